@@ -1,0 +1,1 @@
+"""The icon, page templates, style sheet, help text and example cohort."""

@@ -1,0 +1,9 @@
+"""Where the files that ship with the application are."""
+
+from importlib.resources import files
+from pathlib import Path
+
+
+def resource(name: str) -> Path:
+    """The path of a file in `resources/`."""
+    return Path(str(files("scorecard_app.resources") / name))

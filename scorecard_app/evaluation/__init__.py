@@ -1,0 +1,1 @@
+"""How well a card does on patients that its build did not see."""

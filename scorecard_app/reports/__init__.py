@@ -1,0 +1,1 @@
+"""Figures, pages, workbooks and calculators."""
