@@ -1,0 +1,114 @@
+"""From a table and settings to a scorecard."""
+
+import datetime
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from scorecard_app.cards.fit import Fit
+from scorecard_app.cards.items import possible_totals
+from scorecard_app.cards.methods import METHODS
+from scorecard_app.cards.risks import choose_threshold, fit_risks
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.cards.settings import Settings, check_settings, parse_levels
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.sheets.decisions import Outcome
+from solvers.arrays import Flags, Floats
+from solvers.control import Control
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NO_ITEMS = "No useful card was found: no item earned any points, so every patient has the same risk."
+
+
+def build_card(
+    table: "pd.DataFrame",
+    outcome: str | Outcome,
+    event: object = None,
+    *,
+    control: Control | None = None,
+    **settings: Any,
+) -> Scorecard:
+    """Build a card, without validating it. The keywords are the fields of `Settings`."""
+    chosen = settings_from(settings)
+    control = (control or Control()).within(chosen.time_limit)
+    if not isinstance(outcome, Outcome):
+        plain: Any = _builtin(event)
+        outcome = Outcome(column=str(outcome), event=plain)
+    return fit_card(cohort_for(table, outcome, chosen), chosen, control)[0]
+
+
+def settings_from(keywords: dict[str, Any]) -> Settings:
+    """Checked settings from a caller's keywords, where any sequence or NumPy number will do."""
+    if unknown := keywords.keys() - set(Settings.__struct_fields__):
+        raise TypeError(f"There is no setting {min(unknown)!r}. They are: {', '.join(Settings.__struct_fields__)}.")
+    plain = {name: _builtin(value) for name, value in keywords.items()}
+    if isinstance(plain.get("levels"), str):
+        plain["levels"] = parse_levels(plain["levels"])
+    for name in ("exclude", "include", "require", "score_gaps"):
+        if isinstance(plain.get(name), str):
+            plain[name] = [plain[name]]
+    try:
+        settings = msgspec.convert(plain, Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"A setting has the wrong kind of value: {str(error).replace('$.', '')}.") from error
+    check_settings(settings)
+    return settings
+
+
+def cohort_for(table: "pd.DataFrame", outcome: Outcome, settings: Settings) -> Cohort:
+    """The guarded cohort. Requiring or locking an item also puts back a column that a guard left out."""
+    from scorecard_app.sheets.preparing import prepare_cohort
+
+    locked = [part.column for item in settings.locked for part in item.parts]
+    if both := [name for name in (*settings.require, *locked) if name in settings.exclude]:
+        raise InputError(f"“{both[0]}” is both required and excluded. Drop one of the two choices.")
+    include = tuple(dict.fromkeys((*settings.include, *settings.require, *locked)))
+    return prepare_cohort(table, outcome, exclude=settings.exclude, include=include)
+
+
+def fit_card(cohort: Cohort, settings: Settings, control: Control) -> tuple[Scorecard, Fit]:
+    """The whole build on these patients. Validation calls this in every resample."""
+    check_settings(settings)
+    adapter = import_module(METHODS[settings.method].adapter)
+    fit: Fit = adapter.fit(cohort, settings, control.within(settings.time_limit))
+    return card_from(fit, cohort, settings), fit
+
+
+def card_from(fit: Fit, cohort: Cohort, settings: Settings) -> Scorecard:
+    """The card with a method's items, scored and calibrated by the program itself."""
+    card = Scorecard(
+        outcome=cohort.outcome,
+        items=fit.items,
+        rule=settings.threshold_rule,
+        date=datetime.date.today().isoformat(),
+        settings=settings,
+        search=fit.search,
+        cautions=(*([] if fit.items else [NO_ITEMS]), *fit.cautions, *cohort.cautions),
+    )
+    return with_risks(
+        card, card.total(cohort), cohort.events, parameters=fit.parameters, prevalence=settings.prevalence
+    )
+
+
+def with_risks(
+    card: Scorecard, totals: Floats, events: Flags, *, parameters: float = 0.0, prevalence: float | None = None
+) -> Scorecard:
+    """The card with its risks and action threshold fitted to these patients."""
+    boundary = card.rule.value if card.rule.kind == "total" else None
+    possible = possible_totals(card.items)
+    risks = fit_risks(totals, events, possible, parameters=parameters, prevalence=prevalence, boundary=boundary)
+    return replace(card, risks=risks, threshold=choose_threshold(risks, card.rule))
+
+
+def _builtin(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _builtin(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | set | frozenset | range):
+        return [_builtin(each) for each in value]
+    return value.tolist() if isinstance(value, np.generic) or hasattr(value, "tolist") else value

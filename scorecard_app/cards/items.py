@@ -1,0 +1,202 @@
+"""One line of a card: a column, its bands and their points."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+import numpy as np
+from msgspec import Struct
+
+from scorecard_app.sheets.cohort import Predictor
+from scorecard_app.sheets.decisions import ColumnReading
+from scorecard_app.words import listing, number
+from solvers.arrays import Flags, Floats, Integers
+
+POINT_DECIMALS = 6
+"""Points have at most this many decimals, so that rounding a sum to them makes it exact."""
+MOST_TOTALS = 20_000
+
+
+class Band(Struct, frozen=True):
+    """A printed choice: its wording and its points."""
+
+    wording: str
+    points: float
+
+
+class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A number with `cuts` and `points`, a category with `categories`, or the highest of the items in `either`."""
+
+    column: str
+    cuts: tuple[float, ...] = ()
+    points: tuple[float, ...] = ()
+    over: tuple[float, ...] = ()
+    """The cuts at which an equal value belongs to the band below. At the others it belongs to the band above."""
+    categories: dict[str, float] = {}
+    either: "tuple[Item, ...]" = ()
+    unknown: float
+    """The points for a value that is not known. In an `either` item each part has its own, and this is unused."""
+    gaps_score: bool = False
+    """Whether `unknown` was fitted to the patients with gaps, at the user's wish."""
+    label: str = ""
+    unit: str = ""
+    yes_no: bool = False
+    """The column holds 0 for no and 1 for yes. Any other number is not known."""
+    usual: tuple[float, float] | None = None
+    """A rounded range that held nearly all the original values, to notice another unit later."""
+    reading: ColumnReading = ColumnReading()
+
+    def __post_init__(self) -> None:
+        if problem := self._problem():
+            raise ValueError(f"The item “{self.name}” {problem}.")
+
+    def _problem(self) -> str:
+        points = (*self.points, *self.categories.values(), self.unknown)
+        if sum(map(bool, (self.points, self.categories, self.either))) != 1:
+            return "needs points for bands, or for categories, or several parts, and only one of these"
+        if (self.points or self.cuts) and len(self.points) != len(self.cuts) + 1:
+            return "needs one more band of points than it has cut-offs"
+        if not all(math.isfinite(value) for value in (*self.cuts, *points)):
+            return "has a cut-off or points that are not a finite number"
+        if any(round(value, POINT_DECIMALS) != value for value in points):
+            return f"has points with more than {POINT_DECIMALS} decimals"
+        if any(low >= high for low, high in pairwise(self.cuts)):
+            return "needs its cut-offs in rising order, each once"
+        if not set(self.over) <= set(self.cuts):
+            return "is marked “over” at a value that is not one of its cut-offs"
+        if self.yes_no and (self.cuts != (1,) or self.over):
+            return "is a yes/no item, so its only cut-off is 1"
+        if any(part.either for part in self.either):
+            return "has a part with parts of its own"
+        return ""
+
+    @property
+    def name(self) -> str:
+        """What the card calls this item."""
+        return self.label or self.column
+
+    @property
+    def parts(self) -> "tuple[Item, ...]":
+        """The one-column items whose highest points count: this item alone, unless it is an `either`."""
+        return self.either or (self,)
+
+    @property
+    def band_points(self) -> tuple[float, ...]:
+        """The points of each band or category of a one-column item, in order."""
+        return self.points or tuple(self.categories.values())
+
+    def possible_points(self) -> set[float]:
+        """Every number of points that this item can give."""
+        options = [{*part.band_points, part.unknown} for part in self.parts]
+        floor = max(min(each) for each in options)
+        return {points for each in options for points in each if points >= floor}
+
+    def bands(self) -> tuple[Band, ...]:
+        """The choices of a one-column item as printed. Categories with equal points share a band."""
+        if self.categories:
+            names: dict[float, list[str]] = {}
+            for category, points in self.categories.items():
+                names.setdefault(points, []).append(category)
+            return tuple(Band(listing(names[points], "or"), points) for points in sorted(names))
+        if self.yes_no:
+            return Band("no (0)", self.points[0]), Band("yes (1)", self.points[1])
+        edges = pairwise((None, *self.cuts, None))
+        return tuple(Band(self._wording(*pair), points) for pair, points in zip(edges, self.points, strict=True))
+
+    def _wording(self, low: float | None, high: float | None) -> str:
+        if low is None:
+            if high is None:
+                return "any value"
+            return f"{number(high)} or less" if high in self.over else f"under {number(high)}"
+        if high is None:
+            return f"over {number(low)}" if low in self.over else f"{number(low)} or more"
+        start = f"over {number(low)}" if low in self.over else number(low)
+        return f"{start} up to {number(high)}" if high in self.over else f"{start} to under {number(high)}"
+
+    def positions(self, predictor: Predictor) -> Integers:
+        """Each patient's place in `band_points`, or −1 where the value is not known."""
+        values = predictor.values
+        if self.categories:
+            place = {category: at for at, category in enumerate(self.categories)}
+            places = np.array([*(place.get(each, -1) for each in predictor.categories or ()), -1], dtype=np.intp)
+            return places[np.where(np.isnan(values), -1, values).astype(np.intp)]
+        positions = np.zeros(len(values), dtype=np.intp)
+        for cut in self.cuts:
+            positions += values > cut if cut in self.over else values >= cut
+        positions[(values != 0) & (values != 1) if self.yes_no else ~np.isfinite(values)] = -1
+        return positions
+
+    def score(self, read: "Callable[[Item], Predictor]") -> tuple[Floats, Flags]:
+        """Each patient's points, and whether a value was not known. `read` gives the column of a one-column item."""
+        positions = [part.positions(read(part)) for part in self.parts]
+        points = [
+            np.array([*part.band_points, part.unknown], dtype=np.float64)[places]
+            for part, places in zip(self.parts, positions, strict=True)
+        ]
+        return np.max(points, axis=0), np.min(positions, axis=0) < 0
+
+
+def add_up(items: Iterable[Item], read: Callable[[Item], Predictor], patients: int) -> tuple[Floats, Integers]:
+    """Each patient's exact total, and the number of items that were not known."""
+    totals, unknown = np.zeros(patients), np.zeros(patients, dtype=np.intp)
+    for item in items:
+        points, gaps = item.score(read)
+        totals += points
+        unknown += gaps
+    return np.round(totals, POINT_DECIMALS) + 0.0, unknown
+
+
+def possible_totals(items: Iterable[Item]) -> Floats:
+    """Every total that the items can give, in rising order. Past `MOST_TOTALS`, an even selection with both ends."""
+    totals = np.zeros(1)
+    for item in items:
+        totals = np.unique(np.round(np.add.outer(totals, list(item.possible_points())), POINT_DECIMALS)) + 0.0
+        if len(totals) > MOST_TOTALS:
+            totals = totals[np.linspace(0, len(totals) - 1, MOST_TOTALS).astype(np.intp)]
+    return totals
+
+
+def item_for(
+    predictor: Predictor,
+    points: Iterable[float],
+    cuts: Iterable[float] = (),
+    *,
+    unknown: float | None = None,
+) -> Item:
+    """The item that gives these points to a predictor's bands, or to its categories in their order.
+
+    Unless `unknown` is given, a gap scores as the median's band or the commonest category. A category that none
+    of these patients has is left off, and so scores as not known.
+    """
+    scores = tuple(_plain(each) for each in points)
+    known = predictor.values[~np.isnan(predictor.values)]
+    edges = tuple(_plain(each) for each in cuts)
+    categories: dict[str, float] = {}
+    usual = None
+    if predictor.categories is None:
+        places = [len(known) // 200, (len(known) - 1) // 2, len(known) - 1 - len(known) // 200]
+        low, median, high = np.partition(known, places)[places] if len(known) else (0.0, 0.0, 0.0)
+        typical = scores[int(np.searchsorted(edges, median, side="right"))]
+        usual = (float(f"{low:.2g}"), float(f"{high:.2g}"))
+    else:
+        counts = np.bincount(known.astype(np.intp), minlength=len(scores))
+        categories = {name: scores[at] for at, name in enumerate(predictor.categories) if counts[at]}
+        # Of equally common categories the riskier is the safer guess, and does not depend on their order.
+        typical = max(zip(counts, scores, strict=True))[1]
+    return Item(
+        column=predictor.name,
+        cuts=edges,
+        points=() if categories else scores,
+        categories=categories,
+        unknown=typical if unknown is None else _plain(unknown),
+        gaps_score=unknown is not None,
+        unit=predictor.unit,
+        yes_no=predictor.yes_no and edges == (1,),
+        usual=usual,
+        reading=predictor.reading,
+    )
+
+
+def _plain(value: float) -> float:
+    """A Python number, whole where it can be, so that a card file reads 65 and not 65.0."""
+    return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)

@@ -1,0 +1,145 @@
+"""The scorecard that every method gives, and its file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from scorecard_app.cards.items import Item, add_up
+from scorecard_app.cards.risks import Risks, Rule, Share, Threshold
+from scorecard_app.cards.settings import Settings
+from scorecard_app.errors import InputError
+from scorecard_app.files import read_document, save_file
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.words import listing, percent
+from solvers.arrays import Floats, Integers
+from solvers.control import relative_gap
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CARD_FORMAT = 1
+
+
+class Search(Struct, frozen=True, kw_only=True):
+    """How the solver ended."""
+
+    objective: float | None = None
+    bound: float | None = None
+    proven: bool = False
+    cut_short: bool = False
+    """Whether Stop or the time limit ended the search."""
+    subject: str = "card"
+    """What the objective and the proof are about, such as "plane before rounding"."""
+
+    def describe(self) -> str:
+        """Such as "Proven best card" or "Best card found (gap 3.1%)"."""
+        if self.proven:
+            return f"Proven best {self.subject}"
+        gap = relative_gap(self.objective, self.bound)
+        remarks = ["search cut short"] * self.cut_short + ([] if gap is None else [f"gap {percent(gap, 1)}"])
+        return f"Best found {self.subject}" + (f" ({', '.join(remarks)})" if remarks else "")
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """What a card's page says of its accuracy in patients that its build did not see."""
+
+    source: str
+    """How these patients were found, such as "5-fold cross-validation, repeated 5 times"."""
+    patients: int
+    events: int
+    auc: Share
+    lower: Share
+    upper: Share
+    sensitivity: Share | None = None
+    specificity: Share | None = None
+    useful: bool = True
+    """False where the card is not shown to be better than chance."""
+    cautions: tuple[str, ...] = ()
+
+
+class Advice(Struct, frozen=True):
+    """What to do from this total up to the next advice."""
+
+    total: float
+    text: str
+
+
+class Scorecard(Struct, frozen=True, kw_only=True):
+    """Items whose points add up to a total, and the risk of each total."""
+
+    format: int = CARD_FORMAT
+    outcome: Outcome
+    items: tuple[Item, ...]
+    risks: Risks | None = None
+    threshold: Threshold | None = None
+    rule: Rule = Rule()
+
+    title: str = ""
+    population: str = ""
+    time_span: str = ""
+    advice: tuple[Advice, ...] = ()
+    date: str = ""
+
+    origin: Literal["built", "edited", "entered"] = "built"
+    settings: Settings | None = None
+    search: Search | None = None
+    validation: Evidence | None = None
+    external: tuple[Evidence, ...] = ()
+    cautions: tuple[str, ...] = ()
+    """Sentences that the page must print."""
+
+    @property
+    def heading(self) -> str:
+        """The user's title, or one made from the outcome."""
+        return self.title or f"Risk score: {self.outcome.describe()}"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that scoring needs, each once."""
+        return tuple(dict.fromkeys(part.column for item in self.items for part in item.parts))
+
+    def score(self, table: "pd.DataFrame | Cohort") -> tuple[Floats, Integers]:
+        """Each row's total, and how many of its items were not known."""
+        if isinstance(table, Cohort):
+            return add_up(self.items, lambda item: table.predictor(item.column), len(table))
+        if absent := [f"“{column}”" for column in self.columns if column not in map(str, table.columns)]:
+            raise InputError(f"The card needs {listing(absent)}, which the table does not have.")
+        return add_up(self.items, lambda item: item_column(table, item), len(table))
+
+    def total(self, table: "pd.DataFrame | Cohort") -> Floats:
+        """Each row's total points."""
+        return self.score(table)[0]
+
+    def risk(self, table: "pd.DataFrame | Cohort") -> Floats:
+        """Each row's risk, as the card's table prints it for that total."""
+        if self.risks is None:
+            raise InputError("This card has points but no risks. Test it on patients with outcomes to get them.")
+        return self.risks.at(self.total(table))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The card file's content."""
+        content: dict[str, Any] = msgspec.json.decode(self.to_json())
+        return content
+
+    def to_json(self) -> bytes:
+        """The card file."""
+        return msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
+
+    def save(self, path: str | Path) -> None:
+        """Write the card file."""
+        save_file(path, self.to_json())
+
+
+def item_column(table: "pd.DataFrame", item: Item) -> Predictor:
+    """The table's column for a one-column item, read by the card's own decisions."""
+    from scorecard_app.sheets.columns import read_predictor
+
+    return read_predictor(table, item.column, item.reading, tuple(item.categories) or None, item.unit)
+
+
+def load_card(path: str | Path) -> Scorecard:
+    """Open a card file."""
+    return read_document(path, Scorecard, "card", CARD_FORMAT)

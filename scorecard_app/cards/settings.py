@@ -1,0 +1,136 @@
+"""Everything that the user decides about a build."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from scorecard_app.cards.items import POINT_DECIMALS, Item
+from scorecard_app.cards.methods import LEVEL_PRESETS, METHODS, NORMS
+from scorecard_app.cards.risks import Rule
+from scorecard_app.errors import InputError
+from scorecard_app.words import listing
+
+MOST_LEVELS = 201
+MOST_ITEMS = 30
+MOST_CUTS = 8
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """A build's settings. `methods.METHODS` says which of them apply to only some methods."""
+
+    method: str = "bedside"
+    levels: tuple[float, ...] | None = None
+    """The allowed points, or None for the method's own."""
+    max_items: int = 5
+    max_cuts: int = 3
+    norm: str = "l2"
+    time_limit: float | None = 30
+    seed: int = 0
+
+    exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    """Columns that a guard left out, and that the user puts back."""
+    require: tuple[str, ...] = ()
+    directions: dict[str, Literal["rising", "falling"]] = {}
+    """How an item's points must move as its value, or its place in `orders`, goes up."""
+    cuts: dict[str, tuple[float, ...]] = {}
+    orders: dict[str, tuple[str, ...]] = {}
+    """The grades of a category, lowest first."""
+    score_gaps: tuple[str, ...] = ()
+    locked: tuple[Item, ...] = ()
+    """Items that stay exactly as they are, while the build adds more. They count towards `max_items`."""
+
+    cost: float = 4.0
+    """The SVM's C."""
+    tune_cost: bool = False
+    miss_cost: float | None = None
+    """How many false alarms one missed event is worth, or None to give both outcome groups equal weight."""
+    as_published: bool = False
+    randomised: bool = False
+    engine: Literal["auto", "cbc"] = "auto"
+    quick: bool = False
+    """Take the plane that the neighbourhood search finds, without a proof."""
+
+    rule: Rule | None = None
+    prevalence: float | None = None
+    """The true event rate, where the patients are a case-control sample."""
+
+    @property
+    def allowed_points(self) -> tuple[float, ...]:
+        """The levels in force, in rising order."""
+        return METHODS[self.method].levels if self.levels is None else tuple(sorted(set(self.levels)))
+
+    @property
+    def threshold_rule(self) -> Rule:
+        """The rule in force for the action threshold."""
+        return self.rule or (Rule() if self.miss_cost is None else Rule("cost", self.miss_cost))
+
+
+def check_settings(settings: Settings) -> None:
+    """Raise InputError for settings that make no sense for any table."""
+    if settings.method not in METHODS:
+        raise InputError(f"There is no method “{settings.method}”. Choose {listing(METHODS, 'or')}.")
+    if settings.norm not in NORMS:
+        raise InputError(f"There is no norm “{settings.norm}”. Choose {listing(NORMS, 'or')}.")
+    _check_levels(settings.allowed_points)
+    if not 1 <= settings.max_items <= MOST_ITEMS:
+        raise InputError(f"A card has from 1 to {MOST_ITEMS} items, not {settings.max_items}.")
+    if not 1 <= settings.max_cuts <= MOST_CUTS:
+        raise InputError(f"An item has from 1 to {MOST_CUTS} cut-offs, not {settings.max_cuts}.")
+    if settings.seed < 0:
+        raise InputError(f"The seed must be zero or more, not {settings.seed}.")
+    positive = {"time limit": settings.time_limit, "C": settings.cost, "cost of a missed event": settings.miss_cost}
+    for name, value in positive.items():
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"The {name} must be a number above zero, not {value}.")
+    if settings.prevalence is not None and not 0 < settings.prevalence < 1:
+        raise InputError(f"The true event rate must lie between 0 and 1 (0.05 is 5%), not {settings.prevalence}.")
+    rule = settings.threshold_rule
+    if not math.isfinite(rule.value) or (rule.kind in ("sensitivity", "risk") and not 0 < rule.value <= 1):
+        raise InputError(f"The threshold's {rule.kind} must lie between 0 and 1 (0.95 is 95%), not {rule.value}.")
+    method = METHODS[settings.method]
+    if settings.locked and "locked" not in method.options:
+        raise InputError(f"“{method.title}” cannot add to locked items. Choose the bedside card, or unlock them.")
+    if settings.method == "plane" and settings.engine == "cbc" and settings.norm != "linf" and not settings.quick:
+        raise InputError("CBC solves the separating plane only under L∞. Choose that norm, or the automatic engine.")
+
+
+def parse_numbers(text: str, what: str) -> tuple[float, ...]:
+    """A typed list such as "-1, 0, 0.5, 2". `what` names the list in messages."""
+    plain = text.replace("−", "-").replace("–", "-").replace("½", ".5").strip()
+    if re.search(r"\d,\d", plain) and re.search(r"[\d,][\s;]+[-+.\d]", plain.replace(", ", ",")):
+        raise InputError(f"In the {what} “{text}”, a comma could be a decimal mark. Write halves with a point: 0.5.")
+    words = [word for word in re.split(r"[\s,;]+", plain) if word]
+    for word in words:
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", word):
+            raise InputError(f"The {what} must be numbers, but “{word}” is not one. Type a list such as 0, 1, 2.5.")
+    return tuple(float(word) for word in words)
+
+
+def parse_levels(text: str) -> tuple[float, ...]:
+    """The allowed points from a preset's name, a range of whole numbers such as "0 to 10", or a typed list."""
+    if span := re.fullmatch(r"\s*(-?\d{1,4})\s+to\s+(-?\d{1,4})\s*", text.replace("−", "-")):
+        levels: Iterable[float] = range(int(span[1]), int(span[2]) + 1)
+    else:
+        levels = LEVEL_PRESETS.get(text.strip()) or parse_numbers(text, "points (weight levels)")
+    ordered = tuple(sorted(set(levels)))
+    _check_levels(ordered)
+    return ordered
+
+
+def _check_levels(levels: tuple[float, ...]) -> None:
+    if not levels:
+        raise InputError("The list of points (weight levels) is empty. Give at least two numbers, such as 0, 1, 2.")
+    if len(levels) < 2:
+        raise InputError("One weight level cannot tell patients apart. Give at least two points, such as 0, 1, 2.")
+    if len(levels) > MOST_LEVELS:
+        raise InputError(f"There are {len(levels):,} weight levels, and the limit is {MOST_LEVELS}.")
+    for level in levels:
+        if not abs(level) <= 1e6 or round(level, POINT_DECIMALS) != level:
+            raise InputError(
+                f"The weight level {level} cannot be added by hand. "
+                f"Use numbers up to a million, with at most {POINT_DECIMALS} decimals."
+            )

@@ -1,0 +1,60 @@
+"""Saving a file so that a failure leaves the earlier one whole, and opening what was saved."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from scorecard_app.errors import InputError
+
+Document = TypeVar("Document")
+
+
+def save_file(path: str | Path, content: bytes, *, protect: Iterable[str | Path] = ()) -> None:
+    """Replace the file in one step. It refuses to write to any of `protect`, the user's own data files."""
+    target = Path(path)
+    refuse_overwrite(target, protect)
+    draft = target.with_name(f".{secrets.token_hex(6)}.saving")
+    try:
+        try:
+            with draft.open("xb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{target} could not be saved: {error.strerror}. Any earlier file is unchanged. "
+            "Close it in other programs, or choose another folder."
+        ) from error
+
+
+def refuse_overwrite(target: Path, protect: Iterable[str | Path]) -> None:
+    """Raise InputError if the target is one of the protected files, under any name."""
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in protect):
+        raise InputError(f"{target} is your data file, which is never written to. Choose another name.")
+
+
+class _Numbered(msgspec.Struct):
+    format: int
+
+
+def read_document(path: str | Path, kind: type[Document], noun: str, newest: int) -> Document:
+    """Open a card or a study: plain JSON with a format number, checked against its type and never executed."""
+    try:
+        content = Path(path).read_text(encoding="utf-8-sig")
+        if (found := msgspec.json.decode(content, type=_Numbered).format) > newest:
+            raise InputError(
+                f"{path} was saved by a newer version (format {found}; this one reads up to {newest}). "
+                "Update the application to open it."
+            )
+        return msgspec.json.decode(content, type=kind)
+    except OSError as error:
+        raise InputError(f"{path} could not be opened: {error.strerror}. Check its name and folder.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a {noun} file: {error}. Open another copy.") from error

@@ -1,0 +1,58 @@
+"""The patients that a card is built on, as arrays."""
+
+from dataclasses import dataclass, field, replace
+
+from scorecard_app.sheets.decisions import ColumnReading, Outcome
+from solvers.arrays import Flags, Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """One column. `values` holds numbers, or positions in `categories`; a gap is NaN."""
+
+    name: str
+    values: Floats
+    categories: tuple[str, ...] | None = None
+    unit: str = ""
+    yes_no: bool = False
+    """A numeric column that holds only 0 and 1."""
+    limits: tuple[float, float] = (float("-inf"), float("inf"))
+    """Laboratory limits (cells such as `<5` and `>200`): every cut-off must satisfy low < cut <= high."""
+    reading: ColumnReading = field(default_factory=ColumnReading)
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Patients with a known outcome, and the columns that may predict it."""
+
+    predictors: tuple[Predictor, ...]
+    events: Flags
+    outcome: Outcome
+    rows: Integers
+    """Each patient's position in the table."""
+    patients: Integers | None = None
+    """Equal for rows of the same patient, where some patients have several rows."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The columns that are not predictors, each with the reason."""
+    flow: tuple[tuple[str, int], ...] = ()
+    """Why rows of the table were left out, and how many for each reason."""
+    notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+    """What the printed card must say about this cohort. These quote no cell."""
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def predictor(self, name: str) -> Predictor:
+        """The predictor of that name."""
+        return {predictor.name: predictor for predictor in self.predictors}[name]
+
+    def take(self, positions: Integers) -> "Cohort":
+        """The cohort of the patients at those positions, as for one resample."""
+        return replace(
+            self,
+            predictors=tuple(replace(each, values=each.values[positions]) for each in self.predictors),
+            events=self.events[positions],
+            rows=self.rows[positions],
+            patients=None if self.patients is None else self.patients[positions],
+        )

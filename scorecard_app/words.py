@@ -1,0 +1,35 @@
+"""Numbers and lists as a clinician reads them, the same on screen and on paper, in any locale."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+
+def number(value: float) -> str:
+    """The value in full, without an exponent or trailing zeros, and with a true minus sign."""
+    return format(Decimal(repr(float(value) + 0.0)).normalize(), "f").replace("-", "−")
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """An observed share. It reads 0% or 100% only when it is exactly that."""
+    step = 10.0**-decimals
+    if 0 < 100 * share < step:
+        return f"<{step:.{decimals}f}%"
+    if 100 - step < 100 * share < 100:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{100 * share:.{decimals}f}%"
+
+
+def risk_percent(risk: float) -> str:
+    """A predicted risk, which never reads 0% or 100%."""
+    return percent(min(max(risk, 1e-9), 1 - 1e-9), 1 if risk < 0.0995 else 0)
+
+
+def count(amount: int, noun: str, plural: str = "") -> str:
+    """Such as "1 patient" or "1,204 patients"."""
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def listing(words: Iterable[str], last: str = "and") -> str:
+    """Such as "Age, Lactate and Smoker"."""
+    *head, tail = list(words) or [""]
+    return f"{', '.join(head)} {last} {tail}" if head else tail
