@@ -7,3 +7,8 @@ from pathlib import Path
 def resource(name: str) -> Path:
     """The path of a file in `resources/`."""
     return Path(str(files("scorecard_app.resources") / name))
+
+
+EXAMPLE = resource("invented_example.xlsx")
+EXAMPLE_OUTCOME = "Died within 30 days"
+EXAMPLE_POPULATION = "An invented example cohort. Not for use on real patients."

@@ -1,0 +1,141 @@
+"""Small widgets that every panel uses. None of them ever reads its text as markup."""
+
+import html
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+
+def plain_label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
+    """A label. The roles in the style sheet are title, heading, lead, muted, info, good, warning and error."""
+    label = QLabel()
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setText(text)
+    label.setWordWrap(wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Restyle a widget that is already shown."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def tooltip(text: str) -> str:
+    """Text for `setToolTip`, which would otherwise guess whether it is HTML."""
+    return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
+
+
+def literal(text: str) -> str:
+    """A user's text for a button, tick box, tab or menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+    """A push button. The roles in the style sheet are primary, link and choice (for one that can be checked)."""
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def row(*parts: QWidget | None, spacing: int = 8) -> QHBoxLayout:
+    """Widgets side by side. None stands for a stretch."""
+    layout = QHBoxLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def clear_layout(layout: QLayout) -> None:
+    """Remove and delete everything in a layout."""
+    while (entry := layout.takeAt(0)) is not None:
+        if (widget := entry.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := entry.layout()) is not None:
+            clear_layout(inner)
+            inner.deleteLater()
+
+
+class Page(QScrollArea):
+    """A column of widgets that scrolls when it is too long."""
+
+    def __init__(self, parent: QWidget | None = None, *, margin: int = 16) -> None:
+        super().__init__(parent)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        content = QWidget()
+        content.setObjectName("page")
+        outer = QVBoxLayout(content)
+        outer.setContentsMargins(margin, margin, margin, margin)
+        self.column = QVBoxLayout()
+        self.column.setSpacing(12)
+        outer.addLayout(self.column)
+        outer.addStretch()
+        self.setWidget(content)
+
+    def add(self, *parts: QWidget | QLayout) -> None:
+        """Append widgets or layouts."""
+        for part in parts:
+            if isinstance(part, QLayout):
+                self.column.addLayout(part)
+            else:
+                self.column.addWidget(part)
+
+    def clear(self) -> None:
+        """Delete everything on the page."""
+        clear_layout(self.column)
+
+
+def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    """A message box, not yet shown, that deletes itself when closed."""
+    box = QMessageBox(parent)
+    box.setWindowTitle(title)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
+
+
+def show_problem(parent: QWidget | None, text: str) -> None:
+    """Tell the user what went wrong, without blocking the caller."""
+    box = message_box(parent, "Scorecard", text)
+    box.setIcon(QMessageBox.Icon.Warning)
+    box.open()
+
+
+def ask_save_path(parent: QWidget, title: str, suggestion: str | Path, kinds: dict[str, str]) -> Path | None:
+    """Ask where to save. `kinds` maps each suffix, such as ".pdf", to its description; the answer has one of them."""
+    filters = {f"{description} (*{suffix})": suffix for suffix, description in kinds.items()}
+    name, chosen = QFileDialog.getSaveFileName(parent, title, str(suggestion), ";;".join(filters))
+    if not name:
+        return None
+    if Path(name).suffix.lower() in kinds:
+        return Path(name)
+    path = Path(name + filters.get(chosen, next(iter(kinds))))
+    # The dialog asked about replacing the name as typed, not the name with its suffix.
+    return ask_save_path(parent, title, path, kinds) if path.exists() else path
