@@ -101,6 +101,11 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         """The columns that scoring needs, each once."""
         return tuple(dict.fromkeys(part.column for item in self.items for part in item.parts))
 
+    def advice_at(self, total: float) -> str:
+        """The user's advice for that total, or nothing."""
+        reached = [each for each in self.advice if each.total <= total]
+        return max(reached, key=lambda each: each.total).text if reached else ""
+
     def score(self, table: "pd.DataFrame | Cohort") -> tuple[Floats, Integers]:
         """Each row's total, and how many of its items were not known."""
         if isinstance(table, Cohort):

@@ -1,0 +1,76 @@
+"""One patient's total, risk and advice, with what the missing values leave open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorecard_app.cards.items import POINT_DECIMALS, Item
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.sheets.cohort import Predictor
+
+Choices = Mapping[tuple[int, int], int]
+"""From the places of an item and of its part to the chosen place in `Item.bands`. An absent part is not known."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What the card says of one patient."""
+
+    total: float
+    lowest: float
+    highest: float
+    """With `lowest`, the totals that the patient could have once every value is known."""
+    unknown: int
+    """How many items lack a value."""
+    nothing_known: bool
+    row: int | None
+    """The row of the risk table, or None where no risk is given."""
+    act: bool | None
+    """Whether the total reaches the action threshold, or None where there is none or the range crosses it."""
+    advice: str
+    withheld: bool
+    """Whether the missing values could change the action or the advice."""
+
+
+def assess(card: Scorecard, choices: Choices) -> Assessment:
+    """Score the chosen bands."""
+    sums, unknown = np.zeros(3), 0
+    for at, item in enumerate(card.items):
+        chosen = [choices.get((at, place)) for place in range(len(item.parts))]
+        sums += np.max([_points(part, band) for part, band in zip(item.parts, chosen, strict=True)], axis=0)
+        unknown += None in chosen
+    total, lowest, highest = (sums.round(POINT_DECIMALS) + 0.0).tolist()
+    nothing = bool(card.items) and not choices
+    undecided = card.threshold is not None and lowest < card.threshold.total <= highest
+    withheld = nothing or undecided or any(lowest < each.total <= highest for each in card.advice)
+    return Assessment(
+        total=total,
+        lowest=lowest,
+        highest=highest,
+        unknown=unknown,
+        nothing_known=nothing,
+        row=None if nothing or card.risks is None else int(card.risks.positions(np.array([total]))[0]),
+        act=None if nothing or undecided or card.threshold is None else total >= card.threshold.total,
+        advice="" if withheld else card.advice_at(total),
+        withheld=withheld,
+    )
+
+
+def band_of(part: Item, value: float | str | None) -> int | None:
+    """The place in `part.bands()` of a number or a category, or None where that is not known."""
+    if part.categories:
+        points = [band.points for band in part.bands()]
+        return points.index(part.categories[value]) if isinstance(value, str) and value in part.categories else None
+    if value is None or isinstance(value, str):
+        return None
+    place = int(part.positions(Predictor(part.column, np.array([value], dtype=np.float64)))[0])
+    return None if place < 0 else place
+
+
+def _points(part: Item, band: int | None) -> tuple[float, float, float]:
+    """The points that count, and the fewest and the most that they could be."""
+    if band is None:
+        return part.unknown, min(part.possible_points()), max(part.possible_points())
+    points = part.bands()[band].points
+    return points, points, points

@@ -1,0 +1,46 @@
+"""Saving a card in the format that a file's name asks for."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.errors import InputError
+from scorecard_app.files import refuse_overwrite, save_file
+from scorecard_app.words import listing
+
+CARD_FORMATS = {
+    ".pdf": "Printable page",
+    ".json": "Card file",
+    ".xlsx": "Excel workbook that scores a patient",
+    ".html": "Calculator for a phone or browser",
+}
+
+
+def check_export(path: str | Path, protect: Iterable[str | Path] = ()) -> None:
+    """Raise InputError for a name that `export_card` would refuse, so that a caller can ask before a long build."""
+    refuse_overwrite(Path(path), protect)
+    if Path(path).suffix.lower() not in CARD_FORMATS:
+        raise InputError(f"A card cannot be saved as {path}. End the name with {listing(CARD_FORMATS, 'or')}.")
+
+
+def export_card(
+    card: Scorecard, path: str | Path, *, pocket: bool = False, paper: str = "A4", protect: Iterable[str | Path] = ()
+) -> None:
+    """Save the card. `pocket` and `paper` apply to a PDF; `protect` names the user's data files."""
+    check_export(path, protect)
+    suffix = Path(path).suffix.lower()
+    if suffix == ".pdf":
+        from scorecard_app.reports.card_page import card_pdf
+
+        content = card_pdf(card, pocket=pocket, paper=paper)
+    elif suffix == ".xlsx":
+        from scorecard_app.reports.workbook import card_workbook
+
+        content = card_workbook(card)
+    elif suffix == ".html":
+        from scorecard_app.reports.calculator import card_calculator
+
+        content = card_calculator(card)
+    else:
+        content = card.to_json()
+    save_file(path, content)

@@ -1,0 +1,78 @@
+"""Invented cards for the tests of pages, exports and widgets."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from scorecard_app.cards.build import with_risks
+from scorecard_app.cards.items import Item, possible_totals
+from scorecard_app.cards.scorecard import Advice, Evidence, Scorecard
+from scorecard_app.cards.settings import Settings
+from scorecard_app.sheets.decisions import Outcome
+
+AGE = Item(column="Age", unit="years", cuts=(65, 75), points=(0, 1, 3), unknown=1, usual=(20, 95))
+LACTATE = Item(column="Lactate", unit="mmol/L", cuts=(2, 4), points=(0, 2, 4), unknown=0, usual=(0.5, 9))
+SMOKER = Item(column="Smoker", categories={"No": 0, "Former": 0, "Yes": 1}, unknown=0)
+TEMPERATURE = Item(column="Temperature", unit="°C", cuts=(36, 38, 39.5), points=(2, 0, 1, 2), unknown=0)
+PRESSURE = Item(
+    column="Low blood pressure",
+    either=(
+        Item(column="Systolic", unit="mmHg", cuts=(90,), points=(2, 0), unknown=0),
+        Item(column="Diastolic", unit="mmHg", cuts=(60,), over=(60,), points=(2, 0), unknown=0),
+    ),
+    unknown=0,
+)
+VALIDATED = Evidence(
+    source="5-fold cross-validation, repeated 5 times",
+    patients=1500,
+    events=300,
+    auc=0.81,
+    lower=0.78,
+    upper=0.84,
+    sensitivity=0.74,
+    specificity=0.72,
+)
+
+
+def card_of(*items, patients=1500, **fields):
+    """A card with these items, and with risks from simulated totals."""
+    random = np.random.default_rng(0)
+    possible = possible_totals(items)
+    totals = possible[(random.beta(1.6, 2.4, patients) * len(possible)).astype(int)]
+    events = random.random(patients) < 1 / (1 + np.exp(1.6 - 1.4 * (totals - totals.mean()) / (totals.std() or 1)))
+    card = Scorecard(outcome=Outcome(column="Died", event="Yes"), items=items, date="2026-03-14", settings=Settings())
+    return replace(with_risks(card, totals, events), **fields)
+
+
+def ward_card(**fields):
+    """Five items, with everything filled in."""
+    card = card_of(
+        AGE,
+        LACTATE,
+        TEMPERATURE,
+        SMOKER,
+        PRESSURE,
+        title="Ward deterioration score",
+        population="Adults admitted with suspected infection",
+        time_span="30 days from admission",
+        validation=VALIDATED,
+    )
+    advice = (Advice(0, "Routine observations."), Advice(card.threshold.total, "Senior review within one hour."))
+    return replace(card, **{"advice": advice, **fields})
+
+
+def crowded_card():
+    """Twelve items with long names and seven bands, and a full risk table."""
+    items = [
+        Item(
+            column=f"Highest serum concentration of marker {at} in the first 24 hours"
+            if at % 3
+            else f"Marker_{at}" * 5,
+            unit="µmol/L",
+            cuts=(100, 120, 140, 160, 180, 200)[: 6 - at % 4],
+            points=(-1.5, 0, 1, 2, 3, 4, 5)[: 7 - at % 4],
+            unknown=0,
+        )
+        for at in range(12)
+    ]
+    cautions = ("The cohort is too small for this many candidate items: 662 patients are needed.",)
+    return card_of(*items, patients=20_000, validation=VALIDATED, cautions=cautions)
