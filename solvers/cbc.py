@@ -88,12 +88,14 @@ def solve_with_cbc(
     *,
     start: Mapping[str, float] | None = None,
     on_progress: Listener | None = None,
+    on_solution: Callable[[dict[str, float]], object] | None = None,
     options: Sequence[str] = (),
 ) -> CbcResult:
     """Minimise a `pulp.LpProblem` until it is solved or `control` is over.
 
     `start` maps variable names to a feasible solution; absent names count as 0. `on_progress(objective, bound, nodes)`
-    is called from this thread at most ten times a second. `options` are words for CBC's command line.
+    is called from this thread at most ten times a second, and `on_solution(values)` with each better solution that CBC
+    hands over. `options` are words for CBC's command line.
     """
     if model.sense != 1:
         raise ValueError("The model must be a minimisation. Negate its objective.")
@@ -130,6 +132,8 @@ def solve_with_cbc(
             if improved:
                 best, start = replace(answer, status="stopped"), answer.values
                 log.saved = min(log.saved, answer.objective or 0.0)
+                if on_solution is not None and answer.values is not None:
+                    on_solution(answer.values)
             # A run cut short can call its model infeasible or solved, so only one that ended in good time is believed.
             in_time = not control.stopped and control.remaining > GRACE_SECONDS
             if answer.status != "stopped" and in_time:

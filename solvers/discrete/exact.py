@@ -1,0 +1,55 @@
+"""The exact method with `engine="auto"`: picks the quickest route to a proof, and searches well where there is none."""
+
+import math
+
+import numpy as np
+
+from solvers.discrete.lattice import lattice_of
+from solvers.discrete.milp import solve_milp
+from solvers.discrete.polish import Guide, explore
+from solvers.discrete.search import BATCH, Search
+from solvers.discrete.tree import plant, search_tree
+
+QUICK_LEAVES = 10**6
+MOST_LEAVES = 10**13
+# With fewer rows a column than this, strata hold single patients and bound nothing, while CBC does well.
+THICK_ROWS = 8
+# Candidates times rows. The larger is about ten seconds.
+QUICK_ENUMERATION = 5 * 10**7
+MOST_ENUMERATION = 8 * 10**8
+
+
+def solve_exactly(search: Search, guide: Guide, groups: list[list[int]] | None, rng: np.random.Generator) -> None:
+    """Improve the search's weights until they are proven best or time is up."""
+    problem = search.problem
+    rows, columns = problem.rows.shape
+    lattice = lattice_of(problem)
+    tree = None if lattice is None else plant(problem, lattice, groups)
+    work = math.prod(map(len, problem.levels)) * (rows + 4 * columns)
+    if tree is not None and tree.leaves <= (MOST_LEAVES if rows >= THICK_ROWS * columns else QUICK_LEAVES):
+        if tree.leaves > QUICK_LEAVES:
+            explore(search, guide, rng, patience=round(math.sqrt(tree.leaves / QUICK_LEAVES)), share=0.2)
+        search_tree(search, tree)
+    elif work <= MOST_ENUMERATION:
+        if work > QUICK_ENUMERATION:
+            explore(search, guide, rng, patience=2 * columns, share=0.3)
+        enumerate_weights(search)
+    else:
+        explore(search, guide, rng, patience=min(rows, 50 * columns), share=0.7)
+        solve_milp(search)
+
+
+def enumerate_weights(search: Search) -> None:
+    """Score every set of weights whose penalty leaves it a chance."""
+    problem = search.problem
+    search.stage = "Enumeration"
+    shape = [len(levels) for levels in problem.levels]
+    count, size = math.prod(shape), BATCH // 16
+    strides = np.cumprod([1, *shape[:-1]])
+    for first in range(0, count, size):
+        places = np.arange(first, min(count, first + size))[:, None] // strides % shape
+        candidates = problem.level_table[np.arange(len(shape)), places]
+        hopeful = 0.5 * (candidates**2).sum(axis=1) + problem.floor < search.objective
+        if not np.isfinite(search.score(candidates[hopeful])).all() or (first + size < count and search.over()):
+            return
+    search.raise_bound(search.objective)

@@ -1,0 +1,92 @@
+"""The answer of a discrete-weight SVM, rescored from its weights and put into words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from solvers.arrays import Flags, Floats
+from solvers.control import Progress, relative_gap
+from solvers.discrete.problem import better
+from solvers.discrete.search import Search
+
+
+@dataclass(frozen=True)
+class DiscreteSvm:
+    """Events lie where `X @ weights + intercept > 0`.
+
+    `relaxed` holds the real weights that were rounded, and `margin` the margin that was used. `wrong` counts the
+    patients on the wrong side, and `inside_margin` those on the right side by less than the margin. `uninformative`
+    says that every patient gets the same prediction, as with all-zero weights.
+    """
+
+    weights: Floats
+    intercept: float
+    objective: float
+    bound: float | None
+    proven: bool
+    relaxed: Floats
+    margin: float
+    wrong: int
+    inside_margin: int
+    uninformative: bool
+    nodes: int
+    seconds: float
+    message: str
+    trace: tuple[Progress, ...]
+
+
+def finish(
+    search: Search, rows: Floats, events: Flags, relaxed: Floats, *, intercept: float | None = None, note: str = ""
+) -> DiscreteSvm:
+    """Rescore the search's weights, at their best intercept unless one is given."""
+    problem, control, weights = search.problem, search.control, search.weights
+    intercept = problem.best_intercept(weights) if intercept is None else intercept
+    objective = problem.objective(weights, intercept)
+    # The sweep's running sums lose digits in proportion to all the costs, not to the objective.
+    agrees = abs(objective - search.objective) <= 1e-9 * objective + 1e-13 * problem.costs.sum()
+    proven = search.bound is not None and ((search.proven and agrees) or not better(search.bound, objective))
+    bound = objective if proven else search.bound
+    scores = rows @ weights + intercept
+    predictions = scores > 0
+    wrong = int((predictions != events).sum())
+    uninformative = bool(predictions.all() or not predictions.any())
+    cut_short = control.over and not proven
+    words = [_doubt(weights, cut_short)] if uninformative else []
+    words += [_standing(search, proven, relative_gap(objective, bound)), note]
+    last = control.report("Finished", objective=objective, bound=bound, nodes=search.nodes)
+    return DiscreteSvm(
+        weights=weights.copy(),
+        intercept=intercept,
+        objective=objective,
+        bound=bound,
+        proven=bool(proven),
+        relaxed=relaxed,
+        margin=problem.margin,
+        wrong=wrong,
+        inside_margin=int(problem.short_of_margin(scores, events).sum()) - wrong,
+        uninformative=uninformative,
+        nodes=search.nodes,
+        seconds=last.seconds,
+        message=" ".join(words).strip(),
+        trace=(*search.trace, last),
+    )
+
+
+def _doubt(weights: Floats, cut_short: bool) -> str:
+    fact = "Every patient gets the same prediction" if np.any(weights) else "Every weight is zero"
+    if cut_short:
+        return f"{fact}, so this card cannot tell patients apart. Nothing better was found in time: allow longer."
+    return (
+        f"{fact}, so this card cannot tell patients apart. No points were found that save more errors than they cost, "
+        "which is usual with a rare outcome, weak predictors or a small C. Give missed events more weight, raise C, "
+        "or try other predictors or levels."
+    )
+
+
+def _standing(search: Search, proven: bool, gap: float | None) -> str:
+    if proven:
+        return "No other weights have a lower objective: this is proven."
+    control = search.control
+    when = " before Stop" if control.stopped else " within the time limit" if control.over else ""
+    room = "" if gap is None else f" The best possible objective is at most {gap:.1%} lower."
+    return f"Best found{when}, not proven best.{room}"
