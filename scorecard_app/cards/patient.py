@@ -1,5 +1,6 @@
 """One patient's total, risk and advice, with what the missing values leave open."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,6 +12,9 @@ from scorecard_app.sheets.cohort import Predictor
 
 Choices = Mapping[tuple[int, int], int]
 """From the places of an item and of its part to the chosen place in `Item.bands`. An absent part is not known."""
+
+TYPED_NUMBER = r"[-+−]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})|0,[0-9]{3})"
+"""A comma is a decimal mark, except in the likes of 1,200, which could mean two things. Valid in JavaScript too."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,12 @@ def band_of(part: Item, value: float | str | None) -> int | None:
         return None
     place = int(part.positions(Predictor(part.column, np.array([value], dtype=np.float64)))[0])
     return None if place < 0 else place
+
+
+def typed_number(text: str) -> float | None:
+    """The number that was typed for a patient, or None if it is not plainly one."""
+    text = text.strip()
+    return float(text.replace(",", ".").replace("−", "-")) if re.fullmatch(TYPED_NUMBER, text) else None
 
 
 def _points(part: Item, band: int | None) -> tuple[float, float, float]:

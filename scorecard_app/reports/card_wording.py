@@ -24,10 +24,11 @@ PHRASES = {
     "nothing": "Nothing is known yet, so no risk is given.",
     "no_risks": "This score has no risks yet: it has not been tested on patients with outcomes.",
     "range": "With the missing values, the total could be from",
+    "unreadable": "This is not a plain number, so it scores as not known. Type it like 1200 or 37.5.",
     "act": "At or above the action threshold.",
     "wait": "Below the action threshold.",
     "withheld": "No advice: the missing values could change it. Find them first.",
-    "device": "A research tool, not a certified medical device. It supports clinical judgement and does not replace it.",
+    "device": "A research tool, not a certified medical device. It does not replace clinical judgement.",
 }
 
 
@@ -98,6 +99,12 @@ def band_rows(part: Item, across: int) -> list[tuple[Band, ...]]:
     bands = part.bands()
     length = math.ceil(len(bands) / math.ceil(len(bands) / across))
     return [bands[start : start + length] for start in range(0, len(bands), length)]
+
+
+def unusual_sentence(part: Item) -> str:
+    """The warning for a value outside `part.plausible`."""
+    low, high = part.usual or (0, 0)
+    return f"Check the value and its unit: the card was made on values from about {number(low)} to {number(high)}."
 
 
 def risk_sentence(row: RiskRow) -> str:

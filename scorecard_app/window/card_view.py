@@ -1,0 +1,201 @@
+"""The card as it prints, on which a patient is scored."""
+
+from functools import partial
+
+from PySide6.QtCore import QCoreApplication, QEvent, QItemSelectionModel, Qt, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from scorecard_app.cards.items import Item
+from scorecard_app.cards.patient import Assessment, assess
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.reports.card_wording import PHRASES, card_wording, item_title, patient_sentences, risk_sentence
+from scorecard_app.reports.table import Table
+from scorecard_app.window.card_items import BandPicker
+from scorecard_app.window.table_view import TableView
+from scorecard_app.window.widgets import Page, button, clear_layout, plain_label, row, set_role, tooltip
+from scorecard_app.words import number
+
+_QUESTION = "Known when the score is used?"
+_WHY = (
+    "An item that is recorded only later, or because of the outcome, makes a card look better than it is. "
+    "Answer No to leave this column out."
+)
+
+
+class CardView(QWidget):
+    """Shows a card. `patient` is the assessment of whatever has been clicked or typed."""
+
+    item_refused = Signal(str)
+    """The user says that this column is not known when the score is used."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.card: Scorecard | None = None
+        self.patient: Assessment | None = None
+        self.pickers: dict[tuple[int, int], BandPicker] = {}
+        self.refusals: dict[str, QPushButton] = {}
+        self._confirmed: set[str] = set()
+        self._head, self._items, self._foot = QVBoxLayout(), QVBoxLayout(), QVBoxLayout()
+        for column, spacing in ((self._head, 4), (self._items, 6), (self._foot, 3)):
+            column.setSpacing(spacing)
+        self._page = Page(margin=14)
+        self._page.column.setSpacing(8)
+        self._page.add(self._head, self._items, self._foot)
+        self._page.setAccessibleName("The card")
+
+        self.risk_table = TableView(Table("", (), ()))
+        self._no_risks = plain_label(PHRASES["no_risks"], "muted")
+        self._risks = Page(margin=0)
+        self._risks.add(self.risk_table, self._no_risks)
+        self._risks.setAccessibleName("Risk for each total")
+        side = self._side = QFrame()
+        side.setProperty("role", "paper")
+        beside = QVBoxLayout(side)
+        beside.setContentsMargins(6, 14, 10, 8)
+        beside.addWidget(self._result_panel())
+        beside.addWidget(self._risks, 1)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self._page, 1)
+        layout.addWidget(side)
+
+    def show_card(self, card: Scorecard) -> None:
+        """Show the card. The patient stays if the items are the same, as when validation has just finished."""
+        earlier, self.card = self.card, card
+        wording = card_wording(card)
+        clear_layout(self._head)
+        self.status = _line(wording.status, {"good": "good", "open": "warning", "bad": "error"}[wording.tone])
+        facts = _line("   ·   ".join(f"{label}: {text}" for label, text in wording.facts), "muted")
+        for label in (_line(wording.title, "title"), facts, self.status):
+            self._head.addWidget(label)
+        if wording.cautions:
+            self._head.addWidget(_line("\n".join(wording.cautions), "warning"))
+        if earlier is None or (earlier.items, earlier.origin) != (card.items, card.origin):
+            self._show_items(card)
+        clear_layout(self._foot)
+        self._foot.addWidget(_line(wording.action, "heading"))
+        for totals, text in wording.advice:
+            self._foot.addWidget(_line(f"Total {totals}: {text}"))
+        self._foot.addWidget(_line(" ".join(wording.evidence)))
+        self._foot.addWidget(_line(wording.footer, "muted"))
+        self.risk_table.setVisible(wording.risks is not None)
+        self._no_risks.setVisible(wording.risks is None)
+        if table := wording.risks:
+            note = table.note if table.marked is None else f"The bold row is the action threshold. {table.note}"
+            self.risk_table.show_table(Table("Risk for each total", table.header, table.rows, note, 1, table.marked))
+        grid = self.risk_table.grid
+        needed = sum(
+            max(grid.sizeHintForColumn(at), grid.horizontalHeader().sectionSizeHint(at)) + 4
+            for at in range(grid.columnCount())
+        )
+        self._side.setFixedWidth(max(needed + 40, self.fontMetrics().horizontalAdvance("0" * 45)))
+        self._score()
+
+    def clear_patient(self) -> None:
+        """Start again, with nothing known."""
+        for picker in self.pickers.values():
+            picker.show_value("")
+        self._score()
+
+    def _result_panel(self) -> QFrame:
+        panel = QFrame()
+        panel.setProperty("role", "panel")
+        self.total = plain_label(role="title", wrap=False)
+        self.risk = plain_label(role="lead")
+        self.advice = _line("")
+        self.clear_button = button("Clear", self.clear_patient)
+        self.clear_button.setAccessibleName("Clear this patient")
+        layout = QVBoxLayout(panel)
+        layout.setContentsMargins(12, 10, 12, 10)
+        layout.setSpacing(4)
+        layout.addLayout(row(self.total, None, self.clear_button))
+        layout.addWidget(self.risk)
+        layout.addWidget(self.advice)
+        layout.addStretch()
+        # Room for the usual sentences, so that the table below does not jump at every click.
+        panel.setMinimumHeight(8 * self.fontMetrics().lineSpacing() + 24)
+        return panel
+
+    def _show_items(self, card: Scorecard) -> None:
+        clear_layout(self._items)
+        self.pickers, self.refusals = {}, {}
+        for at, item in enumerate(card.items):
+            block = QVBoxLayout()
+            block.setSpacing(2)
+            self._items.addLayout(block)
+            if item.either:
+                block.addWidget(_line(f"{item_title(item)}: {PHRASES['either']}", "heading"))
+            for place, part in enumerate(item.parts):
+                heading = row(_line(item_title(part), "" if item.either else "heading"))
+                heading.setStretch(0, 1)
+                block.addLayout(heading)
+                picker = self.pickers[at, place] = BandPicker(part)
+                picker.changed.connect(self._score)
+                picker.typed.connect(partial(self._typed, part.column))
+                block.addWidget(picker)
+                if card.origin == "built" and part.column not in self._confirmed:
+                    heading.addWidget(self._question(part))
+
+    def _question(self, part: Item) -> QWidget:
+        question = QWidget()
+        question.setToolTip(tooltip(_WHY))
+        yes = button("Yes", partial(self._confirm, part.column, question), "link")
+        no = self.refusals[part.column] = button("No", partial(self.item_refused.emit, part.column), "link")
+        for answer in (yes, no):
+            answer.setAccessibleName(f"{part.name}: {_QUESTION} {answer.text()}")
+        question.setLayout(row(plain_label(_QUESTION, "muted", wrap=False), yes, no, spacing=2))
+        return question
+
+    def _confirm(self, column: str, question: QWidget) -> None:
+        self._confirmed.add(column)
+        policy = question.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        question.setSizePolicy(policy)
+        question.hide()
+
+    def _typed(self, column: str, text: str) -> None:
+        for picker in self.pickers.values():
+            if picker.part.column == column and not picker.part.categories:
+                picker.show_value(text)
+        self._score()
+
+    def _score(self) -> None:
+        if (card := self.card) is None:
+            return
+        choices = {place: band for place, picker in self.pickers.items() if (band := picker.band) is not None}
+        patient = self.patient = assess(card, choices)
+        self.total.setText("Score a patient" if patient.nothing_known else f"Total {number(patient.total)}")
+        sentences = patient_sentences(card, patient)
+        if patient.nothing_known:
+            sentences = ("Click a band of each item, or type the values.", *sentences)
+        self.advice.setText(" ".join(sentences))
+        self.advice.setVisible(bool(sentences))
+        role = (
+            "muted" if patient.nothing_known else "warning" if patient.withheld else "error" if patient.act else "info"
+        )
+        set_role(self.advice, role)
+        # A label takes up a new role's padding only on this event.
+        QCoreApplication.sendEvent(self.advice, QEvent(QEvent.Type.StyleChange))
+        self.risk.setVisible(patient.row is not None)
+        grid, flags = self.risk_table.grid, QItemSelectionModel.SelectionFlag
+        grid.clearSelection()
+        self.risk.clear()
+        if card.risks and patient.row is not None:
+            self.risk.setText(risk_sentence(card.risks.rows[patient.row]))
+            index = grid.model().index(patient.row, 0)
+            grid.selectionModel().select(index, flags.Select | flags.Rows)
+            if content := self._risks.widget():
+                self._risks.ensureVisible(0, grid.viewport().mapTo(content, grid.visualRect(index).center()).y(), 0, 40)
+
+
+def _line(text: str, role: str = "") -> QLabel:
+    """A wrapping label that a long name without spaces cannot widen."""
+    label = plain_label(text, role)
+    policy = label.sizePolicy()
+    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+    label.setSizePolicy(policy)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    if max(map(len, text.split()), default=0) > 30:
+        label.setToolTip(tooltip(text))
+    return label
