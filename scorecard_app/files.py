@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
@@ -17,10 +18,12 @@ def save_file(path: str | Path, content: bytes, *, protect: Iterable[str | Path]
     """Replace the file in one step. It refuses to write to any of `protect`, the user's own data files."""
     target = Path(path)
     refuse_overwrite(target, protect)
-    draft = target.with_name(f".{secrets.token_hex(6)}.saving")
+    draft = target.parent / f".{secrets.token_hex(6)}.saving"
     try:
         try:
             with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
                 stream.write(content)
                 stream.flush()
                 os.fsync(stream.fileno())

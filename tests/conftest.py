@@ -18,3 +18,8 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the public data sets are absent: set SCORECARD_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _application(qapp):
+    """A PDF would start a QGuiApplication, after which no test could have the QApplication that widgets need."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from scorecard_app.words import number
+
 
 @dataclass(frozen=True)
 class Method:
@@ -69,3 +71,9 @@ LEVEL_PRESETS: dict[str, tuple[float, ...]] = {
     **{f"0 to {top}": tuple(range(top + 1)) for top in (3, 5)},
     **{f"−{top} to {top}": tuple(range(-top, top + 1)) for top in (1, 2, 5)},
 }
+
+
+def describe_levels(levels: tuple[float, ...]) -> str:
+    """A preset's name, or else the levels as a list. `settings.parse_levels` reads either back."""
+    names = {preset: name for name, preset in LEVEL_PRESETS.items()}
+    return names.get(levels) or ", ".join(map(number, levels))

@@ -6,16 +6,19 @@ from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scorecard_app.cards.items import POINT_DECIMALS, Item
-from scorecard_app.cards.methods import LEVEL_PRESETS, METHODS, NORMS
+from scorecard_app.cards.methods import LEVEL_PRESETS, METHODS, NORMS, describe_levels
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
-from scorecard_app.words import listing
+from scorecard_app.words import count, listing, number, percent
 
 MOST_LEVELS = 201
 MOST_ITEMS = 30
 MOST_CUTS = 8
+_COLUMN_LISTS = ("exclude", "include", "require", "score_gaps")
+_COLUMN_MAPS = ("directions", "cuts", "orders")
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -68,6 +71,81 @@ class Settings(Struct, frozen=True, kw_only=True):
         """The rule in force for the action threshold."""
         return self.rule or (Rule() if self.miss_cost is None else Rule("cost", self.miss_cost))
 
+    def in_force(self) -> "Settings":
+        """These settings with what the method ignores at its default, so that equal builds have equal settings."""
+        method = METHODS[self.method]
+        ignored = frozenset().union(*(each.options for each in METHODS.values())) - method.options
+        defaults = {name: getattr(Settings(), name) for name in ignored}
+        return replace(self, levels=None if self.allowed_points == method.levels else self.allowed_points, **defaults)
+
+    def describe(self) -> tuple[str, ...]:
+        """The settings in short phrases: the method, the size, the points, and whatever differs from the default."""
+        chosen, plain = self.in_force(), Settings()
+        named = {
+            "Required": chosen.require,
+            "Left out": chosen.exclude,
+            "Put back": chosen.include,
+            "Direction fixed": chosen.directions,
+            "Cut-offs given": chosen.cuts,
+            "Order given": chosen.orders,
+            "Gaps earn points": chosen.score_gaps,
+            "Locked": [item.name for item in chosen.locked],
+        }
+        special = {
+            "max_cuts": f"At most {count(chosen.max_cuts, 'cut-off')} an item",
+            "cost": f"C = {number(chosen.cost)}",
+            "tune_cost": "C tuned",
+            "miss_cost": f"A miss is worth {number(chosen.miss_cost or 0)} false alarms",
+            "as_published": "As published",
+            "randomised": "Randomised rounding",
+            "engine": "Solved by CBC",
+            "quick": "Search alone",
+            "prevalence": f"True event rate {percent(chosen.prevalence or 0, 1)}",
+            "rule": f"Acts at {chosen.threshold_rule.describe()}",
+            "time_limit": f"Time limit {number(chosen.time_limit)} s" if chosen.time_limit else "No time limit",
+            "seed": f"Seed {chosen.seed}",
+        }
+        return (
+            self.method_name,
+            f"At most {count(chosen.max_items, 'item')}, points {describe_levels(chosen.allowed_points)}",
+            *(phrase for name, phrase in special.items() if getattr(chosen, name) != getattr(plain, name)),
+            *(f"{what}: {listing(names)}" for what, names in named.items() if names),
+        )
+
+    @property
+    def method_name(self) -> str:
+        """The method's title, with the norm where there is one."""
+        method = METHODS[self.method]
+        title = method.title.removesuffix(" (recommended)")
+        return f"{title}, {NORMS[self.norm]}" if "norm" in method.options else title
+
+    def with_choices(self, column: str, **choices: object) -> "Settings":
+        """The settings with these choices about one column, by field. A false value takes the choice back."""
+        changes: dict[str, object] = {}
+        for field, choice in choices.items():
+            earlier = getattr(self, field)
+            if isinstance(earlier, dict):
+                changes[field] = {name: value for name, value in (earlier | {column: choice}).items() if value}
+            else:
+                names = dict.fromkeys(earlier, True) | {column: choice}
+                changes[field] = tuple(name for name, chosen in names.items() if chosen)
+        return replace(self, **changes)
+
+    def without(self, column: str) -> "Settings":
+        """The settings with this column left out, and every other choice about it taken back."""
+        cleared = dict.fromkeys((*_COLUMN_LISTS, *_COLUMN_MAPS), False)
+        locked = tuple(item for item in self.locked if all(part.column != column for part in item.parts))
+        return replace(self.with_choices(column, **cleared | {"exclude": True}), locked=locked)
+
+    def for_columns(self, names: dict[str, str]) -> "Settings":
+        """The choices about columns under their new names. Those about columns not in `names` are dropped."""
+        changes: dict[str, object] = {}
+        for field in _COLUMN_LISTS:
+            changes[field] = tuple(names[old] for old in getattr(self, field) if old in names)
+        for field in _COLUMN_MAPS:
+            changes[field] = {names[old]: value for old, value in getattr(self, field).items() if old in names}
+        return replace(self, **changes)
+
 
 def check_settings(settings: Settings) -> None:
     """Raise InputError for settings that make no sense for any table."""
@@ -101,8 +179,11 @@ def check_settings(settings: Settings) -> None:
 def parse_numbers(text: str, what: str) -> tuple[float, ...]:
     """A typed list such as "-1, 0, 0.5, 2". `what` names the list in messages."""
     plain = text.replace("−", "-").replace("–", "-").replace("½", ".5").strip()
-    if re.search(r"\d,\d", plain) and re.search(r"[\d,][\s;]+[-+.\d]", plain.replace(", ", ",")):
-        raise InputError(f"In the {what} “{text}”, a comma could be a decimal mark. Write halves with a point: 0.5.")
+    # Where something else parts the numbers, the comma in "0 0,5 1" or "0, 0,5, 1" is hardly a separator.
+    if re.search(r"\d,\d", plain) and re.search(r"[\s;]", plain):
+        raise InputError(
+            f"In the {what} “{text}”, a comma could be a decimal mark. Write halves as 0.5, and part all the numbers alike."
+        )
     words = [word for word in re.split(r"[\s,;]+", plain) if word]
     for word in words:
         if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", word):

@@ -58,7 +58,7 @@ class Jobs(QObject):
         on_progress: Callable[[Progress], object] | None = None,
         on_error: Callable[[Exception], object] | None = None,
     ) -> None:
-        """Run `work(control)` on a thread, in place of the lane's earlier job. If it raises Stopped, nothing is called."""
+        """Run `work(control)` on a thread, in place of the lane's earlier job. Stopped calls nothing back."""
         if self._closed:
             return
         if earlier := self._lanes.pop(lane, None):
