@@ -1,0 +1,180 @@
+"""The clinician's choices about items: checked against the cohort, and turned into what the methods need."""
+
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Literal
+
+import numpy as np
+
+from scorecard_app.cards.methods import METHODS
+from scorecard_app.cards.settings import MOST_CUTS, Settings
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.words import count, listing, number
+from solvers.bands.rounding import fewest_patients, round_cuts
+
+_NO_YES = ({"no", "yes"}, {"n", "y"}, {"false", "true"}, {"absent", "present"}, {"negative", "positive"})
+"""Pairs whose alphabetical order is also their natural one."""
+
+
+def order_of(predictor: Predictor, settings: Settings) -> tuple[str, ...] | None:
+    """A category's grades, lowest first: as the user gave them, or no before yes. None if it has no order."""
+    if predictor.categories is None:
+        return None
+    if predictor.name in settings.orders:
+        return settings.orders[predictor.name]
+    if {category.casefold() for category in predictor.categories} in _NO_YES:
+        return tuple(sorted(predictor.categories, key=str.casefold))
+    return None
+
+
+def direction_of(predictor: Predictor, settings: Settings) -> Literal[-1, 0, 1]:
+    """1 where the points must rise along the values or grades, −1 where they must fall, and otherwise 0."""
+    if predictor.name not in settings.directions:
+        return 0
+    return 1 if settings.directions[predictor.name] == "rising" else -1
+
+
+def with_categories(predictor: Predictor, categories: tuple[str, ...] | None) -> Predictor:
+    """The predictor with its values as places in these categories. Any other category becomes a gap."""
+    if predictor.categories is None or categories is None or categories == predictor.categories:
+        return predictor
+    place = {category: at for at, category in enumerate(categories)}
+    places = np.array([*(place.get(category, np.nan) for category in predictor.categories), np.nan])
+    codes = np.where(np.isnan(predictor.values), -1, predictor.values).astype(np.intp)
+    return replace(predictor, values=places[codes], categories=categories)
+
+
+def arranged(predictor: Predictor, settings: Settings) -> Predictor:
+    """The predictor with its categories in their grades' order, or else by name, whatever order the rows had."""
+    if predictor.categories is None:
+        return predictor
+    return with_categories(predictor, order_of(predictor, settings) or tuple(sorted(predictor.categories)))
+
+
+def locked_columns(settings: Settings) -> tuple[str, ...]:
+    """The columns that the locked items use."""
+    return tuple(dict.fromkeys(part.column for item in settings.locked for part in item.parts))
+
+
+def required_columns(settings: Settings) -> tuple[str, ...]:
+    """The required columns that no locked item already uses, by name."""
+    return tuple(sorted(set(settings.require) - set(locked_columns(settings))))
+
+
+def check_choices(cohort: Cohort, settings: Settings) -> None:
+    """Raise InputError for choices that cannot all be met on the whole cohort.
+
+    A resample is not checked again: there, a method meets each choice as far as the patients allow.
+    """
+    predictors = {predictor.name: predictor for predictor in cohort.predictors}
+    needed = {"required": settings.require, "locked": locked_columns(settings)}
+    optional = {
+        "given a direction": settings.directions,
+        "given cut-offs": settings.cuts,
+        "given an order": settings.orders,
+        "set to earn points for gaps": settings.score_gaps,
+    }
+    for choice, names in (needed | optional).items():
+        for name in names:
+            # Leaving a column out is a decision of its own, and keeps its other choices for when it comes back.
+            if name not in predictors and (choice in needed or name not in (*cohort.left_out, *settings.exclude)):
+                raise InputError(_absent(name, choice, cohort))
+    _check_room(settings)
+    for name, predictor in predictors.items():
+        if name in settings.orders:
+            _check_order(predictor, settings.orders[name])
+        if name in settings.cuts:
+            _check_cuts(predictor, settings)
+        if name in settings.directions and predictor.categories and not order_of(predictor, settings):
+            raise InputError(
+                f"“{name}” is given a direction, but its categories have no order. "
+                "Set their order, or drop the direction."
+            )
+    for name in required_columns(settings):
+        _check_can_score(predictors[name], settings)
+    _check_locked(predictors, settings)
+
+
+def _absent(name: str, choice: str, cohort: Cohort) -> str:
+    if name == cohort.outcome.column:
+        return f"“{name}” is {choice}, but it is the outcome, which cannot be an item. Drop that choice."
+    if name in cohort.left_out:
+        return f"“{name}” is {choice}, but it cannot be an item: {cohort.left_out[name].rstrip('.')}. Drop that choice."
+    close = get_close_matches(name, [*(each.name for each in cohort.predictors), *cohort.left_out], n=1)
+    remedy = f"Did you mean “{close[0]}”?" if close else "Check its spelling."
+    return f"“{name}” is {choice}, but the table has no such column. {remedy}"
+
+
+def _check_room(settings: Settings) -> None:
+    names = [*(item.name for item in settings.locked), *required_columns(settings)]
+    if len(names) > settings.max_items:
+        kind = "required or locked" if settings.locked else "required"
+        raise InputError(
+            f"{len(names)} items are {kind} ({listing(f'“{name}”' for name in names)}), but the card may have at "
+            f"most {count(settings.max_items, 'item')}. Allow more items, or require fewer."
+        )
+
+
+def _check_order(predictor: Predictor, order: tuple[str, ...]) -> None:
+    name = predictor.name
+    if predictor.categories is None:
+        raise InputError(f"“{name}” is given an order of grades, but it holds numbers. Drop the order.")
+    if twice := [grade for grade in order if order.count(grade) > 1]:
+        raise InputError(f"The order of “{name}” lists “{twice[0]}” more than once. List each grade once.")
+    # A grade that no patient has is allowed, such as class IV in a mild cohort. A misspelt one shows up here.
+    if absent := [f"“{category}”" for category in predictor.categories if category not in order]:
+        raise InputError(f"The order of “{name}” leaves out {listing(absent[:8])}. List every grade, lowest first.")
+
+
+def _check_cuts(predictor: Predictor, settings: Settings) -> None:
+    name, cuts = predictor.name, set(settings.cuts[predictor.name])
+    if predictor.categories is not None:
+        raise InputError(f"“{name}” is given cut-offs, but it holds categories. Drop them, or set an order instead.")
+    if not cuts or not np.isfinite(list(cuts)).all():
+        raise InputError(f"The cut-offs of “{name}” must be one or more numbers. Give some, or drop the choice.")
+    most = settings.max_cuts if "max_cuts" in METHODS[settings.method].options else MOST_CUTS
+    if len(cuts) > most:
+        raise InputError(
+            f"“{name}” is given {len(cuts)} cut-offs, but an item may have at most {most}. "
+            f"Give fewer{', or allow more' if most < MOST_CUTS else ''}."
+        )
+    low, high = predictor.limits
+    for cut in sorted(cuts):
+        start = f"“{name}” is given the cut-off {number(cut)}, but"
+        if not low < cut <= high:
+            cells = f"<{number(low)}" if cut <= low else f">{number(high)}"
+            raise InputError(f"{start} cells such as “{cells}” could lie on either side of it. Move the cut-off.")
+        for side, found in (("below it", predictor.values < cut), ("at or above it", predictor.values >= cut)):
+            if not found.any():
+                raise InputError(f"{start} no patient has a value {side}. Check its unit, or move it.")
+
+
+def _check_can_score(predictor: Predictor, settings: Settings) -> None:
+    name, fewest = predictor.name, fewest_patients(len(predictor.values))
+    known = np.sort(arranged(predictor, settings).values[~np.isnan(predictor.values)])
+    if name in settings.score_gaps and fewest <= len(known) <= len(predictor.values) - fewest:
+        return
+    if name in settings.cuts:
+        sides = np.searchsorted(known, settings.cuts[name])
+    elif predictor.categories is None:
+        sides = np.searchsorted(known, round_cuts(known, fewest, predictor.limits)[0])
+    else:
+        sizes = np.unique(known, return_counts=True)[1]
+        sides = np.cumsum(sizes if order_of(predictor, settings) else np.sort(sizes))
+    if not ((sides >= fewest) & (sides <= len(known) - fewest)).any():
+        how = "none of its cut-offs splits" if name in settings.cuts else "its values do not split"
+        raise InputError(
+            f"“{name}” is required, but cannot earn points: {how} the patients into two bands of at least "
+            f"{count(fewest, 'patient')} each. Stop requiring it, or use more patients."
+        )
+
+
+def _check_locked(predictors: dict[str, Predictor], settings: Settings) -> None:
+    for part in (part for item in settings.locked for part in item.parts):
+        if bool(part.categories) != (predictors[part.column].categories is not None):
+            wanted, found = ("categories", "numbers") if part.categories else ("numbers", "categories")
+            raise InputError(
+                f"The locked item “{part.name}” scores {wanted}, but the column “{part.column}” holds {found}. "
+                "Change the item, or unlock it."
+            )

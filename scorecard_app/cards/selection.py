@@ -1,0 +1,159 @@
+"""The smooth model of a cohort, and the choice of items from it. Every method starts here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scorecard_app.cards.choices import (
+    arranged,
+    direction_of,
+    locked_columns,
+    order_of,
+    required_columns,
+    with_categories,
+)
+from scorecard_app.cards.settings import Settings
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.words import number
+from solvers.arrays import Floats
+from solvers.bands.additive import Additive, fit_additive
+from solvers.bands.basis import Basis, Column
+from solvers.bands.shapes import one_way_share
+from solvers.bands.subsets import best_subset
+from solvers.control import Control
+
+_AGREEING = 0.25
+"""A column is offered only if so much of its effect runs in the direction that the user fixed."""
+_SAMPLED = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth:
+    """The penalised logistic model with curves, on all columns. Its score is the log-odds."""
+
+    predictors: tuple[Predictor, ...]
+    """The columns that it was fitted to, by name, each as `choices.arranged` gives it."""
+    additive: Additive
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each column's place in `predictors`."""
+        return {predictor.name: at for at, predictor in enumerate(self.predictors)}
+
+    @property
+    def parameters(self) -> int:
+        """The candidate parameters: every line, hinge and category beyond a column's first."""
+        return self.additive.candidates
+
+    @property
+    def log_odds(self) -> Floats:
+        """The score of the patients that it was fitted to."""
+        return self.additive.log_odds
+
+    def effect(self, predictor: Predictor) -> Floats:
+        """What each of the predictor's values adds to the log-odds."""
+        at = self.places[predictor.name]
+        return self.additive.effect(at, with_categories(predictor, self.predictors[at].categories).values)
+
+    def score(self, cohort: Cohort) -> Floats:
+        """Each patient's log-odds."""
+        predictors = {predictor.name: predictor for predictor in cohort.predictors}
+        log_odds = np.full(len(cohort), self.additive.intercept)
+        for name in self.places:
+            log_odds += self.effect(predictors[name])
+        return log_odds
+
+    def equation(self) -> tuple[tuple[str, float], ...]:
+        """Terms in words, each with its weight. A column's first term also says how it is read."""
+        terms = [("Intercept", self.additive.intercept)]
+        for predictor, basis, weights in zip(self.predictors, self.additive.bases, self.additive.weights, strict=True):
+            if basis.limits is not None:
+                terms[0] = ("Intercept", terms[0][1] - float(weights[0]) * basis.scaled(basis.fill) / basis.spread)
+            terms += _terms(predictor, basis, weights.tolist())
+        return tuple(terms)
+
+
+def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = None) -> Smooth:
+    """Fit the additive logistic model to all the cohort's columns."""
+    # Ties go to the first column, so the columns are taken by name and not as the table has them.
+    predictors = tuple(arranged(each, settings) for each in sorted(cohort.predictors, key=lambda each: each.name))
+    return Smooth(predictors, fit_additive([_column(each, settings) for each in predictors], cohort.events, control))
+
+
+def choose_items(smooth: Smooth, settings: Settings, *, monotone: bool = False) -> tuple[str, ...]:
+    """The required columns, then those that best reproduce the model and add enough. Locked ones are not listed.
+
+    With `monotone`, a curve that turns counts only for the part of it that runs one way.
+    """
+    covariance = smooth.additive.covariance
+    if monotone:
+        # The rest of each effect stays in the model's sum, but as a column that cannot be chosen.
+        shares = np.array([max(_one_way(smooth, each, settings)) for each in smooth.predictors])
+        parts = np.hstack([np.diag(shares), np.diag(1 - shares)])
+        apart = np.diag(covariance.diagonal() * shares * (1 - shares))
+        covariance = parts.T @ covariance @ parts + np.kron([[1, -1], [-1, 1]], apart)
+    locked = [smooth.places[name] for name in locked_columns(settings)]
+    forced = [*locked, *(smooth.places[name] for name in required_columns(settings))]
+    size = settings.max_items - len(settings.locked) + len(locked)
+    chosen = best_subset(covariance, size, forced, offered(smooth, settings))
+    return tuple(smooth.predictors[at].name for at in chosen[len(locked) :])
+
+
+def offered(smooth: Smooth, settings: Settings) -> list[int]:
+    """The places of the columns that a build may add of its own accord: none, if the table looks like noise."""
+    if not smooth.additive.signal:
+        return []
+    taken = {*settings.require, *settings.exclude, *locked_columns(settings)}
+    return [
+        at
+        for at, each in enumerate(smooth.predictors)
+        if each.name not in taken
+        and (not (way := direction_of(each, settings)) or _one_way(smooth, each, settings)[way < 0] >= _AGREEING)
+    ]
+
+
+def _column(predictor: Predictor, settings: Settings) -> Column:
+    graded = predictor.name in settings.orders and len(predictor.categories or ()) > 2
+    categories = 0 if graded else len(predictor.categories or ())
+    return Column(predictor.values, categories, graded, predictor.name in settings.score_gaps)
+
+
+def _one_way(smooth: Smooth, predictor: Predictor, settings: Settings) -> tuple[float, float]:
+    """The shares of a column's effect that its best rising and its best falling curve reproduce."""
+    if predictor.name in settings.score_gaps or (predictor.categories and not order_of(predictor, settings)):
+        return 1.0, 1.0
+    known = np.sort(predictor.values[~np.isnan(predictor.values)])
+    if not len(known):
+        return 0.0, 0.0
+    sample = known[np.linspace(0, len(known) - 1, _SAMPLED).astype(np.intp)]
+    curve = smooth.additive.effect(smooth.places[predictor.name], sample)
+    return one_way_share(curve), one_way_share(-curve)
+
+
+def _terms(predictor: Predictor, basis: Basis, weights: list[float]) -> Iterator[tuple[str, float]]:
+    name, categories = predictor.name, predictor.categories or ()
+    if not basis.size:
+        return
+    gaps = f"a gap counts as {categories[int(basis.fill)] if categories else number(basis.fill)}"
+    if basis.limits is not None:
+        if categories:
+            reading = ", ".join(f"{category} = {place}" for place, category in enumerate(categories)) + "; "
+        else:
+            reading = f"in {predictor.unit}; " if predictor.unit else ""
+        reading += f"held within {number(basis.limits[0])} and {number(basis.limits[1])}; {gaps}"
+        yield f"{_scaled(name, basis)} [{reading}]", weights[0] / basis.spread
+        for knot, weight in zip(basis.knots, weights[1:], strict=False):
+            at = _scaled(number(knot), basis)
+            yield f"max(0, {_scaled(name, basis)} − {f'({at})' if knot < 0 else at})", weight / basis.spread
+    for row, (code, weight) in enumerate(zip(basis.indicators, weights, strict=False)):
+        yield f"{name} is {categories[code]}" + ("" if row else f" [1 if so, else 0; {gaps}]"), weight
+    if basis.gap:
+        yield f"{name} is not known", weights[-1]
+
+
+def _scaled(text: str, basis: Basis) -> str:
+    if basis.shift is None:
+        return text
+    return f"ln({text} + {number(basis.shift)})" if basis.shift else f"ln({text})"

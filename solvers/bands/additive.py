@@ -1,0 +1,202 @@
+"""The additive logistic model that a card copies.
+
+    maximise  log-likelihood(intercept + Σⱼ fⱼ(xⱼ)) − ½ Σₖ θₖ² / vₖ
+
+Each fⱼ is a line plus hinges, or indicators, with weights θ. The prior variances v are set by marginal likelihood:
+one for all lines and indicators, one for all hinges, and a factor for each column that is drawn towards 1.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from solvers.arrays import Flags, Floats, Integers
+from solvers.bands.basis import Basis, Column, basis_for
+from solvers.bands.screening import has_signal, within_budget
+from solvers.control import Control
+
+_KEPT_CELLS = 12_000_000
+"""A larger design matrix is made afresh, a block at a time, whenever it is needed."""
+_BLOCK_CELLS = 250_000
+_MOST_STEPS = 25
+_FIRST_VARIANCES = np.array([0.1, 0.02])
+_FIRST_WEIGHT = np.array([0.5, 0.5])
+_POOLING = 3.0
+_RARITY = 0.0
+_TOLERANCE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Additive:
+    """log-odds = intercept + Σⱼ weights[j] · bases[j].terms(xⱼ)."""
+
+    bases: tuple[Basis, ...]
+    intercept: float
+    weights: tuple[Floats, ...]
+    log_odds: Floats
+    """Of the patients that it was fitted to."""
+    covariance: Floats
+    """The sums of squares and products of the columns' effects, each patient weighted by risk × (1 − risk)."""
+    freedom: Floats
+    """Each column's effective number of parameters."""
+    candidates: int
+    """The number of terms that were considered."""
+    signal: bool
+    """Whether the columns say more about the outcome than chance would."""
+    finished: bool
+
+    def effect(self, column: int, values: Floats) -> Floats:
+        """What these values of one column add to the log-odds."""
+        return self.weights[column] @ self.bases[column].terms(values)
+
+
+def expit(log_odds: Floats) -> Floats:
+    """Risks from log-odds."""
+    return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
+
+
+def fit_additive(columns: Sequence[Column], events: Flags, control: Control | None = None) -> Additive:
+    """Fit the model by Newton's method. After Stop or the time limit, the steps taken so far stand."""
+    control = control or Control()
+    if events.all() or not events.any():
+        raise ValueError("The outcomes must hold both classes.")
+    offered = [basis_for(column) for column in columns]
+    bases = within_budget(offered, columns, events)
+    design = _Design(bases, columns, len(events))
+    outcomes, rate = events.astype(np.float64), float(events.mean())
+    owners = np.repeat(np.arange(len(bases)), [basis.size for basis in bases])
+
+    moments, sums = design.products(None, outcomes - rate)
+    change, hinges = _standardising(bases, moments)
+    information, gradient = change.T @ moments @ change * (rate * (1 - rate)), change.T @ sums
+    signal = has_signal(information[1:, 1:], gradient[1:], owners, hinges, tried=sum(b.size > 0 for b in offered))
+
+    weights = np.zeros(len(change))
+    weights[0] = math.log(rate / (1 - rate))
+    log_odds = np.full(len(events), weights[0])
+    prior = _Prior(owners, hinges, len(bases))
+    loss, finished = _loss(log_odds, outcomes), False
+    for count in range(_MOST_STEPS):
+        precision, target = prior.tune(information, information @ weights + gradient, rounds=3 if count < 2 else 1)
+        step = target - weights
+        distance = step @ information @ step
+        move = design.log_odds(change @ step)
+        before = loss + precision @ weights**2 / 2
+        # A full step overshoots where a rare value carries a high risk.
+        for _ in range(20):
+            loss = _loss(log_odds + move, outcomes)
+            if loss + precision @ (weights + step) ** 2 / 2 <= before + 1e-6:
+                break
+            step, move = step / 2, move / 2
+        weights, log_odds = weights + step, log_odds + move
+        finished = (count > 0 and distance < _TOLERANCE) or count == _MOST_STEPS - 1
+        if finished or control.over:
+            break
+        risks = expit(log_odds)
+        moments, sums = design.products(np.sqrt(risks * (1 - risks)), outcomes - risks)
+        information, gradient = change.T @ moments @ change, change.T @ sums
+
+    centred = information[1:, 1:] - np.outer(information[0, 1:], information[0, 1:]) / information[0, 0]
+    effects = np.zeros((len(bases), len(owners)))
+    effects[owners, np.arange(len(owners))] = weights[1:]
+    raw = change @ weights
+    return Additive(
+        bases=tuple(bases),
+        intercept=float(raw[0]),
+        weights=tuple(raw[rows] for rows in design.rows),
+        log_odds=log_odds,
+        covariance=effects @ centred @ effects.T,
+        freedom=prior.freedom,
+        candidates=sum(basis.size - (len(basis.indicators) > 1) for basis in offered),
+        signal=signal,
+        finished=finished,
+    )
+
+
+def _loss(log_odds: Floats, outcomes: Floats) -> float:
+    return float((np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))).sum() - outcomes @ log_odds)
+
+
+class _Design:
+    """The terms of all patients, after a row of ones, in blocks that fit the processor's cache."""
+
+    def __init__(self, bases: Sequence[Basis], columns: Sequence[Column], patients: int) -> None:
+        ends = np.cumsum([1, *(basis.size for basis in bases)]).tolist()
+        self.rows = [slice(ends[at], ends[at + 1]) for at in range(len(bases))]
+        self._size, self._bases, self._columns, self._patients = ends[-1], bases, columns, patients
+        self._kept = list(self._made()) if patients * self._size <= _KEPT_CELLS else None
+
+    def _made(self) -> Iterator[tuple[slice, Floats]]:
+        length = max(_BLOCK_CELLS // self._size, 4096)
+        for start in range(0, self._patients, length):
+            patients = slice(start, min(start + length, self._patients))
+            block = np.empty((self._size, patients.stop - start))
+            block[0] = 1
+            for basis, column, rows in zip(self._bases, self._columns, self.rows, strict=True):
+                basis.write(column.values[patients], block[rows])
+            yield patients, block
+
+    def log_odds(self, weights: Floats) -> Floats:
+        return np.concatenate([weights @ block for _, block in self._kept or self._made()])
+
+    def products(self, roots: Floats | None, residuals: Floats) -> tuple[Floats, Floats]:
+        """The Gram matrix with weights `roots`², and each term's product with the residuals."""
+        gram, sums = np.zeros((self._size, self._size)), np.zeros(self._size)
+        for patients, block in self._kept or self._made():
+            sums += block @ residuals[patients]
+            weighted = block if roots is None else block * roots[patients]
+            gram += weighted @ weighted.T
+        return gram, sums
+
+
+def _standardising(bases: Sequence[Basis], moments: Floats) -> tuple[Floats, Flags]:
+    """The matrix that takes comparable weights to those of the raw terms, and which terms are hinges.
+
+    A line counts per standard deviation, and a yes/no term as two of them. Hinges lose their straight part, so
+    that a curve is drawn towards its best line and not towards the slope at its left end.
+    """
+    means = moments[0] / moments[0, 0]
+    covariance = moments / moments[0, 0] - np.outer(means, means)
+    change, hinges = np.eye(len(moments)), np.zeros(len(moments), dtype=bool)
+    first = 1
+    for basis in bases:
+        end = first + basis.size
+        terms = np.arange(first, end)
+        deviations = np.sqrt(np.maximum(covariance[terms, terms], 1e-12))
+        change[terms, terms] = (2.0 if basis.two_valued else math.sqrt(2)) / (2 * deviations) ** _RARITY
+        if basis.limits is not None and not basis.two_valued:
+            bent = terms[1 : 1 + len(basis.knots)]
+            change[first, first] = change[bent, bent] = 1 / deviations[0]
+            change[first, bent] = -covariance[first, bent] / deviations[0] ** 3
+            hinges[bent] = True
+        first = end
+    change[0, 1:] = -means[1:] @ change[1:, 1:]
+    return change, hinges[1:]
+
+
+class _Prior:
+    """The prior variances, moved towards the highest marginal likelihood by MacKay's fixed point."""
+
+    def __init__(self, owners: Integers, hinges: Flags, columns: int) -> None:
+        self._owners, self._kinds = owners, hinges.astype(np.intp)
+        self._variances, self._factors = _FIRST_VARIANCES, np.ones(columns)
+        self.freedom = np.zeros(columns)
+
+    def tune(self, information: Floats, pull: Floats, rounds: int) -> tuple[Floats, Floats]:
+        """The precisions, and the best weights under them, for a log-likelihood taken as quadratic."""
+        owners, kinds, columns = self._owners, self._kinds, len(self._factors)
+        for _ in range(rounds):
+            factors = self._factors[owners]
+            precision = np.concatenate([[1e-9], 1 / (self._variances[kinds] * factors)])
+            inverse = np.linalg.inv(information + np.diag(precision))
+            weights = inverse @ pull
+            freedom, squares = (1 - precision * inverse.diagonal())[1:], weights[1:] ** 2
+            self._variances = (np.bincount(kinds, squares / factors, 2) + _FIRST_WEIGHT * _FIRST_VARIANCES) / (
+                np.bincount(kinds, freedom, 2) + _FIRST_WEIGHT
+            )
+            self.freedom = np.bincount(owners, freedom, columns).astype(np.float64)
+            sizes = np.bincount(owners, squares / self._variances[kinds], columns)
+            self._factors = (_POOLING + sizes) / (_POOLING + self.freedom)
+        return precision, weights

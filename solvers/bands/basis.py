@@ -1,0 +1,151 @@
+"""The terms that one column brings to the additive model: a line and hinges, or indicators."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from solvers.arrays import Floats
+from solvers.bands.rounding import magnitude
+
+_KNOT_SHARES = (0.2, 0.5, 0.8)
+_MOST_INDICATORS = 40
+_FEWEST_IN_CATEGORY = 3
+_SKEWED = 2.0
+_FENCE = 2.0
+_CLIP = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers, or for an unordered category the codes 0 to `categories` − 1. A gap is NaN."""
+
+    values: Floats
+    categories: int = 0
+    graded: bool = False
+    """The numbers are the places of a category's grades."""
+    score_gaps: bool = False
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A column's terms, in this order: the line, a hinge at each knot, the indicators, and one for a gap.
+
+    A number x is held within `limits`. With u = log(x + `shift`), or u = x without a shift, the line is
+    (u − u(fill)) / `spread`, and a hinge is max(0, u − u(knot)) / `spread`.
+    """
+
+    fill: float
+    """What stands in for a gap: the median, or the commonest category."""
+    limits: tuple[float, float] | None = None
+    shift: float | None = None
+    spread: float = 1.0
+    knots: tuple[float, ...] = ()
+    indicators: tuple[int, ...] = ()
+    gap: bool = False
+    two_valued: bool = False
+
+    @property
+    def size(self) -> int:
+        """The number of terms."""
+        return (self.limits is not None) + len(self.knots) + len(self.indicators) + self.gap
+
+    def straight(self) -> "Basis":
+        """The same without hinges."""
+        return replace(self, knots=())
+
+    def scaled(self, value: float) -> float:
+        """u for one number."""
+        return value if self.shift is None else math.log(value + self.shift)
+
+    def write(self, values: Floats, out: Floats) -> None:
+        """Fill `out`, which has one row a term and one column a value."""
+        gaps = np.isnan(values)
+        if gaps.any():
+            values = np.where(gaps, self.fill, values)
+        if self.limits is not None:
+            line, centre = out[0], self.scaled(self.fill)
+            np.minimum(np.maximum(values, self.limits[0], out=line), self.limits[1], out=line)
+            if self.shift is not None:
+                np.log(line + self.shift, out=line)
+            line -= centre
+            line /= self.spread
+            for row, knot in enumerate(self.knots, 1):
+                np.maximum(line - (self.scaled(knot) - centre) / self.spread, 0, out=out[row])
+        for row, code in enumerate(self.indicators):
+            out[row] = values == code
+        if self.gap:
+            out[-1] = gaps
+
+    def terms(self, values: Floats) -> Floats:
+        """One row a term and one column a value."""
+        out = np.empty((self.size, len(values)))
+        self.write(values, out)
+        return out
+
+
+def basis_for(column: Column) -> Basis:
+    """Terms that suit the column's values. The outcome plays no part."""
+    gaps = np.isnan(column.values)
+    missing = np.count_nonzero(gaps)
+    known = column.values[~gaps] if missing else column.values
+    if not len(known):
+        return Basis(0.0)
+    gap = bool(column.score_gaps and missing >= _FEWEST_IN_CATEGORY)
+    if column.categories:
+        return _indicators(np.bincount(known.astype(np.intp)).tolist(), gap)
+    return _curve(np.sort(known), column.graded, gap)
+
+
+def _indicators(counts: list[int], gap: bool) -> Basis:
+    present = sorted((code for code, count in enumerate(counts) if count), key=lambda code: -counts[code])
+    if len(present) <= 2:
+        return Basis(present[0], indicators=tuple(present[1:]), gap=gap, two_valued=True)
+    common = [code for code in present[:_MOST_INDICATORS] if counts[code] >= _FEWEST_IN_CATEGORY]
+    return Basis(present[0], indicators=tuple(sorted(common)), gap=gap)
+
+
+def _curve(ordered: Floats, graded: bool, gap: bool) -> Basis:
+    last = len(ordered) - 1
+    trim = 0 if graded else int(min(_CLIP * last, math.sqrt(last) / 2))
+    if ordered[trim] == ordered[last - trim]:
+        trim = 0
+    ranks = [trim, last // 10, last // 2, last - last // 10, last - trim]
+    low, lower, median, upper, high = ordered[ranks].tolist()
+    if high - low <= 1e-12 * abs(high):
+        return Basis(median, gap=gap)
+    inner = ordered[ordered.searchsorted(low, side="right") : ordered.searchsorted(high)]
+    if not len(inner):
+        return Basis(median, (low, high), spread=high - low, gap=gap, two_valued=True)
+
+    width = upper - lower or high - low
+    shift = None
+    if not graded and low >= 0 and (upper - median) + (high - median) > (_SKEWED + 1e-9) * (2 * median - lower - low):
+        # Where zeros rule out a plain logarithm, the shift is a small value of the column's own.
+        shift = 0.0 if low > 0 else _short(float(inner[len(inner) // 4]), width)
+    rough = Basis(median, shift=shift)
+    if not graded and lower < median < upper:
+        # Typing errors can be commoner than one in a hundred, so a tail also ends at a multiple of its own width.
+        below, middle, above = rough.scaled(lower), rough.scaled(median), rough.scaled(upper)
+        reach = _FENCE * max(above - middle, middle - below)
+        ends = [max(rough.scaled(low), below - reach), min(rough.scaled(high), above + reach)]
+        low, high = ends if shift is None else (max(math.exp(end) - shift, low) for end in ends)
+    low, high = _short(low, width), _short(high, width)
+    knots = {_short(float(inner[int(share * len(inner))]), width) for share in _KNOT_SHARES}
+    return Basis(
+        fill=min(max(_short(median, width), low), high),
+        limits=(low, high),
+        shift=shift,
+        spread=rough.scaled(high) - rough.scaled(low),
+        knots=tuple(sorted(knot for knot in knots if low < knot < high)),
+        gap=gap,
+    )
+
+
+def _short(value: float, width: float) -> float:
+    """The value with few enough digits to print in an equation."""
+    if abs(value) <= 1e-12 * width:
+        return 0.0 if value <= 0 else value
+    digits = 2 - magnitude(min(abs(value), width))
+    # The nudge sends a half the same way in every unit.
+    return round(value + 10.0 ** (-digits - 4), digits)

@@ -1,0 +1,91 @@
+"""The few columns whose effects best reproduce the sum of all the effects.
+
+    minimise  Σᵢ wᵢ (Σⱼ fⱼ(xᵢⱼ) − a − Σ_{j in S} bⱼ fⱼ(xᵢⱼ))² + price · |S|    over a, b and sets S of limited size
+
+Only the effects' covariance is needed, so the search costs the same for any number of patients.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from solvers.arrays import Floats
+
+_BEAM = 8
+_LEAST_SHARE = 0.004
+_LEAST_GAIN = 0.5
+DIGITS = 9
+"""Shares of the variance are compared to this many decimals, so that arithmetic noise never breaks a tie."""
+
+
+def item_price(variance: float) -> float:
+    """The share of a model's weighted sum of squares that an item must reproduce to be worth its line."""
+    return max(_LEAST_SHARE, _LEAST_GAIN / max(variance, 1e-12))
+
+
+def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: Sequence[int]) -> list[int]:
+    """Beam search for at most `size` columns: all the `forced`, and those of the `allowed` that earn their price."""
+    variance = float(covariance.sum())
+    if variance <= 1e-12:
+        return list(forced)
+    beam = _Beam(covariance / variance)
+    for column in forced:
+        beam.extend([0], [column])
+    best, best_value = beam.sets[0], beam.explained[0]
+    barred = np.full(len(covariance), -np.inf)
+    barred[list(allowed)] = 0
+    for added in range(1, size - len(forced) + 1):
+        values = (beam.explained[:, None] + beam.gains() + barred).round(DIGITS)
+        found: dict[frozenset[int], tuple[int, int]] = {}
+        for place in np.argsort(-values, axis=None, kind="stable").tolist():
+            parent, column = divmod(place, len(covariance))
+            if len(found) == _BEAM or values[parent, column] == -np.inf:
+                break
+            if column not in beam.sets[parent]:
+                found.setdefault(frozenset((*beam.sets[parent], column)), (parent, column))
+        if not found:
+            break
+        beam.extend([parent for parent, _ in found.values()], [column for _, column in found.values()])
+        if (value := beam.explained[0] - added * item_price(variance)) > best_value:
+            best, best_value = beam.sets[0], value
+    return list(best)
+
+
+def reserves(covariance: Floats, chosen: Sequence[int], allowed: Sequence[int], count: int) -> list[int]:
+    """The columns that would do most in place of one of the `chosen`, or beside them, best first."""
+    others = [column for column in allowed if column not in chosen and covariance[column, column] > 1e-12]
+    if not others or not chosen:
+        return []
+    beam = _Beam(covariance / max(covariance.sum(), 1e-12))
+    rests = [[*chosen[:at], *chosen[at + 1 :]] for at in range(len(chosen))]
+    for depth, columns in enumerate(zip(*rests, strict=True)):
+        beam.extend(list(range(len(rests))) if depth else [0] * len(rests), list(columns))
+    values = (beam.explained[:, None] + beam.gains()).max(axis=0)[others].round(DIGITS)
+    return [others[at] for at in np.argsort(-values, kind="stable")[:count]]
+
+
+class _Beam:
+    """Several sets of columns, each with the partial Cholesky factor that makes one more column cheap to try."""
+
+    def __init__(self, covariance: Floats) -> None:
+        self._covariance = covariance
+        self._floor = 1e-6 * covariance.diagonal() + 1e-14
+        self._factors = np.zeros((1, 0, len(covariance)))
+        self._left, self._pull = covariance.diagonal()[None], covariance.sum(axis=1)[None]
+        self.sets: list[tuple[int, ...]] = [()]
+        self.explained = np.zeros(1)
+
+    def gains(self) -> Floats:
+        """What each column would add to each set."""
+        return np.asarray(self._pull**2 / (self._left + self._floor))
+
+    def extend(self, parents: list[int], columns: list[int]) -> None:
+        """Replace the sets by these, each a present set with one more column."""
+        factors = self._factors[parents]
+        root = np.sqrt(self._left[parents, columns] + self._floor[columns])
+        known = (factors[np.arange(len(parents)), :, columns][:, None] @ factors)[:, 0]
+        row, pull = (self._covariance[columns] - known) / root[:, None], self._pull[parents, columns] / root
+        self._factors = np.concatenate([factors, row[:, None]], axis=1)
+        self._left, self._pull = np.maximum(self._left[parents] - row**2, 0), self._pull[parents] - row * pull[:, None]
+        self.explained = self.explained[parents] + pull**2
+        self.sets = [(*self.sets[parent], column) for parent, column in zip(parents, columns, strict=True)]
