@@ -11,7 +11,9 @@ from scorecard_app.cards.settings import MOST_CUTS, Settings
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.words import count, listing, number
-from solvers.bands.rounding import fewest_patients, round_cuts
+from solvers.bands.basis import Column
+from solvers.bands.ladders import Ladder, ladder_for
+from solvers.bands.rounding import fewest_patients
 
 _NO_YES = ({"no", "yes"}, {"n", "y"}, {"false", "true"}, {"absent", "present"}, {"negative", "positive"})
 """Pairs whose alphabetical order is also their natural one."""
@@ -50,6 +52,18 @@ def arranged(predictor: Predictor, settings: Settings) -> Predictor:
     if predictor.categories is None:
         return predictor
     return with_categories(predictor, order_of(predictor, settings) or tuple(sorted(predictor.categories)))
+
+
+def column_of(predictor: Predictor, settings: Settings) -> Column:
+    """An arranged predictor as the solvers take it."""
+    graded = order_of(predictor, settings) is not None
+    return Column(predictor.values, len(predictor.categories or ()), graded, predictor.name in settings.score_gaps)
+
+
+def ladder_of(predictor: Predictor, settings: Settings, fewest: int) -> Ladder:
+    """The cells between which an arranged predictor may be cut."""
+    cuts = settings.cuts.get(predictor.name)
+    return ladder_for(column_of(predictor, settings), fewest, cuts=cuts, limits=predictor.limits)
 
 
 def locked_columns(settings: Settings) -> tuple[str, ...]:
@@ -152,17 +166,7 @@ def _check_cuts(predictor: Predictor, settings: Settings) -> None:
 
 def _check_can_score(predictor: Predictor, settings: Settings) -> None:
     name, fewest = predictor.name, fewest_patients(len(predictor.values))
-    known = np.sort(arranged(predictor, settings).values[~np.isnan(predictor.values)])
-    if name in settings.score_gaps and fewest <= len(known) <= len(predictor.values) - fewest:
-        return
-    if name in settings.cuts:
-        sides = np.searchsorted(known, settings.cuts[name])
-    elif predictor.categories is None:
-        sides = np.searchsorted(known, round_cuts(known, fewest, predictor.limits)[0])
-    else:
-        sizes = np.unique(known, return_counts=True)[1]
-        sides = np.cumsum(sizes if order_of(predictor, settings) else np.sort(sizes))
-    if not ((sides >= fewest) & (sides <= len(known) - fewest)).any():
+    if not ladder_of(arranged(predictor, settings), settings, fewest).can_score(fewest):
         how = "none of its cut-offs splits" if name in settings.cuts else "its values do not split"
         raise InputError(
             f"“{name}” is required, but cannot earn points: {how} the patients into two bands of at least "

@@ -8,6 +8,7 @@ import numpy as np
 
 from scorecard_app.cards.choices import (
     arranged,
+    column_of,
     direction_of,
     locked_columns,
     order_of,
@@ -19,7 +20,7 @@ from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.words import number
 from solvers.arrays import Floats
 from solvers.bands.additive import Additive, fit_additive
-from solvers.bands.basis import Basis, Column
+from solvers.bands.basis import Basis
 from solvers.bands.shapes import one_way_share
 from solvers.bands.subsets import best_subset
 from solvers.control import Control
@@ -79,7 +80,7 @@ def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = Non
     """Fit the additive logistic model to all the cohort's columns."""
     # Ties go to the first column, so the columns are taken by name and not as the table has them.
     predictors = tuple(arranged(each, settings) for each in sorted(cohort.predictors, key=lambda each: each.name))
-    return Smooth(predictors, fit_additive([_column(each, settings) for each in predictors], cohort.events, control))
+    return Smooth(predictors, fit_additive([column_of(each, settings) for each in predictors], cohort.events, control))
 
 
 def choose_items(smooth: Smooth, settings: Settings, *, monotone: bool = False) -> tuple[str, ...]:
@@ -112,12 +113,6 @@ def offered(smooth: Smooth, settings: Settings) -> list[int]:
         if each.name not in taken
         and (not (way := direction_of(each, settings)) or _one_way(smooth, each, settings)[way < 0] >= _AGREEING)
     ]
-
-
-def _column(predictor: Predictor, settings: Settings) -> Column:
-    graded = predictor.name in settings.orders and len(predictor.categories or ()) > 2
-    categories = 0 if graded else len(predictor.categories or ())
-    return Column(predictor.values, categories, graded, predictor.name in settings.score_gaps)
 
 
 def _one_way(smooth: Smooth, predictor: Predictor, settings: Settings) -> tuple[float, float]:

@@ -18,12 +18,12 @@ _CLIP = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers, or for an unordered category the codes 0 to `categories` − 1. A gap is NaN."""
+    """Numbers, or for a category the codes 0 to `categories` − 1. A gap is NaN."""
 
     values: Floats
     categories: int = 0
     graded: bool = False
-    """The numbers are the places of a category's grades."""
+    """The categories are in order, lowest first."""
     score_gaps: bool = False
 
 
@@ -92,7 +92,7 @@ def basis_for(column: Column) -> Basis:
     if not len(known):
         return Basis(0.0)
     gap = bool(column.score_gaps and missing >= _FEWEST_IN_CATEGORY)
-    if column.categories:
+    if column.categories and not (column.graded and column.categories > 2):
         return _indicators(np.bincount(known.astype(np.intp)).tolist(), gap)
     return _curve(np.sort(known), column.graded, gap)
 

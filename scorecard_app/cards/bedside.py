@@ -1,0 +1,99 @@
+"""The bedside card: bands and points that copy the smooth model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorecard_app.cards.choices import direction_of, ladder_of, required_columns
+from scorecard_app.cards.curves import item_curves
+from scorecard_app.cards.fit import Fit
+from scorecard_app.cards.items import Item, item_for
+from scorecard_app.cards.scorecard import Search
+from scorecard_app.cards.selection import Smooth, choose_items, fit_smooth, offered
+from scorecard_app.cards.settings import Settings
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from solvers.arrays import Floats
+from solvers.bands.ladders import Ladder, fixed_ladder
+from solvers.bands.menus import Rules
+from solvers.bands.points import Candidate, Points, fit_points
+from solvers.bands.rounding import fewest_patients
+from solvers.bands.subsets import reserves
+from solvers.control import Control
+
+_RESERVES = 3
+"""Columns beyond the chosen ones that the search may bring in, since banding costs some columns more than others."""
+_PAR = 1.0
+
+
+def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
+    """Build the card. Stop and the time limit shorten the search, and still leave a card."""
+    control.report("Fitting the smooth model")
+    smooth = fit_smooth(cohort, settings, control)
+    levels = usable_levels(settings)
+    rules = Rules(levels - levels[0], settings.max_cuts, fewest_patients(len(cohort)))
+    chosen = choose_items(smooth, settings)
+    locked = [_locked(item, cohort, smooth) for item in settings.locked]
+    predictors, candidates = _candidates(smooth, settings, chosen, rules.fewest)
+    points = Points({}, 0.0, 0.0, finished=True)
+    if locked or candidates:
+        first = len(locked) + sum(predictor.name in chosen for predictor in predictors)
+        points = fit_points(
+            [*locked, *candidates], smooth.log_odds, rules, first=first, most=settings.max_items, control=control
+        )
+    added = [
+        _item(predictor, candidate.ladder, levels[rules.heights.searchsorted(points.tables[at])], settings)
+        for at, (predictor, candidate) in enumerate(zip(predictors, candidates, strict=True), len(locked))
+        if at in points.tables
+    ]
+    items = (*settings.locked, *sorted(added, key=lambda item: (-max(item.possible_points()), item.column)))
+    columns = {part.column for item in items for part in item.parts}
+    narrowed = replace(cohort, predictors=tuple(each for each in cohort.predictors if each.name in columns))
+    return Fit(
+        items=items,
+        search=Search(cut_short=not (points.finished and smooth.additive.finished)),
+        parameters=_PAR * float(sum(smooth.additive.freedom[smooth.places[item.column]] for item in added)),
+        smooth=smooth,
+        continuous=lambda control: fit_smooth(narrowed, settings, control),
+        diagnostics=lambda control: item_curves(items, narrowed, fit_smooth(narrowed, settings, control), points.scale),
+    )
+
+
+def usable_levels(settings: Settings) -> Floats:
+    """The points of an item's lowest-risk band, then the levels above it.
+
+    That band scores 0, or the lowest level where 0 is not a level or is the highest one.
+    """
+    levels = np.array(settings.allowed_points, dtype=np.float64)
+    return levels[levels >= 0] if 0 in levels[:-1] else levels
+
+
+def _candidates(
+    smooth: Smooth, settings: Settings, chosen: tuple[str, ...], fewest: int
+) -> tuple[list[Predictor], list[Candidate]]:
+    """The chosen columns, then the reserves, leaving out any that cannot be banded."""
+    places = [smooth.places[name] for name in chosen]
+    places += reserves(smooth.additive.covariance, places, offered(smooth, settings), _RESERVES)
+    required = required_columns(settings)
+    predictors = [smooth.predictors[at] for at in places]
+    return predictors, [
+        Candidate(
+            ladder_of(each, settings, fewest), smooth.effect(each), direction_of(each, settings), each.name in required
+        )
+        for each in predictors
+    ]
+
+
+def _locked(item: Item, cohort: Cohort, smooth: Smooth) -> Candidate:
+    points = item.score(lambda part: cohort.predictor(part.column))[0]
+    ladder, table = fixed_ladder(points)
+    return Candidate(ladder, points, fixed=table)
+
+
+def _item(predictor: Predictor, ladder: Ladder, points: Floats, settings: Settings) -> Item:
+    unknown = float(points[-1]) if ladder.gap_cell else None
+    if predictor.categories is not None:
+        return item_for(predictor, points[ladder.places], unknown=unknown)
+    points = points[: len(ladder.counts)]
+    # The user's own cut-offs are all printed, even one with the same points on both sides.
+    printed = (points[1:] != points[:-1]) | (predictor.name in settings.cuts)
+    return item_for(predictor, points[np.append(True, printed)], ladder.cuts[printed], unknown=unknown)
