@@ -1,0 +1,123 @@
+"""What a validation puts on the card, and what it gives to scripts."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from scorecard_app.cards.risks import Rule, choose_threshold
+from scorecard_app.cards.scorecard import Evidence, Scorecard
+from scorecard_app.cards.settings import Settings, check_settings
+from scorecard_app.evaluation.results import Performance, Validation
+from scorecard_app.evaluation.thresholds import NOBODY, at_rule, portable_rule, risks_of
+
+FEWEST_FOR_EXTERNAL = 100
+"""The customary least number of patients, both with and without the event, for an external test."""
+
+
+def chance_warning(validation: Validation) -> str:
+    """The sentence for a card that is not shown to be better than chance, or else nothing."""
+    if validation.useful:
+        return ""
+    if validation.kind == "resampled":
+        return "No useful card was found: in patients that the build did not see, it was no better than chance."
+    return "In these patients the card was no better than chance."
+
+
+def size_warning(validation: Validation) -> str:
+    """The sentence for too few patients, or else nothing."""
+    cohort = validation.cohort
+    if validation.sample_size is not None and validation.too_small:
+        return (
+            f"The cohort is too small: it has {cohort.people:,} patients, and about "
+            f"{validation.sample_size.needed:,} are needed to choose reliably among these columns."
+        )
+    fewest = min(cohort.events, cohort.patients - cohort.events)
+    if validation.kind == "external" and fewest < FEWEST_FOR_EXTERNAL:
+        return (
+            f"This test is small: its smaller outcome group has {fewest:,} of the {FEWEST_FOR_EXTERNAL} patients "
+            "that are usually asked for."
+        )
+    return ""
+
+
+def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
+    """The card with this result as its validation, or among its external tests. Training figures are no evidence."""
+    if validation.kind == "apparent":
+        return card if card.origin == "built" else replace(card, validation=None)
+    estimates = validation.card.estimates
+    chosen_here = validation.fitted_here and card.rule.kind != "total"
+    at_threshold = card.threshold is not None and not chosen_here
+    evidence = Evidence(
+        source=validation.source,
+        patients=validation.cohort.patients,
+        events=validation.cohort.events,
+        auc=validation.auc.value,
+        lower=validation.auc.lower,
+        upper=validation.auc.upper,
+        sensitivity=estimates["sensitivity"].value if at_threshold else None,
+        specificity=estimates["specificity"].value if at_threshold else None,
+        useful=validation.useful,
+        cautions=tuple(filter(None, (chance_warning(validation), size_warning(validation)))),
+    )
+    if validation.kind == "resampled":
+        return replace(card, validation=evidence)
+    tests = {(each.source, each.patients, each.events): each for each in (*card.external, evidence)}
+    return replace(card, external=tuple(tests.values()))
+
+
+def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scorecard, Validation]:
+    """Change how the action threshold is chosen, and validate that rule in every resample. It needs no data.
+
+    The card's other external tests lose their sensitivity and specificity, until they too are passed through here.
+    """
+    check_settings(Settings(rule=rule))
+    threshold = choose_threshold(card.risks or risks_of(validation.card.ladders[-1], validation.prevalence), rule)
+    if threshold != card.threshold:
+        stale = {"sensitivity": None, "specificity": None}
+        card = replace(
+            card,
+            validation=card.validation and replace(card.validation, **stale),
+            external=tuple(replace(each, **stale) for each in card.external),
+        )
+    card = replace(card, rule=rule, threshold=threshold, settings=card.settings and replace(card.settings, rule=rule))
+    validation = at_rule(validation, portable_rule(rule, card.risks), threshold.total if threshold else NOBODY)
+    return with_evidence(card, validation), validation
+
+
+def validation_dict(validation: Validation) -> dict[str, Any]:
+    """The figures as fractions, for `--json`: an object for the card and for each comparator, and how they arose."""
+    size = validation.sample_size
+    return {
+        **{model.role: _model_dict(model) for model in validation.models if model.role != "existing"},
+        "existing": [_model_dict(model) for model in validation.models if model.role == "existing"],
+        "kind": validation.kind,
+        "source": validation.source,
+        "useful": validation.useful,
+        "prevalence": validation.prevalence,
+        "guessing_accuracy": max(validation.prevalence, 1 - validation.prevalence),
+        "rule": msgspec.to_builtins(validation.rule),
+        "chosen": validation.chosen,
+        "sample_size": size and {**msgspec.to_builtins(size), "needed": size.needed, "too_small": validation.too_small},
+        "subgroups": {
+            breakdown.column: {
+                group.name: {"patients": group.patients, "events": group.events}
+                | {name: each.value for name, each in group.estimates.items()}
+                for group in breakdown.groups
+            }
+            for breakdown in validation.breakdowns
+        },
+        **msgspec.to_builtins(validation.effort),
+    }
+
+
+def _model_dict(model: Performance) -> dict[str, Any]:
+    return {
+        **{name: each.value for name, each in model.estimates.items()},
+        "name": model.name,
+        "patients": model.patients,
+        "events": model.events,
+        "intervals": {name: [each.lower, each.upper] for name, each in model.estimates.items()},
+        "training": model.training,
+        "minus_card": {name: msgspec.structs.asdict(each) for name, each in model.differences.items()},
+    }

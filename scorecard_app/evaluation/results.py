@@ -1,0 +1,229 @@
+"""What a validation found. These are aggregates only, so a study can save them and print them without the data."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from scorecard_app.cards.risks import Rule
+from scorecard_app.evaluation.plan import Plan
+
+Role = Literal["card", "continuous", "smooth", "existing"]
+Kind = Literal["resampled", "external", "apparent"]
+Numbers = tuple[float, ...]
+Counts = tuple[int, ...]
+
+
+class Estimate(Struct, frozen=True, array_like=True):
+    """A figure with its 95% interval."""
+
+    value: float
+    lower: float
+    upper: float
+
+
+Estimates = dict[str, Estimate]
+"""Figures by name: auc, brier, slope and intercept, and at the action threshold sensitivity, specificity, accuracy,
+balanced_accuracy, ppv, npv and flagged. One that these patients cannot give is absent."""
+
+
+class Ladder(Struct, frozen=True, array_like=True):
+    """One model's possible thresholds in one resample: rows of rising score, with the training patients of each."""
+
+    lows: Numbers
+    risks: Numbers
+    patients: Counts
+    events: Counts
+
+
+class CrossCount(Struct, frozen=True, array_like=True):
+    """One resample's test patients, counted by a class (a ladder's row, or a subgroup), the card's row and outcome.
+
+    Only the cells that hold patients are listed, each as (class × the card's rows + the card's row) × 2 + event.
+    """
+
+    cells: Counts
+    counts: Counts
+
+
+class CalibrationPoint(Struct, frozen=True, array_like=True):
+    """Patients of similar predicted risk, and the share of them who had the event."""
+
+    predicted: float
+    observed: Estimate
+
+
+class Equation(Struct, frozen=True):
+    """score = the weighted sum of the terms, and log-odds = intercept + slope × score."""
+
+    terms: tuple[tuple[str, float], ...]
+    intercept: float
+    slope: float
+
+
+class Performance(Struct, frozen=True, kw_only=True):
+    """How the card, or a model beside it, did."""
+
+    role: Role
+    name: str
+    patients: int
+    events: int
+    """An existing score may be known for only some patients. It is compared with the card on those."""
+    effective: tuple[float, float]
+    """What the rows with and without the event are worth as independent patients."""
+    estimates: Estimates
+    training: dict[str, float] = {}
+    differences: Estimates = {}
+    """This model minus the card, on the same patients."""
+    roc: Numbers = ()
+    """Sensitivity at evenly spaced false-alarm rates from 0 to 1."""
+    calibration: tuple[CalibrationPoint, ...] = ()
+    net_benefit: Numbers = ()
+    equation: Equation | None = None
+    ladders: tuple[Ladder, ...] = ()
+    tested: tuple[CrossCount, ...] = ()
+    """With `ladders`, one for each resample and a last one for all the patients."""
+    training_weight: float = 0.0
+    """The weight of that last one in the estimates: 0 in cross-validation, 1 for a fixed card."""
+    held_total: float | None = None
+    """An existing score's own threshold, which does not follow the card's rule."""
+
+
+class ThresholdRow(Struct, frozen=True, kw_only=True):
+    """One total at which the card could act, and the rule that stands for it in the resamples."""
+
+    total: float
+    rule: Rule
+    estimates: Estimates
+    training: dict[str, float] = {}
+
+
+class Subgroup(Struct, frozen=True, kw_only=True):
+    """The card in one group of patients. The two rates are corrected to a stated prevalence."""
+
+    name: str
+    patients: int
+    events: int
+    effective: tuple[float, float]
+    observed: float
+    predicted: float | None
+    estimates: Estimates
+
+
+class Breakdown(Struct, frozen=True):
+    """The card within the groups of one column."""
+
+    column: str
+    groups: tuple[Subgroup, ...]
+    tested: tuple[CrossCount, ...]
+
+
+class SampleSize(Struct, frozen=True, kw_only=True):
+    """The patients needed by each criterion of Riley et al., and what these were worked out from."""
+
+    prevalence: float
+    parameters: int
+    r_squared: float
+    for_overall_risk: int
+    for_shrinkage: int
+    for_optimism: int
+    assumed: bool = False
+    """Whether R² is the customary 15% of its maximum, because validation gave none to rely on."""
+
+    @property
+    def needed(self) -> int:
+        return max(self.for_overall_risk, self.for_shrinkage, self.for_optimism)
+
+
+class ColumnSummary(Struct, frozen=True, kw_only=True):
+    """One column of the baseline table. Each pair is for the patients without the event, then with it."""
+
+    name: str
+    unit: str = ""
+    gaps: tuple[int, int]
+    quartiles: tuple[Numbers, Numbers] | None = None
+    categories: tuple[tuple[str, int, int], ...] = ()
+
+
+class CohortSummary(Struct, frozen=True, kw_only=True):
+    """Who the patients were. Where some have several rows, `patients` counts rows and `people` does not."""
+
+    patients: int
+    people: int
+    events: int
+    flow: tuple[tuple[str, int], ...] = ()
+    left_out: dict[str, str] = {}
+    columns: tuple[ColumnSummary, ...] = ()
+    incomplete: int = 0
+    """Patients for whom an item of the card was not known."""
+
+
+class Effort(Struct, frozen=True, kw_only=True):
+    """How the resamples' builds went."""
+
+    resamples: int = 0
+    proven: int = 0
+    cut_short: int = 0
+    failed: int = 0
+    """Builds that could not meet the settings. They count as no better than chance."""
+    time_budget: float | None = None
+
+
+class Validation(Struct, frozen=True, kw_only=True):
+    """A card's accuracy.
+
+    "resampled": the whole build was repeated, and tested on patients that it did not see.
+    "external": a fixed card on patients that had no part in choosing its points.
+    "apparent": a fixed card on the patients that shaped it, so training figures only.
+    """
+
+    kind: Kind
+    source: str
+    """Such as "10-fold cross-validation, repeated 3 times", or the name of the new sheet."""
+    plan: Plan
+    """With the folds and repeats that were used."""
+    cohort: CohortSummary
+    prevalence: float
+    corrected: bool = False
+    """Whether `prevalence` is the user's, and the figures are weighted to it."""
+    fitted_here: bool = False
+    """Whether a fixed card's risks come from these same patients, even if its points do not."""
+    models: tuple[Performance, ...]
+    """The card comes first."""
+    rule: Rule = Rule()
+    """The rule that was applied in the resamples."""
+    thresholds: tuple[ThresholdRow, ...] = ()
+    risk_grid: Numbers = ()
+    """The risks at which net benefit is given."""
+    totals: tuple[tuple[float, float, int, int], ...] = ()
+    """The finished card's totals, from and to, with the patients without and with the event."""
+    chosen: dict[str, float] = {}
+    """The share of the resamples in which each column was an item."""
+    breakdowns: tuple[Breakdown, ...] = ()
+    sample_size: SampleSize | None = None
+    harrell_auc: float | None = None
+    effort: Effort = Effort()
+    seed: int = 0
+    versions: dict[str, str] = {}
+
+    @property
+    def card(self) -> Performance:
+        return self.models[0]
+
+    @property
+    def auc(self) -> Estimate:
+        """The card's AUC."""
+        return self.card.estimates["auc"]
+
+    @property
+    def useful(self) -> bool:
+        """Whether the card tells patients apart, and its whole interval lies above chance."""
+        return len(self.totals) > 1 and self.auc.lower > 0.5
+
+    @property
+    def too_small(self) -> bool:
+        """Whether there were fewer patients than Riley's criteria ask for."""
+        return self.sample_size is not None and self.cohort.people < self.sample_size.needed
+
+    def model(self, role: Role) -> Performance | None:
+        """The first model in that role."""
+        return next((model for model in self.models if model.role == role), None)

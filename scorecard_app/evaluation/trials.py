@@ -1,0 +1,203 @@
+"""One resample: the whole build on its training patients, and each model's predictions for the others."""
+
+import math
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scorecard_app.cards.build import fit_card
+from scorecard_app.cards.fit import Fit
+from scorecard_app.cards.risks import MOST_ROWS, fit_risks
+from scorecard_app.cards.scorecard import Scorecard, Search
+from scorecard_app.cards.settings import Settings
+from scorecard_app.errors import InputError
+from scorecard_app.evaluation.resampling import Resampling, probe_ranks
+from scorecard_app.evaluation.results import Equation, Ladder
+from scorecard_app.evaluation.thresholds import ladder_of, rows_of
+from scorecard_app.sheets.cohort import Cohort
+from solvers.arrays import Flags, Floats, Integers
+from solvers.control import Control
+
+_CARD_SHARE = 0.75
+"""Of a resample's time, what the card may take. The rest is kept for the model with unrestricted weights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """An existing score: one number for each row of the cohort, rising with the risk, and NaN where not known."""
+
+    name: str
+    scores: Floats
+    held_total: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One model's scores and risks for a resample's test patients."""
+
+    scores: Floats
+    risks: Floats | None
+    ladder: Ladder
+    ranks: Floats
+    equation: Equation | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """`models` holds the card, the two comparators where the card was built here, and then the rivals."""
+
+    test: Integers
+    models: tuple[Scored, ...]
+    columns: tuple[str, ...] = ()
+    search: Search = field(default_factory=Search)
+    failure: str = ""
+    optimism: float = 0.0
+    """In a bootstrap sample, the card's AUC there less its AUC on all the patients."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A task's share of a time budget: what is left of it, divided among the turns that remain."""
+
+    deadline: float = math.inf
+    """On the wall clock, which all the processes share."""
+    turns: int = 1
+
+    @property
+    def seconds(self) -> float:
+        return max(0.0, self.deadline - time.time()) / self.turns
+
+
+def build_on(cohort: Cohort, train: Integers, settings: Settings, control: Control) -> tuple[Scorecard, Fit]:
+    """The build on some rows. It raises InputError if they cannot give a card."""
+    events = cohort.events[train]
+    if events.all() or not events.any():
+        raise InputError("Its training patients all had the same outcome.")
+    return fit_card(cohort.take(train), settings, control)
+
+
+def run_trial(
+    cohort: Cohort,
+    settings: Settings,
+    resampling: Resampling,
+    rivals: tuple[Rival, ...],
+    which: int | Scorecard,
+    slot: Slot,
+    *,
+    control: Control,
+) -> Trial:
+    """Build and test in the resample of that number. Given the finished card instead, use all patients for both."""
+    finished = which if isinstance(which, Scorecard) else None
+    everyone = np.arange(len(cohort))
+    train, test = (everyone, everyone) if isinstance(which, Scorecard) else resampling.split(which)
+    events, prevalence = cohort.events, settings.prevalence
+    seconds = slot.seconds
+    control = control.within(seconds, quiet=True)
+    others = tuple(
+        scored_model(rival.scores, events, train, test, prevalence, held_total=rival.held_total) for rival in rivals
+    )
+    try:
+        card, fit = build_on(cohort, train, settings, control.within(seconds * _CARD_SHARE))
+        continuous = fit.continuous(control.within(settings.time_limit))
+    except InputError as error:
+        if finished is not None:
+            raise
+        guess = scored_model(np.zeros(len(cohort)), events, everyone, test, prevalence)
+        return Trial(test, (guess, guess, guess, *others), failure=str(error))
+    card = finished or card
+    assert card.risks is not None
+    totals = card.total(cohort)
+    terms = (continuous.equation(), fit.smooth.equation()) if finished else (None, None)
+    models = (
+        Scored(totals[test], card.risks.at(totals[test]), ladder_of(card.risks), probe_ranks(totals)),
+        scored_model(continuous.score(cohort), events, train, test, prevalence, fit.parameters, terms[0]),
+        scored_model(fit.smooth.score(cohort), events, train, test, prevalence, None, terms[1]),
+    )
+    optimism = 0.0
+    if resampling.plan.scheme == "bootstrap":
+        optimism = plain_auc(totals[train], events[train]) - plain_auc(totals, events)
+    return Trial(test, (*models, *others), card.columns, fit.search, optimism=optimism)
+
+
+def scored_model(
+    scores: Floats,
+    events: Flags,
+    train: Integers,
+    test: Integers,
+    prevalence: float | None,
+    parameters: float | None = 0.0,
+    terms: tuple[tuple[str, float], ...] | None = None,
+    held_total: float | None = None,
+) -> Scored:
+    """Give a score risks and thresholds on the training patients, just as a card's totals get them.
+
+    `parameters` is how many numbers were fitted to make the score, or None if it is the log-odds already.
+    """
+    known = ~np.isnan(scores)
+    rows = train[known[train]]
+    if events[rows].all() or not events[rows].any():
+        rows = np.flatnonzero(known)
+    values, outcomes = scores[rows], events[rows]
+    lows = _even_rows(values, outcomes)
+    if held_total is not None:
+        lows = np.union1d(lows, [held_total])
+    places = np.searchsorted(lows[1:], values, side="right")
+    patients = np.bincount(places, minlength=len(lows))
+    means = np.where(patients, np.bincount(places, values, len(lows)) / np.maximum(patients, 1), lows)
+    if parameters is None:
+        rate = outcomes.mean()
+        intercept, slope = (
+            0.0 if prevalence is None else math.log(prevalence * (1 - rate) / (1 - prevalence) / rate),
+            1.0,
+        )
+    else:
+        curve = fit_risks(means[places], outcomes, means, parameters=parameters, prevalence=prevalence)
+        intercept, slope = curve.intercept, curve.slope
+    ladder = Ladder(
+        tuple(lows.tolist()),
+        tuple(np.maximum.accumulate(_expit(intercept + slope * means)).round(6).tolist()),
+        tuple(patients.tolist()),
+        tuple(np.bincount(places[outcomes], minlength=len(lows)).tolist()),
+    )
+    equation = (
+        None if terms is None else Equation(tuple((term, float(weight)) for term, weight in terms), intercept, slope)
+    )
+    return Scored(scores[test], _expit(intercept + slope * scores[test]), ladder, probe_ranks(scores), equation)
+
+
+def fixed_card(card: Scorecard, totals: Floats, events: Flags, acts_at: float | None) -> Scored:
+    """A card as it stands. Its ladder has the card's own rows, or every total if it has no risks."""
+    if card.risks is None:
+        lows = _even_rows(totals, events)
+    else:
+        lows = np.array([row.low for row in card.risks.rows], dtype=np.float64)
+    if acts_at is not None:
+        lows = np.union1d(lows, [acts_at])
+    risks = fit_risks(totals, events, lows) if card.risks is None else card.risks
+    places = rows_of(Ladder(tuple(lows.tolist()), (), (), ()), totals)
+    patients, cases = (tuple(np.bincount(each, minlength=len(lows)).tolist()) for each in (places, places[events]))
+    ladder = Ladder(tuple(lows.tolist()), tuple(risks.at(lows).tolist()), patients, cases)
+    return Scored(totals, None if card.risks is None else risks.at(totals), ladder, probe_ranks(totals))
+
+
+def _even_rows(scores: Floats, events: Flags) -> Floats:
+    """The lowest score of each row: every score if they are few, or else even steps along the ROC curve."""
+    ordered = np.sort(scores)
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    if len(distinct) <= MOST_ROWS:
+        return distinct
+    cases = np.searchsorted(np.sort(scores[events]), distinct)
+    travelled = (cases / events.sum() + (np.searchsorted(ordered, distinct) - cases) / (~events).sum()) / 2
+    places = np.searchsorted(travelled, np.arange(MOST_ROWS) / MOST_ROWS)
+    return distinct[np.unique(np.minimum(places, len(distinct) - 1))]
+
+
+def plain_auc(scores: Floats, events: Flags) -> float:
+    """The AUC of one set of scores, with ties counted as a half."""
+    others, cases = np.sort(scores[~events]), scores[events]
+    return float((np.searchsorted(others, cases) + np.searchsorted(others, cases, "right")).mean() / (2 * len(others)))
+
+
+def _expit(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)

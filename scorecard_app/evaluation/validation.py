@@ -1,0 +1,224 @@
+"""How accurate a card is in patients that did not shape it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import replace
+
+from scorecard_app.cards.methods import METHODS
+from scorecard_app.cards.risks import choose_threshold
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.cards.settings import Settings
+from scorecard_app.errors import InputError
+from scorecard_app.evaluation.groups import column_of, groups_of
+from scorecard_app.evaluation.plan import Plan, check_plan
+from scorecard_app.evaluation.resampling import FEWEST_PER_OUTCOME, people_of, resampling_for, sized_plan
+from scorecard_app.evaluation.results import Kind, Validation
+from scorecard_app.evaluation.summary import Setting, summarise, summarise_resamples
+from scorecard_app.evaluation.tasks import run_all, run_one, time_budget
+from scorecard_app.evaluation.thresholds import risks_of
+from scorecard_app.evaluation.trials import Rival, Trial, fixed_card, plain_auc, run_trial, scored_model
+from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.workers import Workers, core_count
+from solvers.arrays import Flags, Floats
+from solvers.control import Control
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Validation", "pool_pays", "validate", "validate_external"]
+
+_POOL_SECONDS = 0.6
+"""About what it costs to start the workers and import NumPy and the solvers in them."""
+
+
+def validate(
+    table: "pd.DataFrame",
+    cohort: Cohort,
+    card: Scorecard,
+    plan: Plan | None = None,
+    *,
+    control: Control | None = None,
+    workers: Workers | None = None,
+    rivals: Sequence[Scorecard] = (),
+) -> Validation:
+    """Check a card on the study's own patients, beside any entered `rivals`. It raises Stopped after Stop.
+
+    A built card's whole build is repeated in resamples. An entered score is tested as it stands, and an edited
+    card gets training figures only, because no resample can repeat the editing.
+    """
+    plan, control = plan or Plan(), control or Control()
+    settings = card.settings
+    if card.origin != "built" or settings is None:
+        kind: Kind = "external" if card.origin == "entered" else "apparent"
+        prevalence = settings.prevalence if settings else _stated_prevalence(card, cohort)
+        arguments = _needed(table, plan, (card, *rivals)), cohort, card, plan, rivals, kind, "this study", prevalence
+        return run_one(_test_fixed, *arguments, control=control, workers=workers)
+    setting = setting_for(table, cohort, settings, plan, rivals, control=control, workers=workers)
+    resampling = setting.resampling
+    assert resampling is not None
+    budget = time_budget(plan, settings, len(resampling))
+    orders = [(cohort, settings, resampling, setting.rivals, which) for which in (card, *range(len(resampling)))]
+    finished, *trials = run_all(run_trial, orders, "Checking", budget, control=control, workers=workers)
+    return run_one(
+        summarise_resamples, setting, [*trials, finished], cohort, card, budget, control=control, workers=workers
+    )
+
+
+def validate_external(
+    table: "pd.DataFrame",
+    cohort: Cohort,
+    card: Scorecard,
+    plan: Plan | None = None,
+    *,
+    source: str = "a new sheet",
+    prevalence: float | None = None,
+    control: Control | None = None,
+    workers: Workers | None = None,
+    rivals: Sequence[Scorecard] = (),
+) -> Validation:
+    """Test a card, unchanged, on another sheet. `prevalence` is that population's, if the sheet is case-control.
+
+    If the sheet turns out to hold the patients that the card was fitted to, the result is marked "apparent".
+    """
+    plan = plan or Plan()
+    arguments = _needed(table, plan, (card, *rivals)), cohort, card, plan, rivals, "external", source, prevalence
+    return run_one(_test_fixed, *arguments, control=control or Control(), workers=workers)
+
+
+def pool_pays(cohort: Cohort, card: Scorecard, plan: Plan, build_seconds: float) -> bool:
+    """Whether starting worker processes will save time, given how long the card took to build."""
+    if card.origin != "built" or card.settings is None:
+        return False
+    fewest = max(1, int(min(cohort.events.sum(), (~cohort.events).sum())))
+    sized = sized_plan(plan, len(cohort), fewest, exact=METHODS[card.settings.method].exact)
+    builds = 1 + (sized.folds or 1) * (sized.repeats or 1)
+    return builds * build_seconds * (1 - 1 / min(core_count(), builds)) > _POOL_SECONDS
+
+
+def setting_for(
+    table: "pd.DataFrame",
+    cohort: Cohort,
+    settings: Settings,
+    plan: Plan,
+    rivals: Sequence[Scorecard] = (),
+    *,
+    control: Control,
+    workers: Workers | None,
+) -> Setting:
+    """The resamples, groups and existing scores for a built card."""
+    needed = _needed(table, plan, rivals)
+    # A worker would have to import pandas to read the table, and the usual plan reads none of it.
+    if needed.shape[1] == 0:
+        return _set_up(needed, cohort, settings, plan, rivals, control=control)
+    return run_one(_set_up, needed, cohort, settings, plan, rivals, control=control, workers=workers)
+
+
+def _needed(table: "pd.DataFrame", plan: Plan, cards: Sequence[Scorecard]) -> "pd.DataFrame":
+    check_plan(plan)
+    names = {plan.subgroup_column, plan.score_column, *(column for card in cards for column in card.columns)}
+    names.add(plan.group_column if plan.scheme == "groups" else None)
+    return table.loc[:, [str(column) in names for column in table.columns]]
+
+
+def _set_up(
+    table: "pd.DataFrame",
+    cohort: Cohort,
+    settings: Settings,
+    plan: Plan,
+    rivals: Sequence[Scorecard],
+    *,
+    control: Control,
+) -> Setting:
+    setting = _fixed_setting(table, cohort, plan, rivals, settings.prevalence)
+    sites = setting.groups[0] if plan.scheme == "groups" else None
+    resampling = resampling_for(cohort, plan, settings.seed, exact=METHODS[settings.method].exact, sites=sites)
+    return Setting(setting.events, setting.people, setting.prevalence, setting.rivals, setting.groups, resampling)
+
+
+def _fixed_setting(
+    table: "pd.DataFrame", cohort: Cohort, plan: Plan, rivals: Sequence[Scorecard], prevalence: float | None
+) -> Setting:
+    people = people_of(cohort)
+    site = plan.group_column if plan.scheme == "groups" else None
+    columns = [column for column in dict.fromkeys((site, plan.subgroup_column)) if column is not None]
+    groups = tuple(groups_of(table, column, cohort.rows, people, sites=column == site) for column in columns)
+    scores = [
+        Rival(card.title or "Existing score", card.total(table)[cohort.rows], _own_total(card)) for card in rivals
+    ]
+    if plan.score_column is not None:
+        scores.append(_score_column(table, cohort, plan.score_column))
+    return Setting(cohort.events, people, prevalence, tuple(scores), groups)
+
+
+def _own_total(card: Scorecard) -> float | None:
+    return float(card.rule.value) if card.rule.kind == "total" else None
+
+
+def _score_column(table: "pd.DataFrame", cohort: Cohort, column: str) -> Rival:
+    import pandas as pd
+
+    values = column_of(table, column).iloc[cohort.rows]
+    if not pd.api.types.is_numeric_dtype(values):
+        raise InputError(f"“{column}” does not hold numbers, so it cannot be compared as a score. Choose another.")
+    scores = values.to_numpy(dtype=np.float64, na_value=np.nan)
+    known = np.isfinite(scores)
+    if np.bincount(cohort.events[known], minlength=2).min() < FEWEST_PER_OUTCOME:
+        raise InputError(f"“{column}” is known for too few patients of one outcome to be compared. Choose another.")
+    scores = np.where(known, scores, np.nan)
+    if plain_auc(scores[known], cohort.events[known]) < 0.5:
+        return Rival(f"{column} (lower is worse)", -scores)
+    return Rival(column, scores)
+
+
+def _stated_prevalence(card: Scorecard, cohort: Cohort) -> float | None:
+    """The rate to which an entered score's risks were corrected, if they were fitted to these patients."""
+    risks = card.risks
+    if risks is None or (risks.patients, risks.events) != (len(cohort), cohort.events.sum()):
+        return None
+    return None if abs(risks.prevalence - cohort.events.mean()) < 1e-9 else risks.prevalence
+
+
+def _test_fixed(
+    table: "pd.DataFrame",
+    cohort: Cohort,
+    card: Scorecard,
+    plan: Plan,
+    rivals: Sequence[Scorecard],
+    kind: Kind,
+    source: str,
+    prevalence: float | None,
+    *,
+    control: Control,
+) -> Validation:
+    events, everyone = cohort.events, np.arange(len(cohort))
+    if events.all() or not events.any():
+        raise InputError("All these patients had the same outcome, so they cannot test the card. Check the outcome.")
+    setting = _fixed_setting(table, cohort, plan, rivals, prevalence)
+    totals, unknown = (each[cohort.rows] for each in card.score(table))
+    acts_at = card.threshold.total if card.threshold else _own_total(card)
+    scored = fixed_card(card, totals, events, acts_at)
+    if card.risks is None and acts_at is None:
+        threshold = choose_threshold(risks_of(scored.ladder, setting.rate), card.rule)
+        acts_at = threshold.total if threshold else None
+    fitted_here = card.risks is None or _fitted_to(card, totals, events)
+    if fitted_here and card.risks is not None and card.origin != "entered":
+        kind = "apparent"
+    others = (
+        scored_model(rival.scores, events, everyone, everyone, prevalence, held_total=rival.held_total)
+        for rival in setting.rivals
+    )
+    trials = [Trial(everyone, (scored, *others))]
+    incomplete = int(np.count_nonzero(unknown))
+    validation = summarise(
+        setting, trials, cohort, card, kind=kind, source=source, plan=plan, acts_at=acts_at, incomplete=incomplete
+    )
+    return replace(validation, fitted_here=fitted_here)
+
+
+def _fitted_to(card: Scorecard, totals: Floats, events: Flags) -> bool:
+    """Whether each row of the card's risk table counts exactly these patients and events."""
+    assert card.risks is not None
+    counts = np.bincount(2 * card.risks.positions(totals) + events, minlength=2 * len(card.risks.rows))
+    return counts.reshape(-1, 2).tolist() == [[row.patients - row.events, row.events] for row in card.risks.rows]
