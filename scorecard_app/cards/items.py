@@ -86,6 +86,19 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.points or tuple(self.categories.values())
 
     @property
+    def category_points(self) -> dict[str, float]:
+        """The points of each category, and of each value that the user merged into one."""
+        merged = {old: self.categories[new] for old, new in self.reading.merged.items() if new in self.categories}
+        return {**self.categories, **{old: points for old, points in merged.items() if old not in self.categories}}
+
+    @property
+    def missing_codes(self) -> list[float]:
+        """The numbers, such as 999, that stand for not known."""
+        from scorecard_app.sheets.numbers import numbers_among
+
+        return numbers_among(self.reading.missing)
+
+    @property
     def plausible(self) -> tuple[float, float]:
         """The limits past which a value lies far outside the original range, and may be in another unit."""
         if self.usual is None or self.usual[0] == self.usual[1]:
@@ -103,7 +116,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The choices of a one-column item as printed. Categories with equal points share a band."""
         if self.categories:
             names: dict[float, list[str]] = {}
-            for category, points in self.categories.items():
+            for category, points in self.category_points.items():
                 names.setdefault(points, []).append(category)
             return tuple(Band(listing(names[points], "or"), points) for points in sorted(names))
         if self.yes_no:

@@ -64,9 +64,9 @@ def assess(card: Scorecard, choices: Choices) -> Assessment:
 def band_of(part: Item, value: float | str | None) -> int | None:
     """The place in `part.bands()` of a number or a category, or None where that is not known."""
     if part.categories:
-        points = [band.points for band in part.bands()]
-        return points.index(part.categories[value]) if isinstance(value, str) and value in part.categories else None
-    if value is None or isinstance(value, str):
+        points = part.category_points.get(str(value))
+        return None if points is None else [band.points for band in part.bands()].index(points)
+    if value is None or isinstance(value, str) or (part.reading.missing and value in part.missing_codes):
         return None
     place = int(part.positions(Predictor(part.column, np.array([value], dtype=np.float64)))[0])
     return None if place < 0 else place

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPagedPaintDevice, QPainter, QPen
 
+from scorecard_app.cards.items import Band
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.card_wording import PHRASES, band_rows, card_wording, item_title
 from scorecard_app.reports.pages import fill
@@ -20,7 +21,8 @@ def card_pdf(card: Scorecard, *, pocket: bool = False, paper: str = "A4") -> byt
 def card_html(card: Scorecard, side: str = "page") -> str:
     """The whole "page", or the pocket card's "front" or "back", for Qt's text engine. Every style is inline."""
     wording = card_wording(card)
-    return fill("card.html", card=card, wording=wording, phrases=PHRASES, side=side, rows=band_rows, title=item_title)
+    functions = {"rows": band_rows, "shares": _shares, "title": item_title}
+    return fill("card.html", card=card, wording=wording, phrases=PHRASES, side=side, **functions)
 
 
 def paint_card(device: QPagedPaintDevice, card: Scorecard, *, pocket: bool = False) -> None:
@@ -30,6 +32,12 @@ def paint_card(device: QPagedPaintDevice, card: Scorecard, *, pocket: bool = Fal
             _paint_pocket(painter, card, area)
         else:
             paint_fitted(painter, card_html(card), area)
+
+
+def _shares(bands: tuple[Band, ...]) -> list[float]:
+    """Each band's share of its row: even, unless some wordings are much longer than the others."""
+    needs = [min(max(len(band.wording), 10 if len(bands) > 3 else 20), 80) for band in bands]
+    return [round(need / sum(needs), 4) for need in needs]
 
 
 def _paint_pocket(painter: QPainter, card: Scorecard, area: QRectF) -> None:
