@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
+from scorecard_app.sheets.notes import Note
 from solvers.arrays import Flags, Floats, Integers
 
 
@@ -39,6 +40,8 @@ class Cohort:
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     """What the printed card must say about this cohort. These quote no cell."""
+    questions: tuple[Note, ...] = ()
+    """Columns that are left out until the user says that they are known in time."""
 
     def __len__(self) -> int:
         return len(self.events)

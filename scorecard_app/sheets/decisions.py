@@ -1,25 +1,125 @@
 """How a sheet is to be read. These are plain data: studies and cards carry them."""
 
+from typing import Literal
+
 from msgspec import Struct
+from msgspec.structs import replace
+
+from scorecard_app.words import listing, number
+
+Kind = Literal["number", "category", "date", "text"]
+Mark = Literal[".", ","]
+Comparison = Literal[">=", ">", "<=", "<"]
+COMPARISONS: dict[Comparison, str] = {">=": "{} or more", ">": "over {}", "<=": "{} or less", "<": "under {}"}
 
 
 class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How one column's cells become values. A card applies it again to every new sheet."""
 
+    header: str = ""
+    """On a card: what the file called a column that the user renamed."""
+    kind: Kind | None = None
+    unit: str | None = None
+    decimal: Mark | None = None
+    """The decimal mark, for cells such as 1,234 that fit both."""
+    missing: tuple[str, ...] = ()
+    """Values that mean "not known", such as 999."""
+    real: tuple[str, ...] = ()
+    """Values that look like gaps, missing codes or slips, and are meant."""
+    merged: dict[str, str] = {}
+    """Categories that are read as another."""
+    blank_is_no: bool | None = None
+    match_case: bool | None = None
+    factors: dict[str, float] = {}
+    """For cells typed in another unit: what to multiply them by."""
+    drop_unreadable: bool = False
+    """The user agrees that cells which cannot be read are gaps."""
+
+
+class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Keeps the patients whose value is among `values`, or compares so with `limit`. A gap passes only "is not"."""
+
+    column: str
+    test: Literal["is", "is not", ">=", ">", "<=", "<", "known"] = "is"
+    values: tuple[str, ...] = ()
+    limit: float = 0.0
+
+    def describe(self) -> str:
+        """Such as "Age is 65 or more"."""
+        if self.test == "known":
+            return f"{self.column} is known"
+        if self.test == "is" or self.test == "is not":
+            return f"{self.column} {self.test} {listing(self.values, 'or')}"
+        return f"{self.column} is {COMPARISONS[self.test].format(number(self.limit))}"
+
 
 class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The user's decisions about a file. Whatever is left unset is decided from the file."""
+    """The user's decisions about a file. Whatever is left unset is decided from the file.
+
+    `columns`, `names` and `filters` know a column by its header in the file, so that they outlast a renaming.
+    """
 
     sheet: str | None = None
     columns: dict[str, ColumnReading] = {}
+    header_row: int | None = None
+    """Counted from 1, as the spreadsheet does. 0 says that there is no header."""
+    first_row: int | None = None
+    last_row: int | None = None
+    """The rows of the first and last patient. Given either, no row between them is taken for a total or a note."""
+    delimiter: str | None = None
+    encoding: str | None = None
+    decimal: Mark | None = None
+    names: dict[str, str] = {}
+    filters: tuple[Filter, ...] = ()
+    visible_only: bool = False
+    drop_copies: bool = False
+    """Leave out rows that repeat an earlier row in every column."""
+
+    def column(self, header: str) -> ColumnReading:
+        """The decisions about one column."""
+        return self.columns.get(header) or ColumnReading()
+
+    def changed(self, header: str | None, changes: dict[str, object]) -> "Reading":
+        """These decisions with other values for some fields: a column's, or with no header the file's."""
+        if header is None:
+            return replace(self, **changes)
+        return replace(self, columns={**self.columns, header: replace(self.column(header), **changes)})
 
 
 class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Which patients had the event."""
+    """Which patients had the event: those with `event` or one of `also`, or with a number beyond `threshold`."""
 
     column: str
     event: str | float | None = None
+    also: tuple[str, ...] = ()
+    non_events: tuple[str, ...] = ()
+    """The values that count as no. The opposite of a yes or no event need not be listed."""
+    left_out: tuple[str, ...] = ()
+    """The values whose patients are left out."""
+    threshold: float | None = None
+    comparison: Comparison = ">="
+    follow_up: str = ""
+    """The column with the time to the event, or else to the last contact."""
+    within: float | None = None
+    """The time span, in the unit of `follow_up`."""
+    time_unit: str = ""
+    blank_is_no: bool | None = None
+    reading: ColumnReading = ColumnReading()
+    follow_up_reading: ColumnReading = ColumnReading()
+
+    @property
+    def event_values(self) -> tuple[str, ...]:
+        """The values that count as the event, as text."""
+        if self.event is None:
+            return self.also
+        return (self.event if isinstance(self.event, str) else number(self.event).replace("−", "-"), *self.also)
 
     def describe(self) -> str:
         """The definition in words, as a card prints it."""
-        return f"{self.column} is {self.event}"
+        if self.threshold is not None:
+            words = f"{self.column} is {COMPARISONS[self.comparison].format(number(self.threshold))}"
+        else:
+            words = f"{self.column} is {listing(self.event_values, 'or')}" if self.event_values else self.column
+        if self.within is None:
+            return words
+        return f"{words} within {number(self.within)} {self.time_unit or f'({self.follow_up})'}"

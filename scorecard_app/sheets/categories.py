@@ -1,0 +1,136 @@
+"""Cells read as categories: spellings, yes and no, gaps, merges and blanks."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cells import Cells, Texts
+from scorecard_app.sheets.column import Change, Column, with_changes
+from scorecard_app.sheets.decisions import ColumnReading, Kind
+from scorecard_app.sheets.notes import Answer, Note, quote
+from scorecard_app.sheets.spellings import DASHES, NO, YES, is_gap, key_of, text_of, yes_or_no
+from scorecard_app.words import count
+from solvers.arrays import Floats
+
+MOST_CATEGORIES = 50
+_PLUS = re.compile(r"\++|\d\+|\+/?-|±|\(\+\)")
+_GENOTYPE = re.compile(r"([a-z])\1")
+_DIGITS = re.compile(r"([0-9]{1,18})")
+
+
+def yes_no_words(keys: Collection[str]) -> dict[str, bool]:
+    """The keys that mean yes or no in a column with these values. Beside M, an F is no "false"."""
+    found = {key: answer for key in keys if (answer := yes_or_no(key)) is not None}
+    if len(found) == len(keys):
+        return found
+    if len({answer for key, answer in found.items() if len(key) > 1}) < 2:
+        return {}
+    graded = any(key.isdigit() and key not in found for key in keys)
+    return {key: answer for key, answer in found.items() if key not in "tfj" and not (graded and key.isdigit())}
+
+
+def read_categories(cells: Cells, reading: ColumnReading, labels: Sequence[str]) -> tuple[Floats, NDArray[np.uint8]]:
+    """Each different cell's place among known labels, by itself and the decisions, and what was done to it."""
+    fold = (lambda text: text) if reading.match_case else key_of
+    places = {fold(text_of(label)): at for at, label in reversed(list(enumerate(labels)))}
+    merged = {fold(text_of(old)): fold(text_of(new)) for old, new in reading.merged.items()}
+    places |= {old: places[new] for old, new in merged.items() if new in places}
+    answers = {
+        answer: places[key] for key, answer in yes_no_words([key_of(key) for key in places]).items() if key in places
+    }
+    exact = {label: at for at, label in enumerate(labels)}
+    missing = {key_of(text_of(text)) for text in reading.missing}
+    values, changes = np.full(len(cells.distinct), np.nan), np.zeros(len(cells.distinct), dtype=np.uint8)
+    for at, cell in enumerate(cells.distinct):
+        text = text_of(cell)
+        key = key_of(text)
+        answer = yes_or_no(key)
+        if key in missing:
+            changes[at] = Change.GAP
+        elif (place := exact.get(text, places.get(fold(text)))) is not None:
+            values[at] = place
+        elif reading.blank_is_no and (not key or key in DASHES):
+            values[at], changes[at] = answers.get(False, places.get(fold(NO), np.nan)), Change.FILLED
+        elif answer is not None and answer in answers:
+            values[at], changes[at] = answers[answer], Change.RESPELT
+        elif key:
+            changes[at] = Change.GAP if is_gap(key) else Change.UNREADABLE
+    return values, changes
+
+
+def category_column(name: str, cells: Cells, reading: ColumnReading, kind: Kind) -> Column:
+    """The column as labels, each under its commonest spelling, in an order that the rows have no say in."""
+    texts = [cells.words[at] if at in cells.words else text_of(cell) for at, cell in enumerate(cells.distinct)]
+    keys = [cells.keys[at] if at in cells.keys else key_of(text) for at, text in enumerate(texts)]
+    missing, real = ({key_of(text_of(text)) for text in each} for each in (reading.missing, reading.real))
+    present = set(keys)
+    if present & DASHES and any(map(_PLUS.fullmatch, present)):
+        real |= DASHES
+    gaps = {key for key in present if not key or key in missing or (is_gap(key) and key not in real)}
+    present -= gaps
+    if reading.match_case is None and len(present) == 1 and len(texts) > 2 and _GENOTYPE.fullmatch(min(present)):
+        reading = replace(reading, match_case=True)
+    words = {} if reading.match_case else yes_no_words(present)
+    # Only a column with one word for yes and one for no keeps its own words.
+    own = len(set(words.values())) == len(words) and not (words.keys() & {"true", "false"})
+    own = own and (len(words) < 2 or len(words.keys() & {"0", "1"}) != 1)
+    groups = texts if reading.match_case else keys
+    spelling: dict[str, str] = {} if own else {key: YES if answer else NO for key, answer in words.items()}
+    totals: Counter[str] = Counter()
+    for text, amount in zip(texts, cells.counts.tolist(), strict=True):
+        totals[text] += amount
+    if len(set(groups)) < len(totals):
+        for at in sorted(range(len(texts)), key=lambda at: (-totals[texts[at]], not texts[at].istitle(), texts[at])):
+            spelling.setdefault(groups[at], texts[at])
+    read = [
+        None if key in gaps else spelling.get(group, text) for key, group, text in zip(keys, groups, texts, strict=True)
+    ]
+    changes = np.array(
+        [(Change.GAP if text else 0) if new is None else new != text for new, text in zip(read, texts, strict=True)],
+        dtype=np.uint8,
+    )
+    notes = [_spelling_note(name, cells, changes)] if (changes == Change.RESPELT).any() else []
+    if reading.blank_is_no:
+        no = next((label for label in read if label and words.get(key_of(label)) is False), NO)
+        for at, key in enumerate(keys):
+            if read[at] is None and key not in missing and (not key or key in DASHES):
+                read[at], changes[at] = no, Change.FILLED
+    if reading.merged:
+        merged = _merges(name, reading, read)
+        changes[[at for at, label in enumerate(read) if label in merged]] = Change.RESPELT
+        read = [merged.get(label, label) if label else None for label in read]
+    labels = sorted({label for label in read if label is not None})
+    if len(labels) <= 20 * MOST_CATEGORIES:
+        labels.sort(key=_natural)
+    places = {label: at for at, label in enumerate(labels)}
+    values = np.array([np.nan if label is None else places[label] for label in read], dtype=np.float64)
+    column = Column(name, kind, values[cells.codes], Texts(labels), reading=reading, notes=tuple(notes))
+    return with_changes(column, cells, changes)
+
+
+def _merges(name: str, reading: ColumnReading, labels: list[str | None]) -> dict[str, str]:
+    fold = text_of if reading.match_case else lambda text: key_of(text_of(text))
+    wanted = {fold(old): text_of(new) for old, new in reading.merged.items() if text_of(new)}
+    for new in list(wanted.values()):
+        # A chain would move a value again each time that the column is read.
+        if fold(wanted.setdefault(fold(new), new)) != fold(new):
+            raise InputError(f"In “{name}”, “{new}” is both merged away and merged into. Give the group another name.")
+    found = {label: wanted[fold(wanted[fold(label)])] for label in labels if label and fold(label) in wanted}
+    return {old: new for old, new in found.items() if old != new}
+
+
+def _spelling_note(name: str, cells: Cells, changes: NDArray[np.uint8]) -> Note:
+    respelt = changes == Change.RESPELT
+    text = f"“{name}” has {count(int(cells.counts[respelt].sum()), 'cell')} read as another spelling of the same value."
+    answers = (Answer("Keep spellings apart", {"match_case": True}),)
+    return Note(text, name, f"The file has {quote(cells.spelt(respelt))}.", answers, f'--match-case "{name}"')
+
+
+def _natural(label: str) -> list[str | int]:
+    """Puts "stage 2" before "stage 10"."""
+    return [int(part) if at % 2 else part for at, part in enumerate(_DIGITS.split(label.casefold()))]

@@ -1,0 +1,137 @@
+"""What to report about a typed sheet, before any outcome is chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from scorecard_app.sheets import guards, suspects
+from scorecard_app.sheets.column import Change, Column
+from scorecard_app.sheets.notes import Answer, Note, quote
+from scorecard_app.sheets.outcomes import outcome_values
+from scorecard_app.sheets.spellings import text_of
+from scorecard_app.words import count, listing, number
+from solvers.arrays import Flags
+
+_BARS = 16
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A column at a glance."""
+
+    gaps: int
+    spread: str
+    bars: tuple[int, ...]
+    """A histogram of numbers, or the counts of the commonest categories."""
+    counts: dict[str, int]
+    """How many patients have each value, if there are few values."""
+    guard: str
+    """Why the column is no predictor, whatever the outcome."""
+    usable: bool
+    """Whether the user could put it back."""
+
+
+def summarise(column: Column) -> Summary:
+    """The column's gaps and spread."""
+    ordered, values = column.ordered, outcome_values(column)
+    amounts = np.diff(np.searchsorted(ordered, column.levels), append=len(ordered)).tolist() if values else []
+    counts = dict(zip(values, amounts, strict=True))
+    bars = amounts[:_BARS]
+    if not len(ordered):
+        spread = ""
+    elif column.kind == "number" and len(column.levels) > 4:
+        low, middle, high = (number(float(f"{ordered[at]:.6g}")) for at in (0, (len(ordered) - 1) // 2, -1))
+        spread = f"{low} to {high}, median {middle}"
+        if len(column.levels) > _BARS:
+            start, end = ordered[len(ordered) // 200], ordered[-1 - len(ordered) // 200]
+            edges = [start * (1 - share) + end * share for share in np.arange(1, _BARS) / _BARS]
+            bars = np.diff(np.searchsorted(ordered, edges), prepend=0, append=len(ordered)).tolist()
+    elif counts and column.kind != "text":
+        spread = ", ".join(f"{value} ({amount:,})" for value, amount in counts.items())
+    else:
+        spread, bars = count(len(column.levels), "different value"), []
+    never = guards.unusable(column)
+    reason = (column.doubt if never == guards.EMPTY else "") or never or guards.unsuitable(column) or column.doubt
+    return Summary(len(column.values) - len(ordered), spread, tuple(bars), counts, reason, not never)
+
+
+def with_suspects(column: Column) -> Column:
+    """The column with its doubtful numbers marked and asked about. None of them is changed."""
+    if column.kind != "number" or guards.is_identifier(column):
+        return column
+    name, reading, notes = column.name, column.reading, []
+    codes = suspects.likely_codes(column)
+    zeros = [0.0] if suspects.unlikely_zero(column) else []
+    scales = suspects.two_scales(column, codes)
+    slips = [] if scales else suspects.outliers(column, codes + zeros).tolist()
+    doubtful = np.zeros(len(column.values), dtype=np.bool_)
+    for values, what in (
+        (codes, "which is likely a missing code. Cards treat it as not known unless you say that it is real"),
+        (zeros, "which may be a missing code. It is used as it stands unless you say so"),
+        (slips, "far from every other value, perhaps impossible. They are used as they stand unless you say so"),
+    ):
+        if values:
+            among, texts = np.isin(column.values, values), tuple(text_of(value) for value in values)
+            doubtful |= among
+            shown = listing(texts) if len(texts) < 5 else f"values from {texts[0]} to {texts[-1]}"
+            answers = (
+                Answer("Mark as missing", {"missing": (*reading.missing, *texts)}),
+                Answer("The values are real", {"real": (*reading.real, *texts)}),
+            )
+            cells, option = (
+                count(int(among.sum()), "cell"),
+                f'--missing "{name}={texts[0]}" or --real "{name}={texts[0]}"',
+            )
+            if values is slips:
+                notes.append(
+                    Note(f"“{name}” has {cells} {what}.", name, f"The file has {shown}.", answers, option, True)
+                )
+            else:
+                notes.append(Note(f"“{name}” has {cells} with {shown}, {what}.", name, "", answers, option, True))
+    if scales:
+        low, high = (number(float(f"{middle:.2g}")) for middle in scales)
+        text = f"“{name}” has values around {low} and around {high}, and none between. Does it mix two units?"
+        answers = (Answer("It has one unit", {"unit": column.unit}), Answer("Do not use it", use=False))
+        notes.append(Note(text, name, "", answers, f'--unit "{name}=UNIT" or --exclude "{name}"', asks=True))
+    if not notes:
+        return column
+    changes = np.where(doubtful, np.uint8(Change.DOUBTFUL), np.uint8(0) if column.changes is None else column.changes)
+    return replace(column, notes=(*column.notes, *notes), changes=changes)
+
+
+def copied_rows(columns: Sequence[Column]) -> Flags:
+    """The rows that equal an earlier row in every column."""
+    size = len(columns[0].values)
+    rows, groups = np.arange(size), np.zeros(size, dtype=np.int64)
+    for column in columns:
+        codes, found = pd.factorize(column.values[rows], use_na_sentinel=False)
+        groups = pd.factorize(groups * len(found) + codes)[0]
+        shared = np.bincount(groups)[groups] > 1
+        rows, groups = rows[shared], groups[shared]
+    copies = np.zeros(size, dtype=np.bool_)
+    copies[rows[pd.Index(groups).duplicated()]] = True
+    return copies
+
+
+def repeat_notes(columns: Sequence[Column], patient: Column | None) -> list[Note]:
+    """Patients who have several rows, and rows that are copies."""
+    notes, copies = [], 0
+    repeated = patient is not None and len(patient.levels) < len(patient.ordered)
+    # With a few coarse columns and no identifier, different patients have equal rows by chance.
+    chance = sum(np.log(max(len(column.levels), 1)) for column in columns) < 2 * np.log(len(columns[0].values)) + 5
+    if repeated or (patient is None and not chance):
+        copies = int(copied_rows(columns).sum())
+    if patient is not None and repeated:
+        values = np.unique(patient.ordered[1:][np.diff(patient.ordered) == 0])
+        text = (
+            f"By “{patient.name}”, {count(len(values), 'patient has', 'patients have')} several rows (repeated "
+            "identifiers). All are kept, and one patient's rows stay together in validation."
+        )
+        notes.append(Note(text, patient.name, f"They are {quote(map(patient.text, values), 12)}.", asks=True))
+    if copies:
+        answers = (Answer("Leave the copies out", {"drop_copies": True}, whole_file=True),)
+        text = f"{count(copies, 'row is an exact duplicate', 'rows are exact duplicates')} of an earlier row, and kept."
+        notes.append(Note(text, None, "", answers, "--drop-copies", asks=True))
+    return notes

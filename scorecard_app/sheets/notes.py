@@ -1,0 +1,55 @@
+"""What reading has to tell the user, and to ask."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from scorecard_app.errors import InputError
+from scorecard_app.words import listing
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One way to settle a note: new values for fields of its column's `ColumnReading`, or of the `Reading`."""
+
+    label: str
+    changes: dict[str, object] = field(default_factory=dict)
+    whole_file: bool = False
+    use: bool | None = None
+    """Instead of changing the reading: use the column as a predictor, or do not."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was decided or noticed. `str()` gives it in full, for the screen."""
+
+    text: str
+    """Names no patient, so it may be saved or printed."""
+    column: str | None = None
+    quoted: str = ""
+    """The cells concerned. These may identify a patient, and belong on the screen only."""
+    answers: tuple[Answer, ...] = ()
+    option: str = ""
+    """How the command line answers."""
+    asks: bool = False
+    """A question: the user should look at it."""
+    blocks: bool = False
+    """A question without whose answer the column, or with no column the sheet, could only be guessed at."""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.quoted}".rstrip()
+
+
+class OpenQuestion(InputError):
+    """Going on would take a guess. `option` says how the command line answers."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+
+def quote(values: Iterable[object], most: int = 6) -> str:
+    """Such as “a”, “b” and others. Long values are cut."""
+    texts = [str(value) for value in islice(values, most + 1)]
+    shown = [f"“{text if len(text) <= 60 else text[:57] + '…'}”" for text in texts[:most]]
+    return listing(shown + ["others"] * (len(texts) > most))

@@ -1,0 +1,184 @@
+"""From any table and an outcome to the guarded cohort."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from scorecard_app.errors import InputError
+from scorecard_app.sheets import guards
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.sheets.column import Column
+from scorecard_app.sheets.columns import column_of, facts_of, place_of
+from scorecard_app.sheets.decisions import ColumnReading, Outcome
+from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
+from scorecard_app.sheets.outcomes import events_of, resolve_outcome
+from scorecard_app.sheets.spellings import text_of
+from scorecard_app.sheets.suspects import likely_codes
+from scorecard_app.words import count, listing
+from solvers.arrays import Flags
+
+FEW_EVENTS = 20
+EXCLUDED = "It was left out by choice."
+FOLLOW_UP = "It is the follow-up time of the outcome."
+
+
+def prepare_cohort(
+    table: pd.DataFrame, outcome: Outcome, *, exclude: Iterable[str] = (), include: Iterable[str] = ()
+) -> Cohort:
+    """The patients with a known outcome, and the columns that pass the guards or that `include` puts back."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
+    names = [str(label) for label in table.columns]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"The table has several columns named “{twice}”. Give each its own name.")
+    if table.empty:
+        raise InputError("The table has no patients.")
+    facts = facts_of(table)
+    columns = [
+        column_of(series, name, facts.columns.get(name)) for name, (_, series) in zip(names, table.items(), strict=True)
+    ]
+    flow = facts.flow if facts.rows == len(table) else ()
+    return cohort_of(columns, outcome, exclude=exclude, include=include, flow=flow)
+
+
+def cohort_of(
+    columns: Sequence[Column],
+    outcome: Outcome,
+    *,
+    exclude: Iterable[str] = (),
+    include: Iterable[str] = (),
+    flow: tuple[tuple[str, int], ...] = (),
+) -> Cohort:
+    """`prepare_cohort` for columns that are typed already, such as a `Sheet`'s."""
+    names = [column.name for column in columns]
+    unwanted, wanted = ({names[place_of(names, str(name))] for name in each} for each in (exclude, include))
+    if both := unwanted & wanted:
+        raise InputError(f"{quote(sorted(both))} cannot be both left out and used. Drop one of the two choices.")
+    status, follow_up = outcome_columns(columns, outcome)
+    outcome = resolve_outcome(outcome, status, follow_up)
+    found = events_of(outcome, status, follow_up)
+    rows = np.flatnonzero(~np.isnan(found.values))
+    events = found.values[rows] == 1
+    cautions = (*_few_events(outcome, events), *found.cautions)
+    if taken := wanted & {outcome.column, outcome.follow_up}:
+        raise InputError(f"{quote(sorted(taken))} defines the outcome, so it cannot also predict it.")
+
+    notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow]
+    predictors, identifiers, questions = [], [], []
+    left_out = {outcome.follow_up: FOLLOW_UP} if follow_up else {}
+    for whole in columns:
+        name = whole.name
+        if name == outcome.column or name in left_out:
+            continue
+        # A copy, so that the sorted values that the guards need do not outlive them.
+        column = replace(whole) if len(rows) == len(whole.values) else whole.take(rows)
+        if guards.is_identifier(column):
+            identifiers.append(column)
+        if name in unwanted:
+            left_out[name] = EXCLUDED
+            continue
+        column, coded = without_codes(column)
+        never = guards.unusable(column)
+        leak = "" if never in (guards.EMPTY, guards.SCORED) else guards.leak(column, events)
+        if name in wanted:
+            if never and never not in (guards.EMPTY, guards.CONSTANT):
+                raise InputError(f"“{name}” cannot be a predictor. {never}")
+            reason = never
+            if leak and not never:
+                cautions += (f"“{name}” was used although it seems to give the outcome away.",)
+        else:
+            reason = f"{never} {leak}".strip() if never else leak or guards.unsuitable(column)
+        if column.doubt and reason in ("", guards.EMPTY, guards.CONSTANT):
+            if name in wanted:
+                raise OpenQuestion(column.doubt, next(note.option for note in column.notes if note.blocks))
+            reason = column.doubt
+            questions += [note for note in column.notes if note.blocks]
+        if reason:
+            left_out[name] = reason
+            notes.append(f"“{name}” is not used. {reason}")
+            if not never and reason in (leak, guards.LATER):
+                questions.append(_question(name, reason))
+        else:
+            predictors.append(_predictor(column))
+            notes += [*coded, *(note.text for note in column.notes)]
+    if not predictors:
+        reasons = " ".join(f"“{name}”: {reason}" for name, reason in list(left_out.items())[:8])
+        remedy = " If such a column is truly known beforehand, put it back (include it)." if questions else ""
+        raise InputError(f"No column is left to predict “{outcome.column}” from. {reasons}{remedy}".rstrip())
+
+    patient = guards.patient_column(identifiers)
+    patients = None if patient is None else guards.patient_numbers(patient)
+    if patient is not None and patients is not None:
+        repeated = count(int((np.bincount(patients) > 1).sum()), "patient has", "patients have")
+        notes.append(f"By “{patient.name}”, {repeated} several rows. These stay together in validation.")
+    flow += found.flow
+    return Cohort(
+        tuple(predictors), events, outcome, rows, patients, left_out, flow, tuple(notes), cautions, tuple(questions)
+    )
+
+
+def outcome_columns(columns: Sequence[Column], outcome: Outcome) -> tuple[Column, Column | None]:
+    """The outcome's own column, and its follow-up column if it has one."""
+    names = [column.name for column in columns]
+    status = columns[place_of(names, outcome.column, outcome.reading.header)]
+    if outcome.threshold is not None:
+        status = without_codes(status)[0]
+    if not outcome.follow_up:
+        return status, None
+    return status, without_codes(columns[place_of(names, outcome.follow_up, outcome.follow_up_reading.header)])[0]
+
+
+def _few_events(outcome: Outcome, events: Flags) -> tuple[str, ...]:
+    hits = int(events.sum())
+    fewer, which = min((hits, "with"), (len(events) - hits, "without"))
+    amount = f"{count(fewer, 'patient')} {which} the event"
+    if fewer < 2:
+        raise InputError(
+            f"For “{outcome.describe()}” there {'is only' if fewer else 'are'} {amount}, of {len(events):,}. "
+            "A score needs patients of both kinds: check the outcome's definition."
+        )
+    if fewer < FEW_EVENTS:
+        return (f"Unreliable: built on only {amount}, which is too few for a dependable score.",)
+    return ()
+
+
+def without_codes(column: Column) -> tuple[Column, list[str]]:
+    """Until the user says that 999 is a real value, the safer reading is that it is not."""
+    codes = likely_codes(column)
+    if not codes:
+        return column, []
+    coded, texts = np.isin(column.values, codes), [text_of(code) for code in codes]
+    reading = msgspec.structs.replace(column.reading, missing=(*column.reading.missing, *texts))
+    note = (
+        f"In “{column.name}”, {listing(texts)} is taken for a missing code: "
+        f"{count(int(coded.sum()), 'cell')} treated as not known."
+    )
+    return replace(column, values=np.where(coded, np.nan, column.values), reading=reading), [note]
+
+
+def _question(name: str, reason: str) -> Note:
+    answers = (Answer("No, leave it out", use=False), Answer("Yes, use it", use=True))
+    text = f"“{name}” is left out. {reason} Is it known at the moment when the score will be used?"
+    option = f'--exclude "{name}" or --include "{name}"'
+    return Note(text, name, "", answers, option, asks=True, blocks=reason == guards.LATER)
+
+
+def _predictor(column: Column) -> Predictor:
+    old = column.reading
+    reading = ColumnReading(
+        header=old.header,
+        decimal=old.decimal,
+        missing=old.missing,
+        merged=old.merged,
+        blank_is_no=old.blank_is_no or None,
+        match_case=old.match_case or None,
+        factors=old.factors,
+    )
+    if column.kind != "number":
+        return Predictor(column.name, column.values, tuple(column.labels.all()), reading=reading)
+    yes_no = len(column.levels) == 2 and column.levels.tolist() == [0, 1]
+    return Predictor(column.name, column.values, None, column.unit, yes_no, column.limits, reading)

@@ -1,0 +1,199 @@
+"""From a file to a typed table, with everything that was decided on the way."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from scorecard_app.errors import InputError
+from scorecard_app.sheets import guards
+from scorecard_app.sheets.column import Column
+from scorecard_app.sheets.columns import find_name, place_of, table_of
+from scorecard_app.sheets.decisions import Filter, Reading
+from scorecard_app.sheets.findings import Summary, copied_rows, repeat_notes, summarise, with_suspects
+from scorecard_app.sheets.kinds import read_column
+from scorecard_app.sheets.notes import Note, quote
+from scorecard_app.sheets.numbers import numbers_among
+from scorecard_app.sheets.outcomes import COMPARE, outcome_values, places_among
+from scorecard_app.sheets.preparing import without_codes
+from scorecard_app.sheets.source import Source, naming, open_source
+from scorecard_app.sheets.spellings import text_of
+from scorecard_app.words import count
+from solvers.arrays import Flags, Integers
+from solvers.control import Control
+
+COPIES = "An exact copy of an earlier row"
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A file as it was read. It passes between processes as a few arrays, and makes `table` when first asked."""
+
+    path: Path
+    checksum: str
+    """SHA-256 of the file."""
+    name: str
+    """The sheet's name. Delimited text has none."""
+    sheet_names: tuple[str, ...]
+    reading: Reading
+    header_row: int | None
+    row_numbers: Integers
+    """Each table row's number in the file, from 1."""
+    columns: tuple[Column, ...]
+    summaries: tuple[Summary, ...]
+    choices: dict[str, tuple[str, ...]]
+    """By header: the values of a column that has few, before any filter."""
+    findings: tuple[Note, ...]
+    flow: tuple[tuple[str, int], ...]
+    """Why patients' rows were left out, and how many for each reason."""
+    top: tuple[tuple[str, ...], ...]
+    """The first rows of the file as they stand, to choose the header from."""
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "table"}
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Numbers as floats, categories as text, and gaps as NA."""
+        return table_of(self.columns, self.flow)
+
+    @property
+    def notes(self) -> list[str]:
+        """Every finding in words. These may quote identifiers: what is saved takes `Note.text` from `findings`."""
+        return [str(note) for note in self.findings]
+
+    @property
+    def questions(self) -> list[Note]:
+        """The findings that the user should answer."""
+        return [note for note in self.findings if note.asks]
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names."""
+        return [column.name for column in self.columns]
+
+    def column(self, name: str) -> Column:
+        """The column of that name."""
+        return self.columns[place_of(self.names, name)]
+
+
+def read_sheet(
+    path: str | Path,
+    reading: Reading | None = None,
+    *,
+    sheet: str | None = None,
+    expected: Collection[str] = (),
+    control: Control | None = None,
+) -> Sheet:
+    """Read a workbook or delimited text. Column names that are `expected` help to find the table."""
+    reading = reading or Reading()
+    if sheet is not None:
+        reading = msgspec.structs.replace(reading, sheet=sheet)
+    return type_sheet(open_source(path, reading, expected=expected, control=control), reading, control)
+
+
+def type_sheet(source: Source, reading: Reading, control: Control | None = None) -> Sheet:
+    """Type every column, keep the wanted patients, and look for what is amiss."""
+    control = control or Control()
+    with naming(source.path):
+        columns = []
+        for place, name in enumerate(_new_names(source.names, reading)):
+            control.report("Reading columns", done=place, total=len(source.names))
+            columns.append(_column(source, place, name, reading))
+        choices = {column.header: tuple(outcome_values(replace(column))) for column in columns if reading.filters}
+        kept, flow = _wanted_rows(columns, reading)
+    if len(kept) < len(source.rows):
+        columns = [column.take(kept) for column in columns]
+    notes = [*source.notes, *(Note(f"{reason}: {count(amount, 'row')} left out.") for reason, amount in flow)]
+    summaries = tuple(summarise(column) for column in columns)
+    notes += repeat_notes(columns, guards.patient_column(columns))
+    for place, (column, summary) in enumerate(zip(columns, summaries, strict=True)):
+        choices.setdefault(column.header, tuple(summary.counts))
+        # The copy leaves behind the sorted values, which would double the size.
+        columns[place] = replace(with_suspects(column))
+        notes += columns[place].notes
+    grid, header = source.grid, source.layout.header
+    return Sheet(
+        path=source.path,
+        checksum=source.checksum,
+        name=grid.name,
+        sheet_names=source.sheet_names,
+        reading=reading,
+        header_row=None if header is None else header + 1,
+        row_numbers=source.rows[kept] + 1,
+        columns=tuple(columns),
+        summaries=summaries,
+        choices=choices,
+        findings=tuple(notes),
+        flow=(*source.flow, *flow),
+        top=tuple(tuple(text_of(cell)[:60] for cell in grid.row(row)[:30]) for row in range(min(len(grid), 30))),
+    )
+
+
+def _new_names(headers: Sequence[str], reading: Reading) -> list[str]:
+    names = [text_of(reading.names.get(header, "")) or header for header in headers]
+    if len(set(names)) < len(names):
+        twice = {name for name in names if names.count(name) > 1}
+        raise InputError(f"Renaming would give two columns the name {quote(twice)}. Choose another name.")
+    return names
+
+
+def _column(source: Source, place: int, name: str, reading: Reading) -> Column:
+    header, cells = source.names[place], source.cells[place]
+    own = msgspec.structs.replace(reading.column(header), header=header if name != header else "")
+    if own.decimal is None and reading.decimal and any(each.shows is None for each in cells.quantities.values()):
+        own = msgspec.structs.replace(own, decimal=reading.decimal)
+    column = read_column(name, cells, own, source.layout.units[place], source.mark)
+    if note := source.uncomputed(place):
+        return replace(column, notes=(replace(note, column=name), *column.notes))
+    return column
+
+
+def _wanted_rows(columns: list[Column], reading: Reading) -> tuple[Integers, list[tuple[str, int]]]:
+    kept, flow = np.ones(len(columns[0].values), dtype=np.bool_), []
+    tests = [(COPIES, ~copied_rows(columns))] if reading.drop_copies else []
+    for each in reading.filters:
+        place = find_name((column.header for column in columns), each.column)
+        column = columns[place_of((column.name for column in columns), each.column) if place is None else place]
+        words = msgspec.structs.replace(each, column=column.name).describe()
+        # The reason is printed in reports, which name no patient.
+        private = column.kind == "text" or guards.is_identifier(column)
+        tests.append(
+            (f"Not chosen by {column.name}" if private else f"Not among those where {words}", _passes(column, each))
+        )
+    for reason, passes in tests:
+        if amount := int((kept & ~passes).sum()):
+            flow.append((reason, amount))
+        kept &= passes
+    if not kept.any():
+        raise InputError("No patient meets all the conditions. Remove or change one.")
+    return np.flatnonzero(kept), flow
+
+
+def _passes(column: Column, condition: Filter) -> Flags:
+    if column.doubt:
+        raise InputError(f"Patients cannot be chosen by “{column.name}” yet. {column.doubt}")
+    values = without_codes(column)[0].values
+    if condition.test == "known":
+        return ~np.isnan(values)
+    if condition.test != "is" and condition.test != "is not":
+        if column.kind != "number":
+            raise InputError(f"“{column.name}” does not hold numbers, so it cannot be compared with one.")
+        passes: Flags = COMPARE[condition.test](values, condition.limit)
+        return passes
+    wanted: Sequence[float | None]
+    if column.kind == "number":
+        values, wanted = column.values, [next(iter(numbers_among([value])), None) for value in condition.values]
+    else:
+        wanted = places_among(column.labels.all(), condition.values, column.reading)
+    if absent := [value for value, place in zip(condition.values, wanted, strict=True) if place is None]:
+        raise InputError(f"No patient has {quote(absent)} in “{column.name}”. Check the spelling.")
+    return np.isin(values, np.array(wanted, dtype=np.float64), invert=condition.test == "is not")
