@@ -1,0 +1,169 @@
+"""What the diagnostics of the plane and of the SVMs share. Their size does not grow with the number of patients."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from scorecard_app.cards.scorecard import Search
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from solvers.arrays import Flags, Floats, Integers
+from solvers.control import Progress
+
+MOST_MOMENTS = 400
+MOST_DRAWN = 1000
+"""The most patients of each outcome group in a scatter plot."""
+_BINS = 40
+_GRID = 200
+_Each = TypeVar("_Each")
+
+
+@dataclass(frozen=True)
+class Course:
+    """How a search went, and how it ended."""
+
+    search: Search
+    trace: tuple[Progress, ...]
+    nodes: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Unsolved:
+    """The diagnostics of a build in which the solver had nothing to do."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Weight:
+    """One of the solver's columns: its points for each step, before and after rounding."""
+
+    label: str
+    unrounded: float
+    points: float
+
+
+@dataclass(frozen=True)
+class Sides:
+    """One outcome group's patients, by where they lie. `inside` are on their own side, but within the margin."""
+
+    wrong: int
+    on: int
+    inside: int
+    clear: int
+
+    @property
+    def patients(self) -> int:
+        return self.wrong + self.on + self.inside + self.clear
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """A histogram for each outcome group. The two end bins also hold the few patients beyond them."""
+
+    edges: Floats
+    events: Integers
+    others: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """One direction of a `View`: the drawn patients' places, and where the boundaries were traced."""
+
+    label: str
+    places: Floats
+    grid: Floats
+    ticks: tuple[str, ...] = ()
+    """The names of the places 0, 1, 2 and so on, for a category."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Patients in two dimensions. It holds single patients' values, so it belongs on screen alone."""
+
+    across: Axis
+    up: Axis
+    events: Flags
+    patients: int
+    """How many there are in all, drawn or not."""
+    boundaries: dict[str, Floats]
+    """Each classifier's score over the grid, with a row for each place up. Its boundary is where that is zero."""
+
+
+def thinned(sequence: Sequence[_Each], most: int = MOST_MOMENTS) -> tuple[_Each, ...]:
+    """An even selection that keeps the first and the last."""
+    return tuple(sequence[at] for at in _evenly(len(sequence), most))
+
+
+def sides_of(scores: Floats, events: Flags, margin: float, tolerance: float) -> tuple[Sides, Sides]:
+    """Where the patients with the event lie, and then the others. A score within `tolerance` of zero is on neither."""
+    kinds = np.where(np.abs(scores) <= tolerance, 1, 0)
+    own = np.where(events, scores, -scores)
+    kinds[own > tolerance] = np.where(own[own > tolerance] < margin - tolerance, 2, 3)
+    with_event, without = (Sides(*np.bincount(kinds[group], minlength=4).tolist()) for group in (events, ~events))
+    return with_event, without
+
+
+def spread_of(scores: Floats, events: Flags) -> Spread:
+    """The two histograms. Totals that lie on a coarse lattice get a bin each, and zero is otherwise an edge."""
+    distinct = np.unique(scores.round(6))
+    spacing = float(np.diff(distinct).min()) if len(distinct) > 1 else 1.0
+    places = (distinct - distinct[0]) / spacing
+    if places[-1] <= 2 * _BINS and np.allclose(places, places.round(), atol=1e-3):
+        edges = distinct[0] + spacing * (np.arange(round(places[-1]) + 2) - 0.5)
+    else:
+        low, high = np.quantile(scores, [0.002, 0.998])
+        width = (max(high, 0) - min(low, 0)) / _BINS or 1.0
+        edges = width * np.arange(np.floor(min(low, 0) / width), np.floor(max(high, 0) / width) + 2)
+    bins = np.searchsorted(edges[1:-1], scores, side="right")
+    with_event, without = (np.bincount(bins[group], minlength=len(edges) - 1) for group in (events, ~events))
+    return Spread(edges, with_event, without)
+
+
+def drawn(events: Flags) -> Integers:
+    """The patients to draw: up to `MOST_DRAWN` of each outcome group, so that a rare one stays in sight."""
+    shuffled = np.random.default_rng(0).permutation(len(events))
+    return np.concatenate([shuffled[events[shuffled] == group][:MOST_DRAWN] for group in (False, True)])
+
+
+def number_axis(label: str, places: Floats, showing: float | None = None) -> Axis:
+    """An axis that leaves out no more than the furthest few patients, and reaches the value `showing`."""
+    low, high = np.quantile(places, [0.002, 0.998], method="nearest")
+    if showing is not None:
+        low, high = min(low, showing), max(high, showing)
+    room = 0.05 * (high - low) or 1.0
+    return Axis(label, places, np.linspace(low - room, high + room, _GRID))
+
+
+def view_of_two(cohort: Cohort, classifiers: dict[str, Callable[[Cohort], Floats]]) -> View | None:
+    """A cohort of two predictors, in their own units, under some boundaries. Patients with gaps are not drawn."""
+    first, second = cohort.predictors
+    known = np.flatnonzero(~np.isnan(first.values + second.values))
+    if not len(known):
+        return None
+    sample = cohort.take(known[drawn(cohort.events[known])])
+    random = np.random.default_rng(0)
+    across, up = (_predictor_axis(each, random) for each in sample.predictors)
+    spots = [
+        np.rint(places.ravel()) if axis.ticks else places.ravel()
+        for axis, places in zip((across, up), np.meshgrid(across.grid, up.grid), strict=True)
+    ]
+    predictors = tuple(replace(each, values=values) for each, values in zip(sample.predictors, spots, strict=True))
+    grid = Cohort(predictors, np.zeros(_GRID**2, dtype=bool), cohort.outcome, np.arange(_GRID**2))
+    boundaries = {name: score(grid).reshape(_GRID, _GRID) for name, score in classifiers.items()}
+    return View(across, up, sample.events, len(cohort), boundaries)
+
+
+def _predictor_axis(predictor: Predictor, random: np.random.Generator) -> Axis:
+    label = f"{predictor.name} ({predictor.unit})" if predictor.unit else predictor.name
+    ticks = ("no", "yes") if predictor.yes_no else predictor.categories
+    if ticks is None:
+        return number_axis(label, predictor.values)
+    scattered = predictor.values + random.uniform(-0.3, 0.3, len(predictor.values))
+    return Axis(label, scattered, np.linspace(-0.49, len(ticks) - 0.51, _GRID), ticks)
+
+
+def _evenly(length: int, most: int) -> list[int]:
+    return [round(at) for at in np.linspace(0, length - 1, min(length, most))]

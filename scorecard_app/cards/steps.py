@@ -1,0 +1,321 @@
+"""From a cohort to the columns that the papers' methods weigh: counts of steps, and indicators of categories."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from scorecard_app.cards.choices import arranged, direction_of, order_of
+from scorecard_app.cards.items import POINT_DECIMALS, Item, item_for
+from scorecard_app.cards.selection import Smooth, choose_items, fit_smooth
+from scorecard_app.cards.settings import Settings
+from scorecard_app.cards.step_grids import MOST_BANDS, Grids, choose_grids, equal_steps, grids_for, joined
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.words import listing, number
+from solvers.arrays import Flags, Floats, Integers
+from solvers.bands.additive import expit
+from solvers.bands.rounding import fewest_patients
+from solvers.bands.subsets import DIGITS
+from solvers.control import Control
+
+MOST_GROUPS = 5
+"""A category with more values has its most alike joined, since each further indicator multiplies an exact search."""
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """One item as the solvers see it. A band's points are its row of `counts` times the item's weights."""
+
+    item: Item
+    """The bands or categories, without points yet."""
+    counts: Floats
+    """A row for each band and a last for a gap, and a column for each weight."""
+    labels: tuple[str, ...]
+    levels: tuple[tuple[float, ...], ...]
+    signs: tuple[int, ...]
+    """1 or −1 where the user's direction fixes the sign of a weight, and otherwise 0."""
+    span: tuple[float, float, float] | None = None
+    """For a measured number: the range within which its first column is held, and what stands in for a gap."""
+
+    def columns(self, cohort: Cohort) -> Floats:
+        """Each patient's row of `counts`."""
+        return self.counts[self.item.positions(cohort.predictor(self.item.column))]
+
+    def scored(self, weights: Floats) -> Item:
+        """The item with these weights."""
+        *points, unknown = (_plain(each) for each in self.counts @ weights)
+        if self.item.categories:
+            categories = dict(zip(self.item.categories, points, strict=True))
+            return msgspec.structs.replace(self.item, categories=categories, unknown=unknown)
+        if len(set(points)) == 1:
+            return msgspec.structs.replace(self.item, cuts=(), points=(points[0],), yes_no=False, unknown=unknown)
+        return msgspec.structs.replace(self.item, points=tuple(points), unknown=unknown)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The chosen items, and the patients in an order that does not depend on the table's."""
+
+    cohort: Cohort
+    steps: tuple[Steps, ...]
+    smooth: Smooth
+
+    @cached_property
+    def counts(self) -> Floats:
+        """A row for each patient and a column for each weight."""
+        return np.hstack([np.empty((len(self.cohort), 0)), *(each.columns(self.cohort) for each in self.steps)])
+
+    @property
+    def labels(self) -> list[str]:
+        return [label for each in self.steps for label in each.labels]
+
+    @property
+    def levels(self) -> list[tuple[float, ...]]:
+        return [levels for each in self.steps for levels in each.levels]
+
+    @property
+    def parameters(self) -> int:
+        """One for each weight, and one for the place of each number's bands."""
+        return sum(len(each.labels) + (each.span is not None) for each in self.steps)
+
+    def shares(self, weights: Floats) -> Iterator[tuple[Steps, Floats]]:
+        """Each item with its own part of all the weights."""
+        ends = np.cumsum([len(each.labels) for each in self.steps], dtype=np.intp)
+        return zip(self.steps, np.split(weights, ends), strict=False)
+
+    def items(self, weights: Floats) -> tuple[Item, ...]:
+        """The card's items. Those whose weights are all zero are left off."""
+        return tuple(steps.scored(own) for steps, own in self.shares(weights) if own.any())
+
+    def only(self, columns: Iterable[str]) -> "Design":
+        """The same for some of the items."""
+        wanted = set(columns)
+        kept = tuple(each for each in self.steps if each.item.column in wanted)
+        predictors = tuple(self.cohort.predictor(each.item.column) for each in kept)
+        return Design(replace(self.cohort, predictors=predictors), kept, self.smooth)
+
+
+def patient_weights(events: Flags, settings: Settings) -> Floats:
+    """What each patient's error costs, averaging 1. By default the two outcome groups weigh the same in all."""
+    balancing = 1.0 if settings.as_published else float((~events).sum() / events.sum())
+    weights = np.where(events, settings.miss_cost or balancing, 1.0)
+    return np.asarray(weights / weights.mean())
+
+
+def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
+    """Choose the items from the smooth model, and give each the steps or indicators that best follow it."""
+    control.report("Choosing the items")
+    smooth = fit_smooth(cohort, settings, control)
+    names = choose_items(smooth, settings, monotone=True)
+    chosen = replace(cohort, predictors=tuple(arranged(cohort.predictor(name), settings) for name in names))
+    order = np.lexsort([cohort.events, *(each.values for each in chosen.predictors)])
+    chosen, log_odds = chosen.take(order), smooth.log_odds[order]
+    if not names:
+        return Design(chosen, (), smooth)
+    weights = expit(log_odds) * expit(-log_odds) + 1e-9
+    weights /= weights.sum()
+    drafts = [
+        _Draft(predictor, target, weights, settings)
+        for predictor, target in zip(chosen.predictors, _targets(smooth, chosen, log_odds, weights), strict=True)
+    ]
+    grids = {draft: grids for draft in drafts if (grids := draft.grids()) is not None}
+    groups = {draft: draft.groups() for draft in drafts if draft.predictor.categories is not None}
+    lean = _lean(settings)
+    sizes = np.array([lean * level for level in settings.allowed_points if lean * level >= 0])
+    summaries = [draft.means(group[draft.places()]) for draft, group in groups.items()]
+    picks = dict(zip(grids, choose_grids(list(grids.values()), summaries, sizes), strict=True))
+    steps = []
+    for draft in drafts:
+        if draft in groups:
+            steps.append(draft.category_steps(groups[draft]))
+        else:
+            cuts = grids[draft].cuts[picks[draft]] if draft in grids else np.empty(0)
+            steps.append(draft.number_steps(cuts[np.isfinite(cuts)], smooth))
+    return Design(chosen, tuple(steps), smooth).only([each.item.column for each in steps if each.labels])
+
+
+def _targets(smooth: Smooth, chosen: Cohort, log_odds: Floats, weights: Floats) -> Floats:
+    """For each item, the part of the log-odds that the other items leave unexplained, per standard deviation."""
+    effects = np.array([*map(smooth.effect, chosen.predictors), log_odds])
+    effects -= (effects @ weights)[:, None]
+    moments = (effects * weights) @ effects.T
+    ridge = np.diag(1e-6 * moments.diagonal()[:-1] + 1e-14)
+    parts = np.linalg.solve(moments[:-1, :-1] + ridge, moments[:-1, -1])[:, None] * effects[:-1]
+    return np.asarray((parts + effects[-1] - parts.sum(axis=0)) / np.sqrt(moments[-1, -1] + 1e-14))
+
+
+def _lean(settings: Settings) -> int:
+    """1 to count steps towards higher risk, or −1 to count them towards lower, where the levels are mostly negative."""
+    levels = np.array(settings.allowed_points)
+    return -1 if (np.sign(levels).sum(), levels.sum()) < (0, 0) else 1
+
+
+@dataclass(frozen=True, eq=False)
+class _Draft:
+    """One chosen column, with what its points should follow and each patient's weight in that."""
+
+    predictor: Predictor
+    target: Floats
+    weights: Floats
+    settings: Settings
+
+    @cached_property
+    def gaps(self) -> Flags:
+        return np.isnan(self.predictor.values)
+
+    @cached_property
+    def known(self) -> Floats:
+        return np.sort(self.predictor.values[~self.gaps])
+
+    @property
+    def fewest(self) -> int:
+        return fewest_patients(len(self.target))
+
+    @property
+    def gaps_score(self) -> bool:
+        enough = self.fewest <= len(self.known) <= len(self.target) - self.fewest
+        return enough and self.predictor.name in self.settings.score_gaps
+
+    @property
+    def graded(self) -> bool:
+        return order_of(self.predictor, self.settings) is not None
+
+    @cached_property
+    def typical(self) -> float:
+        """The median, or the commonest category."""
+        if not len(self.known):
+            return 0.0
+        if self.predictor.categories is None:
+            return float(self.known[(len(self.known) - 1) // 2])
+        return float(np.bincount(self.known.astype(np.intp)).argmax())
+
+    def places(self) -> Integers:
+        """Each patient's category, or −1 for a gap."""
+        return np.where(self.gaps, -1, self.predictor.values).astype(np.intp)
+
+    def means(self, bands: Integers, count: int = 0) -> tuple[Floats, Floats]:
+        """The mean target in each band, and its patients' weight."""
+        masses = np.bincount(bands, self.weights, count) + 1e-15
+        return (np.bincount(bands, self.weights * self.target, count) / masses).round(DIGITS), masses
+
+    def grids(self) -> Grids | None:
+        """A number's rival cut-offs: the user's alone, if there are any."""
+        if self.predictor.categories is not None:
+            return None
+        if self.predictor.name in self.settings.cuts:
+            cuts = np.unique(self.settings.cuts[self.predictor.name])[None].astype(np.float64)
+        else:
+            cuts = equal_steps(self.known, self.fewest, self.predictor.limits)
+        if not cuts.size:
+            return None
+        values = np.where(self.gaps, self.typical, self.predictor.values)
+        grids = grids_for(cuts, values, self.target, self.weights * ~(self.gaps & self.gaps_score))
+        if way := direction_of(self.predictor, self.settings):
+            return replace(grids, covariance=np.maximum(way * grids.covariance, 0))
+        return grids
+
+    def groups(self) -> Integers:
+        """The group of each category and, last, of a gap. Grades keep their order; others go by rising risk."""
+        count, places = len(self.predictor.categories or ()), self.places()
+        apart = self.gaps_score and not self.graded
+        places[self.gaps] = count if apart else self.typical
+        patients = np.bincount(places, minlength=count + apart).astype(np.float64)
+        means, masses = self.means(places, count + apart)
+        order = np.arange(count) if self.graded else np.argsort(means, kind="stable")
+        groups = np.empty(count + apart, dtype=np.intp)
+        most = MOST_BANDS if self.graded else MOST_GROUPS
+        groups[order] = joined(patients[order], masses[order], means[order], self.fewest, most)
+        return groups if apart else np.append(groups, groups[int(self.typical)])
+
+    def number_steps(self, cuts: Floats, smooth: Smooth) -> Steps:
+        """A count of the steps between these cut-offs."""
+        item = item_for(self.predictor, np.zeros(len(cuts) + 1), cuts)
+        bands = np.append(np.arange(len(cuts) + 1), np.searchsorted(cuts, self.typical, side="right"))
+        steps = self._ladder(item, bands)
+        if not (len(cuts) and len(self.known)) or item.yes_no:
+            return steps
+        low, high = smooth.additive.bases[smooth.places[item.column]].limits or (self.known[0], self.known[-1])
+        if len(cuts) > 1:
+            # The risk levels off or turns beyond the bands, so the two open bands count as one more step each.
+            low, high = (float(f"{end:.12g}") for end in (2 * cuts[0] - cuts[1], 2 * cuts[-1] - cuts[-2]))
+        elif not low < cuts[0] <= high:
+            low, high = self.known[0], self.known[-1]
+        fill = self.typical
+        if self.gaps_score:
+            alike = self.known[steps.counts[np.searchsorted(cuts, self.known, side="right"), 0] == steps.counts[-1, 0]]
+            fill = alike[len(alike) // 2] if len(alike) else fill
+        return replace(steps, span=(float(low), float(high), float(np.clip(fill, low, high))))
+
+    def category_steps(self, groups: Integers) -> Steps:
+        """A count of grades, or an indicator for each group but that of lowest risk."""
+        names = self.predictor.categories or ()
+        # A grade that no patient has is still scored, like its neighbour.
+        present = np.arange(len(names)) if self.graded else np.unique(self.known).astype(np.intp)
+        if not len(self.known):
+            return Steps(item_for(replace(self.predictor, categories=None), [0]), np.empty((2, 0)), (), (), ())
+        item = item_for(self.predictor, np.zeros(len(names)))
+        item = msgspec.structs.replace(item, categories={names[at]: 0 for at in present})
+        groups = groups[[*present, -1]]
+        if self.graded:
+            return self._ladder(item, groups)
+        scored = np.arange(1, groups.max() + 1) if _lean(self.settings) > 0 else np.arange(groups.max())[::-1]
+        counts = (groups[:, None] == scored).astype(np.float64)
+        wordings = [*item.categories, *["not known"] * self.gaps_score]
+        labels = [
+            f"{item.name}: {listing((name for name, has in zip(wordings, column, strict=False) if has), 'or')}"
+            for column in counts.T
+        ]
+        return self._steps(item, counts, labels, needed=len(labels) - 1)
+
+    def _ladder(self, item: Item, bands: Integers) -> Steps:
+        """One weight for ordered bands, and another for a gap if the user lets gaps earn points."""
+        lean, top = _lean(self.settings), int(bands.max())
+        places = np.where(self.gaps & self.gaps_score, top + 1, bands[item.positions(self.predictor)])
+        means, masses = self.means(places, top + 2)
+        centred = np.arange(top + 1) - np.average(np.arange(top + 1), weights=masses[:-1])
+        fixed = direction_of(self.predictor, self.settings)
+        rising = (fixed or (1 if round(centred @ (masses * means)[:-1], DIGITS) >= 0 else -1)) * lean > 0
+        counts = (bands if rising else top - bands)[:, None].astype(np.float64)
+        labels = [_step_label(item, counts[:-1, 0], rising)] if top else []
+        counts = counts[:, : len(labels)]
+        if self.gaps_score:
+            # The gap starts from the furthest band that it equals or passes, so its own weight needs no other sign.
+            passed = int((lean * means[:-1] <= lean * means[-1]).sum())
+            counts[-1] = max(passed - 1, 0)
+            counts = np.column_stack([counts, (np.arange(len(counts)) == len(counts) - 1) == bool(passed)])
+            labels.append(f"{item.name}: {'not known' if passed else 'known'}")
+        return self._steps(item, counts, labels, needed=0, sign=lean * bool(fixed and top))
+
+    def _steps(self, item: Item, counts: Floats, labels: list[str], needed: int, sign: int = 0) -> Steps:
+        """`sign` is that of the first weight, if fixed. A required item's weight number `needed` cannot be zero."""
+        signs = tuple(sign * (at == 0) for at in range(len(labels)))
+        required = item.column in self.settings.require
+        levels = tuple(
+            tuple(
+                each
+                for each in self.settings.allowed_points
+                if each * way >= 0 and (each or not (required and at == needed))
+            )
+            for at, way in enumerate(signs)
+        )
+        return Steps(msgspec.structs.replace(item, gaps_score=self.gaps_score), counts, tuple(labels), levels, signs)
+
+
+def _step_label(item: Item, counts: Floats, rising: bool) -> str:
+    """Such as "Age: each 10 years more", or "Smoker: yes"."""
+    if counts.max() == 1:
+        wordings = item.categories or [band.wording for band in item.bands()]
+        return f"{item.name}: {listing((name for name, has in zip(wordings, counts, strict=True) if has), 'or')}"
+    widths = {float(f"{width:.9g}") for width in np.diff(item.cuts)}
+    if len(widths) != 1:
+        return f"{item.name}: each {'grade' if item.categories else 'band'} {'higher' if rising else 'lower'}"
+    return (
+        f"{item.name}: each {number(widths.pop())} {item.unit + ' ' if item.unit else ''}{'more' if rising else 'less'}"
+    )
+
+
+def _plain(points: float) -> float:
+    rounded = round(float(points), POINT_DECIMALS)
+    return int(rounded) if rounded.is_integer() else rounded

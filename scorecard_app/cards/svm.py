@@ -1,0 +1,117 @@
+"""The three discrete-weight SVM methods, from a cohort to a card's items."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from scorecard_app.cards.diagnostics import Course, thinned
+from scorecard_app.cards.fit import Fit
+from scorecard_app.cards.linear import Linear, fit_without_items, standardised
+from scorecard_app.cards.scorecard import Search
+from scorecard_app.cards.settings import Settings
+from scorecard_app.cards.steps import Design, design_for, patient_weights
+from scorecard_app.cards.svm_diagnostics import svm_diagnostics
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Cohort
+from solvers.cbc import CbcError
+from solvers.control import Control
+from solvers.discrete.continuous import continuous_svm
+from solvers.discrete.result import DiscreteSvm
+from solvers.discrete.solve import discrete_svm
+from solvers.discrete.tuning import tune_c
+
+SUBJECT = "points for these items and bands"
+"""The items and their bands are chosen beforehand, so no proof covers them."""
+_TUNING_SHARE = 0.5
+_PAPER_MARGIN = 1.0
+
+
+def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
+    """Choose the items, count their steps, and give each count one of the allowed points."""
+    settings = settings.in_force()
+    design = design_for(cohort, settings, control)
+    if not design.steps:
+        return fit_without_items(design)
+    events = design.cohort.events
+    problem: dict[str, Any] = {
+        "levels": design.levels,
+        "margin": _PAPER_MARGIN if settings.as_published else 0.0,
+        "polish": not settings.as_published,
+        "sample_weight": patient_weights(events, settings),
+        "seed": settings.seed,
+    }
+    cost = settings.cost
+    if _tuned(design, settings):
+        # Polished rounding has the exact method's objective, and takes a small part of its time.
+        stand_in = {"method": "rounding", "polish": True} if settings.method == "milp" else {"method": settings.method}
+        tuning = control.within(_TUNING_SHARE * control.remaining)
+        cost = tune_c(design.counts, events, control=tuning, **problem | stand_in)
+    try:
+        answer = discrete_svm(
+            design.counts,
+            events,
+            C=cost,
+            method=settings.method,
+            engine=settings.engine,
+            randomised=settings.randomised,
+            control=control,
+            **problem,
+        )
+    except CbcError as error:
+        raise InputError(str(error)) from error
+    cut_short = control.over and not answer.proven
+    search = Search(
+        objective=answer.objective, bound=answer.bound, proven=answer.proven, cut_short=cut_short, subject=SUBJECT
+    )
+    course = Course(search, thinned(answer.trace), answer.nodes, answer.seconds)
+    cautions = (_explanation(answer, settings, cut_short),) if answer.uninformative else ()
+    continuous = partial(_continuous, settings=settings)
+    return Fit(
+        items=design.items(answer.weights),
+        search=search,
+        parameters=design.parameters,
+        smooth=design.smooth,
+        continuous=partial(continuous, design),
+        diagnostics=partial(svm_diagnostics, design, settings, answer, cost, course, cautions, continuous),
+        cautions=cautions,
+    )
+
+
+def _tuned(design: Design, settings: Settings) -> bool:
+    """Whether C is to be tuned. Each of the two folds needs a patient with each outcome."""
+    return settings.tune_cost and int(np.bincount(design.cohort.events).min()) >= 2
+
+
+def _continuous(design: Design, control: Control, *, settings: Settings) -> Linear:
+    """The L1-norm SVM on the measured values, with the same patient weights and the same choice of C."""
+    events = design.cohort.events
+    weights = patient_weights(events, settings)
+    scaled = standardised(design, weights)
+    cost = settings.cost
+    if _tuned(design, settings):
+        tuning = control.within(_TUNING_SHARE * control.remaining, quiet=True)
+        cost = tune_c(
+            scaled.rows, events, method="continuous", sample_weight=weights, seed=settings.seed, control=tuning
+        )
+    answer = continuous_svm(scaled.rows, events, cost, sample_weight=weights, control=control)
+    return scaled.model(answer.weights, answer.intercept)
+
+
+def _explanation(answer: DiscreteSvm, settings: Settings, cut_short: bool) -> str:
+    """Why the solver put every patient on the same side, and what to do about it."""
+    fact = (
+        "The solver put every patient on the same side of its boundary, so these points were not fitted to tell "
+        "patients apart."
+        if answer.weights.any()
+        else "Every weight came out as zero."
+    )
+    if cut_short:
+        return f"{fact} The search ended before it found anything better: build again with more time."
+    if settings.as_published:
+        return (
+            f"{fact} As published, the method often does this, since it counts every error alike and can save little "
+            "on the rarer outcome. Turn off “As published”, or raise C."
+        )
+    remedy = "give the two outcomes a more even cost, " if settings.miss_cost else ""
+    return f"{fact} No points saved enough errors to pay for themselves: {remedy}raise C, or allow smaller points."
