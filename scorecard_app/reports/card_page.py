@@ -3,7 +3,7 @@
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPagedPaintDevice, QPainter, QPen
 
-from scorecard_app.cards.items import Band
+from scorecard_app.cards.items import Band, Item
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.card_wording import PHRASES, band_rows, card_wording, item_title
 from scorecard_app.reports.pages import fill
@@ -34,9 +34,9 @@ def paint_card(device: QPagedPaintDevice, card: Scorecard, *, pocket: bool = Fal
             paint_fitted(painter, card_html(card), area)
 
 
-def _shares(bands: tuple[Band, ...]) -> list[float]:
-    """Each band's share of its row: even, unless some wordings are much longer than the others."""
-    needs = [min(max(len(band.wording), 10 if len(bands) > 3 else 20), 80) for band in bands]
+def _shares(part: Item, bands: tuple[Band, ...]) -> list[float]:
+    """Each band's share of its row: even, unless some lists of categories are much longer than the others."""
+    needs = [min(max(len(band.wording), 20), 60 if len(bands) < 4 else 30) if part.categories else 1 for band in bands]
     return [round(need / sum(needs), 4) for need in needs]
 
 

@@ -97,6 +97,9 @@ def item_title(item: Item) -> str:
 def band_rows(part: Item, across: int) -> list[tuple[Band, ...]]:
     """The bands of a one-column item in rows of even length, with at most `across` in each."""
     bands = part.bands()
+    # Fewer go side by side where a number or a word would otherwise be split over two lines.
+    longest = max(len(word) for band in bands for word in (*band.wording.split(), f" {number(band.points)} "))
+    across = min(across, max(2, 45 // longest))
     length = math.ceil(len(bands) / math.ceil(len(bands) / across))
     return [bands[start : start + length] for start in range(0, len(bands), length)]
 
