@@ -11,12 +11,13 @@ from solvers.discrete.search import BATCH, Search
 from solvers.discrete.tree import plant, search_tree
 
 QUICK_LEAVES = 10**6
-MOST_LEAVES = 10**13
 # With fewer rows a column than this, strata hold single patients and bound nothing, while CBC does well.
 THICK_ROWS = 8
 # Candidates times rows. The larger is about ten seconds.
 QUICK_ENUMERATION = 5 * 10**7
 MOST_ENUMERATION = 8 * 10**8
+# The tree adds this many cells, pruning allowed for, in the time that enumeration takes to sort one row.
+CELLS_A_ROW = 100
 
 
 def solve_exactly(search: Search, guide: Guide, groups: list[list[int]] | None, rng: np.random.Generator) -> None:
@@ -26,10 +27,13 @@ def solve_exactly(search: Search, guide: Guide, groups: list[list[int]] | None, 
     lattice = lattice_of(problem)
     tree = None if lattice is None else plant(problem, lattice, groups)
     work = math.prod(map(len, problem.levels)) * (rows + 4 * columns)
-    if tree is not None and tree.leaves <= (MOST_LEAVES if rows >= THICK_ROWS * columns else QUICK_LEAVES):
-        if tree.leaves > QUICK_LEAVES:
-            explore(search, guide, rng, patience=round(math.sqrt(tree.leaves / QUICK_LEAVES)), share=0.2)
-        search_tree(search, tree)
+    if tree is not None and work <= MOST_ENUMERATION and tree.cells > CELLS_A_ROW * work:
+        tree = None
+    if tree is not None and (tree.leaves <= QUICK_LEAVES or rows >= THICK_ROWS * columns):
+        for batches, _ in enumerate(search_tree(search, tree), start=1):
+            # Depth first can stay long in one corner, so a long search also looks elsewhere now and then.
+            if batches % 300 == 0:
+                explore(search, guide, rng, patience=max(2, 6000 // (rows + 300)), share=0.2)
     elif work <= MOST_ENUMERATION:
         if work > QUICK_ENUMERATION:
             explore(search, guide, rng, patience=2 * columns, share=0.3)

@@ -12,6 +12,8 @@ import numpy as np
 
 from solvers.arrays import Floats
 
+# Two steps already point the right way, so a solve that is stopped at once still gives a usable direction.
+LEAST_STEPS = 2
 MOST_STEPS = 200
 
 
@@ -34,12 +36,14 @@ def minimise_hinges(
     point[2:] = np.maximum(0, [-targets, targets]) + (np.abs(targets).mean() or 1.0)
     step = np.empty_like(point)
     shares, slacks = point[:2], point[2:]
-    for _ in range(MOST_STEPS):
+    for taken in range(MOST_STEPS):
         imbalance = columns @ shares[0] - slope - ridge * theta
         residual = targets - theta @ columns
         gap = float(np.vdot(shares, slacks))
         size = abs(slacks[1].sum() + theta @ (slope + 0.5 * ridge * theta))
-        if (gap <= accuracy * (size + 1e-3) and np.abs(imbalance).max() <= accuracy**0.5) or over():
+        if (gap <= accuracy * (size + 1e-3) and np.abs(imbalance).max() <= accuracy**0.5) or (
+            taken >= LEAST_STEPS and over()
+        ):
             break
         ratios = slacks / shares
         spread = 1 / (ratios[0] + ratios[1])

@@ -52,7 +52,7 @@ def row_big_m(problem: Problem, margin: float) -> Floats:
             for values in (others.min(axis=0), others.max(axis=0))
         ]
         big_m[problem.signs == sign] += np.max(corners, axis=0).sum(axis=1)
-    return np.maximum(big_m, 0)
+    return big_m.clip(min=0)
 
 
 def solve_milp(search: Search) -> None:

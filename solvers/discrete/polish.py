@@ -48,8 +48,8 @@ def polish(search: Search, guide: Guide, starts: Floats) -> None:
     """Descend from the best roundings of the direction, and from `starts` if they are better."""
     problem = search.problem
     search.stage = "Polish"
-    candidates = np.vstack([starts, problem.nearest(_scalings(problem, guide.direction))])
-    candidates = candidates[np.sort(distinct(candidates)[0])]
+    candidates = np.vstack([problem.nearest(_scalings(problem, guide.direction)), starts])
+    candidates = candidates[np.sort(np.unique(distinct(candidates)[1], return_index=True)[1])]
     values = search.score(candidates)
     first_node = search.nodes
     for rank, start in enumerate(values.argsort(kind="stable")[:MOST_STARTS]):
@@ -95,7 +95,9 @@ def _scalings(problem: Problem, direction: Floats) -> Floats:
     if not (sizes.size and direction.any()):
         return direction[None]
     unit = direction / np.abs(direction).max()
-    return np.vstack([direction, np.outer(np.geomspace(0.6 * sizes.min(), 4 * sizes.max(), SCALES), unit)])
+    # The first fills the levels exactly. It is the one that is scored if time allows for no more.
+    scales = np.append(sizes.max(), np.geomspace(0.6 * sizes.min(), 4 * sizes.max(), SCALES))
+    return np.vstack([np.outer(scales, unit), direction])
 
 
 def _descend(search: Search, guide: Guide, weights: Floats, value: float) -> tuple[Floats, float]:

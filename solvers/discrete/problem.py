@@ -85,7 +85,8 @@ class Problem:
         """The nearest level to each weight, or the smaller in size at a tie."""
         table = self.level_table
         distance = np.abs(weights[..., None] - table) + 1e-9 * np.abs(table)
-        return table[np.arange(len(table)), distance.argmin(axis=-1)]
+        levels: Floats = table[np.arange(len(table)), distance.argmin(axis=-1)]
+        return levels
 
     def objectives(self, candidates: Floats) -> Floats:
         """The objective of each row of weights, at its best intercept."""
@@ -128,7 +129,8 @@ class Problem:
 
     def short_of_margin(self, scores: Floats, events: Flags) -> Flags:
         """Which patients are wrong or inside the margin."""
-        return ((scores > 0) != events) | (np.abs(scores) < self.margin - self.tolerance)
+        short: Flags = ((scores > 0) != events) | (np.abs(scores) < self.margin - self.tolerance)
+        return short
 
     def _balance(self, order: Integers) -> Integers:
         """Where in the sorted order the hinge loss stops falling, which is a weighted quantile."""
@@ -156,7 +158,7 @@ def merged_rows(rows: Floats, events: Flags, costs: Floats) -> tuple[Floats, Flo
         rows, events, costs = rows[costs > 0], events[costs > 0], costs[costs > 0]
     signs = np.where(events, 1.0, -1.0)
     examples, kinds = distinct(np.column_stack([rows, signs]))
-    return rows[examples], signs[examples], np.bincount(kinds, costs)
+    return rows[examples], signs[examples], np.bincount(kinds, costs).astype(np.float64)
 
 
 def distinct(rows: Floats) -> tuple[Integers, Integers]:
@@ -200,6 +202,6 @@ def check_number(name: str, value: object, *, zero_allowed: bool = False) -> Non
         raise ValueError(f"{name} must be a finite number {'from' if zero_allowed else 'above'} 0, not {value!r}.")
 
 
-def better(objective: float, than: float) -> bool:
+def better(objective: float | Floats, than: float) -> Flags:
     """Whether an objective is lower by more than rounding error."""
-    return objective < than * (1 - 1e-11)
+    return np.asarray(objective < than * (1 - 1e-11))

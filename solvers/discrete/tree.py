@@ -8,7 +8,7 @@ The largest category is not branched on: at a given threshold, each of its indic
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -21,21 +21,26 @@ from solvers.discrete.search import Search
 
 BATCH_CELLS = 1 << 18
 MOST_NODE_CELLS = 1 << 23
+MOST_LEAVES = 10**13
 
 
 @dataclass(frozen=True)
 class _Branching:
-    """Fixing one column merges strata. Each merge is the column's value, a run of old strata and their new ones."""
+    """Fixing one column merges the strata that differ only in it.
+
+    `sources[v, new]` is the old stratum with the column's v-th value, or −1 if there is none. With the k-th level,
+    threshold t of the new table is threshold t + `offsets[k, v]` of the old.
+    """
 
     column: int
-    merges: list[tuple[int, slice, Integers]]
-    strata: int
-    span: int
+    sources: Integers
+    offsets: Integers
+    width: int
 
 
 @dataclass(frozen=True)
 class Tree:
-    """The order of the search. `leaves` counts the nodes at the last level if nothing were pruned."""
+    """The order of the search. If nothing were pruned, it would end in `leaves` nodes and add up `cells` numbers."""
 
     lattice: Lattice
     strata: Integers
@@ -43,11 +48,12 @@ class Tree:
     category: list[int]
     category_strata: Integers
     leaves: int
+    cells: int
 
 
 @dataclass(frozen=True)
 class _Nodes:
-    """Nodes of one depth. `losses[node, stratum, t]` is the loss if totals from t on predict the event."""
+    """Nodes of one depth. `losses[t, stratum, node]` is the loss if totals from t on predict the event."""
 
     depth: int
     weights: Floats
@@ -80,46 +86,68 @@ def plant(problem: Problem, lattice: Lattice, groups: list[list[int]] | None) ->
     last = categories.pop() if categories else []
     order = numbers + [column for category in categories for column in category]
 
-    spans = [int(np.abs(levels).max()) * int(top) for levels, top in zip(lattice.levels, rows.max(axis=0), strict=True)]
-    width = lattice.gap + 1 + sum(spans[column] for column in order)
-    if (len(last) + 1) * (width + 4 * max((spans[column] for column in last), default=0)) > MOST_NODE_CELLS:
+    if math.prod(len(lattice.levels[j]) for j in order) > MOST_LEAVES:
         return None
+    reaches = (float(np.abs(levels).max()) * top for levels, top in zip(lattice.levels, rows.max(axis=0), strict=True))
+    if lattice.gap + 5 * max(reaches) > MOST_NODE_CELLS / (len(last) + 1):
+        return None
+
+    frames = []
+    lowest, highest = np.zeros((2, len(rows)), dtype=np.intp)
+    for column in order:
+        values, kinds = np.unique(rows[:, column], return_inverse=True)
+        points = np.outer(lattice.levels[column], values)
+        if column in numbers:
+            # A node's totals may all be shifted alike. Starting them from 0 halves the width of the tables.
+            points -= points.min(axis=1, keepdims=True)
+        before = lowest.min()
+        lowest += points.min(axis=0)[kinds]
+        highest += points.max(axis=0)[kinds]
+        frames.append((column, kinds, lowest.min() - before - points, highest.max() - lowest.min() + lattice.gap + 1))
+
     present, strata = np.unique((rows[:, last] > 0) @ np.arange(1, len(last) + 1), return_inverse=True)
-    category_strata, count = present - 1, len(present)
+    count = len(present)
     branchings: list[_Branching] = []
-    for column in reversed(order):
-        codes, strata = np.unique(rows[:, column] * count + strata, return_inverse=True)
-        if max(count * len(lattice.levels[column]), 2 * len(codes)) * width > MOST_NODE_CELLS:
+    for column, kinds, offsets, width in reversed(frames):
+        if count * int(width) * max(offsets.shape) > MOST_NODE_CELLS:
             return None
-        values, firsts = np.unique(codes // count, return_index=True)
-        runs = map(slice, firsts, [*firsts[1:], len(codes)])
-        merges = [(int(value), run, codes[run] % count) for value, run in zip(values, runs, strict=True)]
-        branchings.insert(0, _Branching(column, merges, count, spans[column]))
-        count, width = len(codes), width - spans[column]
-    return Tree(lattice, strata, branchings, last, category_strata, math.prod(len(lattice.levels[j]) for j in order))
+        codes, strata = np.unique(kinds * count + strata, return_inverse=True)
+        sources = np.full((offsets.shape[1], count), -1)
+        sources.flat[codes] = np.arange(len(codes))
+        branchings.insert(0, _Branching(column, sources, offsets, int(width)))
+        count = len(codes)
+    if count * lattice.gap > MOST_NODE_CELLS:
+        return None
+    leaves, cells = 1, 0
+    for branching in branchings:
+        leaves *= len(branching.offsets)
+        cells += leaves * branching.sources.size * branching.width
+    return Tree(lattice, strata, branchings, last, present - 1, leaves, cells)
 
 
-def search_tree(search: Search, tree: Tree) -> None:
-    """Search depth first, a batch of nodes at a time, until the optimum is proven or time is up."""
+def search_tree(search: Search, tree: Tree) -> Iterator[None]:
+    """Search depth first until the optimum is proven or time is up. Pauses after each batch of nodes."""
     problem = search.problem
-    search.stage = "Branch and bound"
     # Raising the non-events' totals by gap − 1 leaves a plain threshold.
-    root = np.zeros((1, tree.strata.max() + 1, tree.lattice.gap + 1))
-    root[0, :, 1:] += np.bincount(tree.strata, problem.costs * (problem.signs > 0))[:, None]
-    root[0, :, :-1] += np.bincount(tree.strata, problem.costs * (problem.signs < 0))[:, None]
+    root = np.zeros((tree.lattice.gap + 1, tree.strata.max() + 1, 1))
+    root[1:, :, 0] += np.bincount(tree.strata, problem.costs * (problem.signs > 0))
+    root[:-1, :, 0] += np.bincount(tree.strata, problem.costs * (problem.signs < 0))
     stack = [_Nodes(0, problem.smallest[None], root, np.zeros(1))]
     least = math.inf
     while stack and not search.over():
+        search.stage = "Branch and bound"
         nodes = stack.pop()
-        alive = int(np.searchsorted(nodes.bounds, search.objective * (1 - 1e-11)))
+        alive = int(better(nodes.bounds, search.objective).sum())
+        weights, losses = nodes.weights[:alive], nodes.losses[:, :, :alive]
         if alive and nodes.depth < len(tree.branchings):
-            stack += _children(search, tree, nodes.depth, nodes.weights[:alive], nodes.losses[:alive])
+            stack += _children(search, tree, nodes.depth, weights, losses)
         elif alive:
-            weights, value = _best_leaf(problem, tree, nodes.weights[:alive], nodes.losses[:alive])
+            best, value = _best_leaf(problem, tree, weights, losses)
             least = min(least, value)
             if better(value, search.objective):
-                search.score(weights[None])
+                search.score(best[None])
         search.raise_bound(min([least, *(float(waiting.bounds[0]) for waiting in stack)]))
+        yield
 
 
 def _categories(rows: Floats, columns: list[int]) -> list[list[int]]:
@@ -138,32 +166,36 @@ def _categories(rows: Floats, columns: list[int]) -> list[list[int]]:
     return [members for members, _ in groups]
 
 
-def _padded(losses: Floats, span: int) -> Floats:
-    """Beyond the totals, moving the threshold changes nothing."""
-    return losses.take(np.arange(-span, losses.shape[2] + span), axis=2, mode="clip")
+def _window(losses: Floats, first: int, end: int) -> Floats:
+    """The losses at these thresholds. Beyond the totals, moving the threshold changes nothing."""
+    return losses.take(np.arange(first, end), axis=0, mode="clip")
 
 
 def _children(search: Search, tree: Tree, depth: int, weights: Floats, losses: Floats) -> list[_Nodes]:
     """The children that may hold a better answer, in batches with the most promising last."""
     branching = tree.branchings[depth]
-    column, span, levels = branching.column, branching.span, tree.lattice.levels[branching.column].tolist()
-    padded, width, top = _padded(losses, span), losses.shape[2] + span, branching.merges[-1][0]
-    tables = np.zeros((len(levels), len(weights), branching.strata, width))
-    for table, level in zip(tables, levels, strict=True):
-        for value, run, merged in branching.merges:
-            first = span - (level * value - min(0, level * top))
-            table[:, slice(None) if len(merged) == branching.strata else merged] += padded[
-                :, run, first : first + width
-            ]
-    tables = tables.reshape(-1, branching.strata, width)
+    levels, width = search.problem.levels[branching.column], branching.width
+    tables = np.empty((len(levels), width, branching.sources.shape[1], len(weights)))
+    losses = np.concatenate([losses, np.zeros_like(losses[:, :1])], axis=1)
+    for value, (sources, offsets) in enumerate(zip(branching.sources, branching.offsets.T.tolist(), strict=True)):
+        first = min(offsets)
+        part = _window(losses.take(sources, axis=1), first, max(offsets) + width)
+        for table, offset in zip(tables, offsets, strict=True):
+            if value:
+                table += part[offset - first : offset - first + width]
+            else:
+                table[:] = part[offset - first : offset - first + width]
     children = np.tile(weights, (len(levels), 1))
-    children[:, column] = search.problem.levels[column].repeat(len(weights))
-    bounds = tables.min(axis=2).sum(axis=1) + 0.5 * (children**2).sum(axis=1)
+    children[:, branching.column] = levels.repeat(len(weights))
+    bounds = tables.min(axis=1).sum(axis=1).ravel() + 0.5 * np.einsum("ij,ij->i", children, children)
     search.nodes += len(bounds)
-    alive = bounds.argsort(kind="stable")[: (bounds < search.objective * (1 - 1e-11)).sum()]
-    size = max(1, BATCH_CELLS // (tables[0].size * search.problem.level_table.shape[1]))
+    alive = bounds.argsort(kind="stable")[: better(bounds, search.objective).sum()]
+    size = max(1, BATCH_CELLS // (tables[0, :, :, 0].size * search.problem.level_table.shape[1]))
     batches = (alive[first : first + size] for first in reversed(range(0, len(alive), size)))
-    return [_Nodes(depth + 1, children[batch], tables[batch], bounds[batch]) for batch in batches]
+    by_node = tables.transpose(1, 2, 0, 3)
+    return [
+        _Nodes(depth + 1, children[b], by_node[:, :, b // len(weights), b % len(weights)], bounds[b]) for b in batches
+    ]
 
 
 def _best_leaf(problem: Problem, tree: Tree, weights: Floats, losses: Floats) -> tuple[Floats, float]:
@@ -171,22 +203,22 @@ def _best_leaf(problem: Problem, tree: Tree, weights: Floats, losses: Floats) ->
     lattice = tree.lattice
     shifts = {column: lattice.levels[column] * lattice.rows[:, column].max() for column in tree.category}
     span = max((int(np.abs(each).max()) for each in shifts.values()), default=0)
-    padded, width = _padded(losses, 2 * span), losses.shape[2] + 2 * span
-    totals = np.zeros((len(weights), width)) + 0.5 * (weights**2).sum(axis=1)[:, None]
+    padded, width = _window(losses, -2 * span, len(losses) + 2 * span), len(losses) + 2 * span
+    totals = np.zeros((width, 1)) + 0.5 * np.einsum("ij,ij->i", weights, weights)
     extras = {column: (problem.levels[column] ** 2 - problem.smallest[column] ** 2) / 2 for column in tree.category}
     for stratum, member in enumerate(tree.category_strata):
         if member < 0:
-            totals += padded[:, stratum, span : span + width]
+            totals += padded[span : span + width, stratum]
             continue
         cheapest = np.full_like(totals, np.inf)
         for shift, extra in zip(shifts[tree.category[member]], extras[tree.category[member]], strict=True):
-            np.minimum(cheapest, padded[:, stratum, span - shift : span - shift + width] + extra, out=cheapest)
+            np.minimum(cheapest, padded[span - shift : span - shift + width, stratum] + extra, out=cheapest)
         totals += cheapest
-    node, threshold = divmod(int(totals.argmin()), width)
+    threshold, node = divmod(int(totals.argmin()), len(weights))
     best = weights[node].copy()
     for stratum, member in enumerate(tree.category_strata):
         if member >= 0:
             column = tree.category[member]
-            options = padded[node, stratum, span - shifts[column] + threshold] + extras[column]
+            options = padded[span - shifts[column] + threshold, stratum, node] + extras[column]
             best[column] = problem.levels[column][options.argmin()]
-    return best, float(totals[node, threshold])
+    return best, float(totals[threshold, node])
