@@ -1,22 +1,41 @@
 """The plane that least misplaces two classes, with distances in the L1, L2 or L∞ norm."""
 
-import heapq
-import itertools
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from solvers.arrays import Floats, checked_problem
-from solvers.control import Control, Progress
+from solvers.arrays import Flags, Floats, checked_problem
+from solvers.control import Control, Progress, relative_gap
+from solvers.plane.convex import relax_to_ball
+from solvers.plane.milp import solve_milp
+from solvers.plane.norms import DUAL_ORDER, normalised
+from solvers.plane.problem import GAP, best_thresholds, posed
+from solvers.plane.run import Run
+from solvers.plane.search import search
+from solvers.plane.tree import branch_and_cut
 
-DUAL_ORDER = {"l1": np.inf, "l2": 2.0, "linf": 1.0}
+ENGINES = ("auto", "cbc", "search")
+MOST_COLUMNS = 300
+LARGEST_VALUE = 1e100
+SEARCH_PATIENCE = 8
+ON_PLANE = 1e-9  # A patient this near the plane, beside the typical size of a score, lies on it.
 
 
 @dataclass(frozen=True)
 class Plane:
-    """Events lie where `X @ weights > threshold`."""
+    """A separating plane. Events lie where `X @ weights > threshold`.
+
+    `objective` is computed afresh from the caller's data. No plane has a loss under `bound`, which is None for the
+    search alone. `proven` says that the two are within a relative 1e-5, or within rounding error. `on_plane` counts
+    the rows that lie on the plane, which it does not classify.
+    """
 
     weights: Floats
     threshold: float
@@ -45,93 +64,143 @@ def separating_plane(
     heuristic: bool = True,
     threads: int | None = None,
 ) -> Plane:
-    """Minimise Σ cᵢ max(0, ρ − sᵢ (w·xᵢ − γ)) subject to ‖w‖ = 1 in the dual of `norm`."""
-    import highspy
+    """Find the plane with the least total distance to the rows on its wrong side.
 
-    rows, events, c = checked_problem(X, y, sample_weight)
+    With sᵢ = +1 where y is 1 and −1 where it is 0, cᵢ = `sample_weight` and ρ = `clearance`:
+
+        minimise  Σ cᵢ max(0, ρ − sᵢ (w·xᵢ − γ))    subject to  ‖w‖ = 1 in the dual of `norm`
+
+    `engine` is "auto" (exact), "cbc" (the mixed-integer program, for L∞ only) or "search" (quick, never proven).
+    `signs` holds +1 for a weight that may not be negative, −1 for one that may not be positive, and 0 for a free one.
+    `heuristic=False` starts the exact engines without the search. `threads` is the number of cores to use, by default
+    all; the answer does not depend on it. A run that is stopped or out of time returns its best plane and bound.
+    """
+    rows, events, weights = checked_problem(X, y, sample_weight)
+    _check_settings(rows, norm, clearance, engine, threads)
+    directions = _checked_signs(signs, rows.shape[1])
+    if time_limit is not None and not time_limit >= 0:
+        raise ValueError(f"time_limit must be zero or more seconds, not {time_limit}.")
+    job = (control or Control()).within(time_limit)
+    cores = threads or os.cpu_count() or 1
+    # The matrices are too small for BLAS to gain from threads of its own, which would only compete with these.
+    with _blas().limit(limits=1), ThreadPoolExecutor(cores) if cores > 1 else nullcontext() as pool:
+        run = Run(posed(rows, events, weights, clearance, norm, directions), job, seed, pool)
+        _solve(run, engine, heuristic)
+        return _result(run, rows, events, weights, clearance)
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _check_settings(rows: Floats, norm: str, clearance: float, engine: str, threads: int | None) -> None:
     if norm not in DUAL_ORDER:
         raise ValueError(f"norm must be one of {', '.join(DUAL_ORDER)}, not {norm!r}.")
-    job = (control or Control()).within(time_limit)
-    m, n = rows.shape
-    s, order = np.where(events, 1.0, -1.0), DUAL_ORDER[norm]
-    fixed = np.zeros(n) if signs is None else np.asarray(signs, dtype=float)
-    low, high = np.where(fixed > 0, 0.0, -1.0), np.where(fixed < 0, 0.0, 1.0)
-    best: list[tuple[float, Floats, float]] = []
+    if engine not in ENGINES:
+        raise ValueError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}.")
+    if engine == "cbc" and norm != "linf":
+        raise ValueError("The CBC engine finds planes under the L∞ norm only. Choose that norm, or another engine.")
+    if not 0 <= clearance <= LARGEST_VALUE:
+        raise ValueError(f"clearance must be a finite number, zero or more, not {clearance}.")
+    if threads is not None and threads < 1:
+        raise ValueError(f"threads must be 1 or more, or None for every core, not {threads}.")
+    if rows.shape[1] > MOST_COLUMNS:
+        raise ValueError(f"A plane can have {MOST_COLUMNS} columns at most, but X has {rows.shape[1]}. Choose fewer.")
+    if max(rows.max(), -rows.min()) > LARGEST_VALUE:
+        raise ValueError(f"X holds values larger than {LARGEST_VALUE:g}. Rescale those columns.")
 
-    def offer(w: Floats) -> None:
-        w = np.clip(w, low, high)
-        if w.any():
-            w = w / np.linalg.norm(w, order)
-            kinks = rows @ w - s * clearance
-            rank = np.argsort(kinks)
-            gamma = kinks[rank[min(m - 1, int(np.searchsorted(np.cumsum(c[rank]), c[~events].sum())))]]
-            value = float(c @ np.maximum(0, s * (gamma - kinks)))
-            if not best or value < best[0][0]:
-                best[:] = [(value, w, float(gamma))]
 
-    lp = highspy.Highs()
-    lp.setOptionValue("output_flag", False)
-    lp.setOptionValue("presolve", "off")
-    lp.addRows(n + 1, np.zeros(n + 1), np.zeros(n + 1), 0, [], [], [])
+def _checked_signs(signs: ArrayLike | None, columns: int) -> Floats:
+    directions = np.zeros(columns) if signs is None else np.asarray(signs)
+    if directions.shape != (columns,) or not np.isin(directions, (-1, 0, 1)).all():
+        raise ValueError(f"signs must hold +1, -1 or 0 for each of the {columns} columns of X.")
+    return directions.astype(np.float64)
 
-    def add(columns: Floats, gain: Floats, cap: Floats) -> None:
-        k = len(columns)
-        starts, index = np.arange(k) * (n + 1), np.tile(np.arange(n + 1), k)
-        lp.addCols(k, -gain, np.zeros(k), cap, columns.size, starts, index, columns.ravel())
 
-    def solve(lo: Floats, up: Floats, a: Floats, b: float) -> tuple[float, Floats]:
-        lp.changeColsCost(2 * n + 1, np.arange(m, m + 2 * n + 1), -np.r_[lo, -up, b])
-        for j in range(n):
-            lp.changeCoeff(j, m + 2 * n, a[j])
-        lp.setOptionValue("time_limit", lp.getRunTime() + job.remaining)
-        lp.run()
-        solved = lp.getModelStatus() == highspy.HighsModelStatus.kOptimal
-        return -lp.getObjectiveValue() if solved else 0.0, -np.array(lp.getSolution().row_dual[:n])
+def _solve(run: Run, engine: str, heuristic: bool) -> None:
+    problem = run.problem
+    run.shows_bound = engine != "search"
+    run.tell()
+    if problem.clearance > 0 and (heuristic or engine != "cbc"):
+        relax_to_ball(run)
+    if engine == "search":
+        search(run, SEARCH_PATIENCE)
+    elif heuristic and problem.norm != "l1":
+        # The proof's cost doubles with each column, so a longer search pays only when there are many.
+        search(run, min(max(problem.columns - 12, 0) // 2, SEARCH_PATIENCE))
+    run.stage = "Proving"
+    if engine == "cbc":
+        solve_milp(run, heuristic=heuristic)
+    elif engine == "auto" and not run.finished:
+        branch_and_cut(run, heuristic=heuristic)
+    if problem.clearance == 0 and run.objective <= run.noise:
+        _prefer_clear_plane(run)
 
-    add(s[:, None] * np.c_[rows - rows.mean(0), -np.ones(m)], np.full(m, clearance), c)
-    add(np.r_[np.eye(n, n + 1), -np.eye(n, n + 1), np.zeros((1, n + 1))], np.zeros(2 * n + 1), np.full(2 * n + 1, 1e8))
-    offer(low + high + (fixed == 0))
-    floor, nodes = 0.0, 0
-    while clearance > 0 and not job.over:
-        floor, w = solve(low, high, np.zeros(n), 0)
-        offer(w)
-        if np.linalg.norm(w, order) <= 1 + 1e-7:
-            break
-        add(-np.r_[np.sign(w) if norm == "linf" else w / np.linalg.norm(w), 0][None], -np.ones(1), np.full(1, 1e8))
-    tick = itertools.count()
-    heap = [(floor, next(tick), low.copy(), high.copy())]
-    face: Callable[[int, float, Floats], Floats] = lambda j, v, side: np.where(np.arange(n) == j, v, side)  # noqa: E731
-    faces = [(j, v) for j in range(n) for v in (low[j], high[j]) if v]
-    if norm == "l1":
-        heap = [(floor, next(tick), face(j, v, low), face(j, v, high)) for j, v in faces]
-    elif clearance == 0:
-        values = []
-        for j, v in faces:
-            value, w = solve(face(j, v, low * 1e4), face(j, v, high * 1e4), np.zeros(n), 0)
-            offer(w / max(1e-300, np.abs(w).max()))
-            values.append(value)
-        for (j, v), value in zip(faces, values, strict=True):
-            if value > best[0][0]:
-                heap[0][3 if v > 0 else 2][j] = v * max(1e-4, best[0][0] / value)
-    trace = [job.report("Proving", objective=best[0][0], bound=floor)]
-    while heap and heap[0][0] < best[0][0] * (1 - 1e-5) - 1e-12 and not job.over:
-        if job.seconds > trace[-1].seconds + 0.1:
-            trace.append(job.report("Proving", objective=best[0][0], bound=heap[0][0], nodes=nodes))
-        parent, _, lo, up = heapq.heappop(heap)
-        a = lo + up if norm == "l2" else (np.abs(up) - np.abs(lo)) / np.maximum(up - lo, 1e-300)
-        b = (lo**2 if norm == "l2" else np.abs(lo)) - a * lo
-        value, w = solve(lo, up, a, -1e3 if norm == "l1" else 1 - b.sum())
-        nodes += 1
-        offer(w)
-        j = int(np.argmax(a * w + b - (w**2 if norm == "l2" else np.abs(w))))
-        cut = (lo[j] + up[j]) / 2 if norm == "l2" or lo[j] * up[j] >= 0 else 0.0
-        for child in ((lo, face(j, cut, up)), (face(j, cut, lo), up)):
-            heapq.heappush(heap, (max(parent, value), next(tick), *child))
-    objective, w, gamma = best[0]
-    bound = min(objective, heap[0][0])
-    proven = engine != "search" and bound >= objective * (1 - 1e-5) - 1e-12
-    trace.append(job.report("Finished", objective=objective, bound=bound, nodes=nodes))
-    on_plane = int((np.abs(rows @ w - gamma) < 1e-9).sum())
-    message = "Proven best." if proven else "Best found."
-    shown = None if engine == "search" else bound
-    return Plane(w, gamma, objective, shown, proven, nodes, job.seconds, message, tuple(trace), on_plane)
+
+def _prefer_clear_plane(run: Run) -> None:
+    """Of the planes that cost nothing, take one that leaves patients off it, if there is one.
+
+    A plane through every patient costs nothing too, and so does one that just touches two separable classes.
+    """
+    problem = run.problem
+    sizes = np.where(problem.reach > 0, problem.reach, 1.0)
+    for clearance in (1e-1, 1e-3, 1e-6):
+        if run.control.over:
+            return
+        wider = replace(problem, points=problem.points / sizes, clearance=clearance, norm="l1")
+        trial = Run(wider, run.control.within(None, quiet=True), 0, None)
+        relax_to_ball(trial)
+        w = trial.centre if trial.centre.any() else trial.weights
+        planes, thresholds, losses = run.offer(normalised(w[None] * (sizes.min() / sizes), "l1"))
+        w, threshold, loss = planes[0], float(thresholds[0]), float(losses[0])
+        if loss <= problem.noise(w, threshold) and np.ptp(problem.points @ w) > 0:
+            run.keep(w, threshold, loss)
+            if problem.shortfalls(w, threshold).max() < -ON_PLANE * np.abs(w) @ problem.typical:
+                return
+
+
+def _result(run: Run, rows: Floats, events: Flags, weights: Floats, clearance: float) -> Plane:
+    """Score the run's plane on the caller's own data, and judge the proof by that score."""
+    problem, job = run.problem, run.control
+    w = normalised(problem.axes @ run.weights, problem.norm) + 0.0
+    scores, counted = rows @ w, weights > 0
+    thresholds, losses = best_thresholds(scores[None, counted], problem.sides, weights[counted], clearance)
+    threshold, objective = float(thresholds[0]), float(losses[0])
+    bound = min(float(min(run.bound, run.objective)) * problem.loss_unit, objective) if run.shows_bound else None
+    spread = float(np.abs(run.weights) @ problem.typical) * problem.unit
+    # Columns far from zero lose digits in the caller's own arithmetic. That is excused only while it is negligible.
+    lost = 4 * math.ulp(float(np.abs(w) @ np.abs(rows[0])))
+    noise = run.noise * problem.loss_unit + min(lost, ON_PLANE * spread) * float(weights.sum())
+    solved = run.objective - run.bound <= GAP * run.objective + run.noise
+    proven = bool(bound is not None and solved and objective - bound <= GAP * objective + noise)
+    width = ON_PLANE * spread + 4 * math.ulp(threshold)
+    on_plane = int((np.abs(scores - threshold) <= width).sum())
+    message = _verdict(job, proven, relative_gap(objective, bound))
+    if 2 * on_plane > len(rows):
+        message += (
+            f" But {on_plane:,} of the {len(rows):,} patients lie on the plane itself, so it does not separate them."
+            " A constant, duplicated or rare yes/no column can cause this: leave it out, or use a clearance."
+        )
+    last = job.report("Finished", objective=objective, bound=bound, nodes=run.nodes)
+    return Plane(w, threshold, objective, bound, proven, run.nodes, last.seconds, message, (*run.trace, last), on_plane)
+
+
+def _verdict(job: Control, proven: bool, gap: float | None) -> str:
+    if proven:
+        return "Proven best."
+    if gap is None:
+        return "Best found by a quick search, not proven."
+    if job.over:
+        cause = "before the search was stopped" if job.stopped else "within the time limit"
+        return f"Best found {cause}, not proven. Another plane could be up to {_percentage(gap)} better."
+    return (
+        f"Best found, not proven: rounding errors leave room for a plane up to {_percentage(gap)} better."
+        " Correct any extreme values and bring the columns to similar sizes to allow a proof."
+    )
+
+
+def _percentage(share: float) -> str:
+    return f"{100 * share:.2g}%" if share < 0.1 else f"{math.ceil(100 * share)}%"

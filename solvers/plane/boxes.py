@@ -1,0 +1,83 @@
+"""Boxes of weights, the nodes of the search tree: how a certificate narrows them, and how they are divided."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from solvers.arrays import Flags, Floats, Integers
+from solvers.plane.norms import chords, fitted_to_sphere, terms
+from solvers.plane.simplex import cold_bases
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Boxes, each with a bound on the loss of its planes, a basis to start from, and a count of fruitless LPs."""
+
+    lower: Floats
+    upper: Floats
+    bounds: Floats
+    bases: Integers
+    failures: Integers
+
+    def __len__(self) -> int:
+        return len(self.bounds)
+
+    def __getitem__(self, which: Flags | Integers) -> "Boxes":
+        return Boxes(*(getattr(self, field.name)[which] for field in fields(self)))
+
+
+def fresh(lower: Floats, upper: Floats, bound: float) -> Boxes:
+    """Boxes whose LPs have not been solved."""
+    return Boxes(lower, upper, np.full(len(lower), bound), cold_bases(*lower.shape), np.zeros(len(lower), np.intp))
+
+
+def joined(*parts: Boxes) -> Boxes:
+    """All these boxes in one stack."""
+    return Boxes(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Boxes)))
+
+
+def faces(lower: Floats, upper: Floats, bound: float) -> Boxes:
+    """The 2n faces of one box: first each weight at its lower limit, then each at its upper one."""
+    fixed = np.tile(np.eye(len(lower), dtype=bool), (2, 1))
+    limits = np.concatenate([lower, upper])[:, None]
+    return fresh(np.where(fixed, limits, lower), np.where(fixed, limits, upper), bound)
+
+
+def narrowed(lower: Floats, upper: Floats, slopes: Floats, room: Floats) -> tuple[Floats, Floats]:
+    """Cut off the weights at which a certificate's slopes put the loss more than `room` above its bound."""
+    with np.errstate(all="ignore"):
+        reach = np.maximum(room, 0.0)[:, None] / slopes
+    # The far side is a difference of two numbers, so the margin makes its rounding error keep weights, not lose them.
+    margin = 1e-15 * np.maximum(-lower, upper)
+    return (
+        np.where(slopes < 0, np.maximum(lower, upper + reach - margin), lower),
+        np.where(slopes > 0, np.minimum(upper, lower + reach + margin), upper),
+    )
+
+
+def largest_errors(lower: Floats, upper: Floats, norm: str) -> tuple[Floats, Floats]:
+    """Where each chord errs most, and by how much."""
+    slopes, intercepts = chords(lower, upper, norm)
+    places = (lower + upper) / 2 if norm == "l2" else np.clip(0.0, lower, upper)
+    return places, slopes * places + intercepts - terms(places, norm)
+
+
+def divided(boxes: Boxes, norm: str, w: Floats | None = None) -> Boxes:
+    """Divide each box across the weight whose chord errs most, at its worst and at the LP's answer `w` together.
+
+    L∞ divides at zero. L2 divides between the middle and `w`. A box whose chords are all exact stays whole, and parts
+    that miss the sphere are dropped.
+    """
+    places, errors = largest_errors(boxes.lower, boxes.upper, norm)
+    lane = np.flatnonzero(errors.max(axis=1) > 0)
+    if w is not None:
+        w = np.clip(w, boxes.lower, boxes.upper)
+        slopes, intercepts = chords(boxes.lower, boxes.upper, norm)
+        errors = np.where(errors > 0, errors + slopes * w + intercepts - terms(w, norm), -1.0)
+        if norm == "l2":
+            places = (places + w) / 2
+    column = errors[lane].argmax(axis=1)
+    parts = joined(boxes, boxes[lane])
+    parts.upper[lane, column] = parts.lower[len(boxes) + np.arange(len(lane)), column] = places[lane, column]
+    lower, upper = fitted_to_sphere(parts.lower, parts.upper, norm)
+    return replace(parts, lower=lower, upper=upper)[(lower <= upper).all(axis=1)]

@@ -1,0 +1,171 @@
+"""Branch and cut over boxes of weights, which proves a plane best.
+
+Within a box, chords over-estimate each |wⱼ| or wⱼ², so ‖w‖ ≥ 1 relaxes to one linear cut, and an LP bounds the loss.
+L∞ branches on signs and L2 on intervals. L1 needs no chords: its sphere is the 2n faces of the cube, one LP each.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from solvers.arrays import Floats, Integers
+from solvers.plane.boxes import Boxes, divided, faces, fresh, joined, largest_errors, narrowed
+from solvers.plane.norms import chords, fitted_to_sphere, lengths
+from solvers.plane.run import Run
+from solvers.plane.search import descend
+from solvers.plane.simplex import Lanes, Solutions, cold_bases
+
+TIGHTENING_PASSES = 8
+WORTHWHILE_SHRINKAGE = 0.85
+FULL_ROUND = 64  # A round of fewer LPs costs hardly less, so a few boxes are divided further before they are solved.
+ROUND_BATCHES = 8
+CROWDED = 2_000_000  # Open boxes × columns past which the search finishes branches off, to keep its memory bounded.
+EXACT_PER_ROUND = 8
+MOST_FAILURES = 3
+
+
+def branch_and_cut(run: Run, *, heuristic: bool) -> None:
+    """Raise the run's bound until its plane is proven, the time is up, or only boxes with failing LPs are left."""
+    norm = run.problem.norm
+    if norm == "l1":
+        lower, upper = run.problem.lower, run.problem.upper
+        reach = run.problem.reach
+        if reach.min() < 1e-4 * reach.max():  # A large column's rounding errors would swamp the bounds.
+            lower, upper = _tightened(run, heuristic)
+        waiting = faces(lower, upper, run.bound)[np.abs(np.concatenate([lower, upper])) == 1]
+    else:
+        if norm == "l2":
+            _align(run)
+        lower, upper = _tightened(run, heuristic)
+        waiting = _filled(fresh(lower[None], upper[None], run.bound), run)
+    closed = np.inf  # The least bound of the boxes that are done with.
+    while True:
+        done = (waiting.bounds >= run.cutoff) | (waiting.failures > MOST_FAILURES)
+        closed = min(closed, waiting.bounds[done].min(initial=np.inf))
+        run.bound = max(run.bound, min(closed, run.objective, waiting.bounds.min(initial=np.inf)))
+        if done.all() or run.finished:
+            return
+        order = np.flatnonzero(~done)
+        count = ROUND_BATCHES * run.batch
+        if len(order) > count:
+            priority = -waiting.bounds if waiting.lower.size > CROWDED else waiting.bounds
+            order = order[np.argpartition(priority[order], count)]
+        waiting = joined(waiting[order[count:]], *_expanded(run, waiting[order[:count]], heuristic))
+
+
+def _expanded(run: Run, boxes: Boxes, heuristic: bool) -> list[Boxes]:
+    """Solve the boxes' LPs, and return boxes that still cover every better plane that these held."""
+    norm, hinges = run.problem.norm, run.groups.hinges
+    answer = _relaxed(run, boxes, boxes.lower, boxes.upper)
+    bounds = np.maximum(boxes.bounds, answer.bounds)
+    # Dividing cannot close a box that only rounding errors keep open, so that counts as a failure too.
+    failures = boxes.failures + (np.isinf(answer.bounds) | (answer.bounds + 2 * answer.allowances >= run.objective))
+    lower, upper = narrowed(boxes.lower, boxes.upper, answer.slopes, run.objective - answer.bounds)
+    # Where the LP's answer reaches the sphere, the chords are not at fault, and dividing the box would not help.
+    exact = np.ones(len(boxes), bool)
+    if norm != "l1":
+        exact = lengths(answer.weights, norm) > 1 - 1e-9
+        exact |= largest_errors(boxes.lower, boxes.upper, norm)[1].max(axis=1) < 1e-14
+    _learn(run, answer, np.flatnonzero(~exact & (bounds < run.cutoff)), heuristic)
+
+    bases = answer.bases
+    for lane in np.flatnonzero(exact)[bounds[exact].argsort()][:EXACT_PER_ROUND]:
+        if bounds[lane] >= run.cutoff or run.control.over:
+            break
+        loss = run.offer(answer.weights[lane][None])[2][0]
+        run.groups.split(answer.weights[lane], answer.thresholds[lane], run.may_hide(loss))
+        if run.groups.hinges is hinges:  # Nor are the groups, so unless its plane closes the box, the LP went wrong.
+            failures[lane] += 1
+            if failures[lane] == MOST_FAILURES:
+                bases[lane] = cold_bases(1, run.problem.columns)
+
+    boxes = Boxes(lower, upper, bounds, bases, failures)
+    divide = ~exact & (bounds < run.cutoff)
+    if not divide.any():
+        return [boxes]
+    return [boxes[~divide], _filled(divided(boxes[divide], norm, answer.weights[divide]), run)]
+
+
+def _filled(boxes: Boxes, run: Run) -> Boxes:
+    """Divide boxes without solving their LPs, until they make a full round."""
+    for _ in range(FULL_ROUND.bit_length()):
+        if 2 * len(boxes) > min(FULL_ROUND, run.batch):
+            break
+        boxes = divided(boxes, run.problem.norm)
+    return boxes
+
+
+def _relaxed(run: Run, boxes: Boxes, lower: Floats, upper: Floats) -> Solutions:
+    """Solve the boxes' LPs, for certificates that hold wherever the sphere is between `lower` and `upper`."""
+    if run.problem.norm == "l1":
+        cuts, needs = np.zeros_like(lower), np.full(len(lower), -1.0)
+    else:
+        cuts, intercepts = chords(lower, upper, run.problem.norm)
+        needs = 1 - intercepts.sum(axis=1)
+    run.nodes += len(boxes)
+    scope = np.maximum(-lower, upper)
+    return run.solve(Lanes(boxes.lower, boxes.upper, scope, cuts[:, None], needs[:, None], boxes.bases))
+
+
+def _learn(run: Run, answer: Solutions, lanes: Integers, heuristic: bool) -> None:
+    """Examine the most promising of these LP answers, and a middling one: for a better plane and for finer groups."""
+    hinges = run.groups.hinges
+    sizes = lengths(answer.weights, run.problem.norm)
+    lanes = lanes[sizes[lanes] > 1e-6]
+    if not len(lanes) or run.control.over:
+        return
+    lanes = lanes[:: -(-len(lanes) // run.batch)]
+    planes = np.column_stack([answer.weights[lanes], answer.thresholds[lanes]]) / sizes[lanes, None]
+    ranked = lanes[(np.maximum(hinges.clearance - planes @ hinges.rows.T, 0.0) @ hinges.costs).argsort()]
+    before = run.objective
+    run.examine(answer.weights[ranked[np.unique([0, len(ranked) // 3])]])
+    if heuristic and run.objective < before * (1 - 1e-3):
+        descend(run, run.weights[None], answer.bases[ranked[:1]])
+
+
+def _tightened(run: Run, heuristic: bool) -> tuple[Floats, Floats]:
+    """Bound tightening: solve the LP on each face of the box, and let each certificate narrow the whole box."""
+    problem = run.problem
+    lower, upper = problem.lower, problem.upper
+    bases = faces(lower, upper, 0.0).bases
+    for _ in range(TIGHTENING_PASSES):
+        if run.finished:
+            break
+        sides = replace(faces(lower, upper, 0.0), bases=bases)
+        whole = np.tile(lower, (len(sides), 1)), np.tile(upper, (len(sides), 1))
+        answer = _relaxed(run, sides, *whole)
+        _learn(run, answer, np.arange(len(sides)), heuristic)
+        bases, slopes = answer.bases, answer.slopes
+        drops = np.minimum(slopes * sides.lower, slopes * sides.upper) - np.minimum(slopes * lower, slopes * upper)
+        room = run.objective - answer.bounds + drops.sum(axis=1)
+        lows, highs = narrowed(*whole, slopes, room)
+        low, high = lows.max(axis=0), highs.min(axis=0)
+        if problem.norm != "l1":
+            low, high = fitted_to_sphere(low, high, problem.norm)
+        if (low > high).any():
+            break
+        kept = (high - low + 1e-30) / (upper - lower + 1e-30)
+        lower, upper = low, high
+        if kept.mean() > WORTHWHILE_SHRINKAGE and kept.min() > 0.1:
+            break
+    return lower, upper
+
+
+def _align(run: Run) -> None:
+    """Turn the axes, which the L2 norm allows: one along the best plane, the rest along the loss's curvature.
+
+    The weights worth searching then fill more of their box. Turning mixes the columns, so it is left out when they
+    differ enough in size for the small ones to lose digits.
+    """
+    problem, hinges = run.problem, run.groups.hinges
+    free = np.flatnonzero(problem.lower * problem.upper < 0)
+    if len(free) < 2 or problem.typical[free].min() < 1e-4 * problem.reach[free].max():
+        return
+    moments = hinges.metric @ hinges.metric.T
+    curvature = moments[np.ix_(free, free)] - np.outer(moments[-1, free], moments[-1, free]) / moments[-1, -1]
+    frame = np.linalg.qr(run.weights[free, None], mode="complete")[0]
+    across = frame[:, 1:]
+    frame[:, 1:] = across @ np.linalg.eigh(across.T @ curvature @ across)[1]
+    rotation = np.eye(problem.columns)
+    rotation[np.ix_(free, free)] = frame
+    run.turn(rotation)
