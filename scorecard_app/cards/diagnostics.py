@@ -56,7 +56,14 @@ class Sides:
 
     @property
     def patients(self) -> int:
-        return self.wrong + self.on + self.inside + self.clear
+        return self.wrong + self.on + self.right
+
+    @property
+    def right(self) -> int:
+        return self.inside + self.clear
+
+    def __add__(self, other: "Sides") -> "Sides":
+        return Sides(self.wrong + other.wrong, self.on + other.on, self.inside + other.inside, self.clear + other.clear)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +164,7 @@ def view_of_two(cohort: Cohort, classifiers: dict[str, Callable[[Cohort], Floats
 
 
 def _predictor_axis(predictor: Predictor, random: np.random.Generator) -> Axis:
-    label = f"{predictor.name} ({predictor.unit})" if predictor.unit else predictor.name
+    label = predictor.name if predictor.unit in predictor.name else f"{predictor.name} ({predictor.unit})"
     ticks = ("no", "yes") if predictor.yes_no else predictor.categories
     if ticks is None:
         return number_axis(label, predictor.values)

@@ -110,7 +110,7 @@ def _terms(steps: Steps, held: bool) -> list[str]:
     for at, (label, counts) in enumerate(zip(steps.labels, steps.counts.T, strict=True)):
         if at == 0 and steps.span is not None:
             low, high, fill = map(number, steps.span)
-            reading = [f"in {item.unit}"] * bool(item.unit) + [f"held within {low} and {high}"] * held
+            reading = [f"in {item.unit}"] * (item.unit not in item.name) + [f"held within {low} and {high}"] * held
             terms.append(f"{item.name} [{'; '.join([*reading, f'a gap counts as {fill}'])}]")
             continue
         reading = ["1 if so, else 0"]

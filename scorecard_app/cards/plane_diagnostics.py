@@ -112,9 +112,9 @@ def _edge_on(scaled: Scaled, distances: Floats) -> View:
     if spreads[-1] > 1e-9 * len(chosen):
         main = int(np.abs(directions[:, -1]).argmax())
         owners = [each.item.name for each in scaled.design.steps for _ in each.labels]
-        up = number_axis(f"Along the plane (mostly {owners[main]})", rest @ directions[:, -1])
+        up = number_axis(f"Along the plane, mostly\n{owners[main]}", rest @ directions[:, -1])
     else:
-        up = number_axis("Spread at random, to be seen", np.random.default_rng(0).random(len(chosen)))
+        up = number_axis("Spread at random", np.random.default_rng(0).random(len(chosen)))
     # The plane itself must be in sight even when every patient lies well to one side.
     axis = number_axis("Distance from the plane", across, showing=0.0)
     return View(axis, up, events[chosen], len(events), {"Plane": np.tile(axis.grid, (len(up.grid), 1))})

@@ -132,7 +132,7 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
             steps.append(draft.category_steps(groups[draft]))
         else:
             cuts = grids[draft].cuts[picks[draft]] if draft in grids else np.empty(0)
-            steps.append(draft.number_steps(cuts[np.isfinite(cuts)], smooth))
+            steps.append(draft.number_steps(cuts[np.isfinite(cuts)]))
     return Design(chosen, tuple(steps), smooth).only([each.item.column for each in steps if each.labels])
 
 
@@ -229,19 +229,19 @@ class _Draft:
         groups[order] = joined(patients[order], masses[order], means[order], self.fewest, most)
         return groups if apart else np.append(groups, groups[int(self.typical)])
 
-    def number_steps(self, cuts: Floats, smooth: Smooth) -> Steps:
+    def number_steps(self, cuts: Floats) -> Steps:
         """A count of the steps between these cut-offs."""
         item = item_for(self.predictor, np.zeros(len(cuts) + 1), cuts)
         bands = np.append(np.arange(len(cuts) + 1), np.searchsorted(cuts, self.typical, side="right"))
         steps = self._ladder(item, bands)
         if not (len(cuts) and len(self.known)) or item.yes_no:
             return steps
-        low, high = smooth.additive.bases[smooth.places[item.column]].limits or (self.known[0], self.known[-1])
+        # The risk may level off or turn beyond the bands, so an open band reaches only one more step, or its median.
         if len(cuts) > 1:
-            # The risk levels off or turns beyond the bands, so the two open bands count as one more step each.
             low, high = (float(f"{end:.12g}") for end in (2 * cuts[0] - cuts[1], 2 * cuts[-1] - cuts[-2]))
-        elif not low < cuts[0] <= high:
-            low, high = self.known[0], self.known[-1]
+        else:
+            below = int(np.searchsorted(self.known, cuts[0]))
+            low, high = self.known[[max(below - 1, 0) // 2, (below + len(self.known) - 1) // 2]]
         fill = self.typical
         if self.gaps_score:
             alike = self.known[steps.counts[np.searchsorted(cuts, self.known, side="right"), 0] == steps.counts[-1, 0]]
@@ -311,9 +311,8 @@ def _step_label(item: Item, counts: Floats, rising: bool) -> str:
     widths = {float(f"{width:.9g}") for width in np.diff(item.cuts)}
     if len(widths) != 1:
         return f"{item.name}: each {'grade' if item.categories else 'band'} {'higher' if rising else 'lower'}"
-    return (
-        f"{item.name}: each {number(widths.pop())} {item.unit + ' ' if item.unit else ''}{'more' if rising else 'less'}"
-    )
+    unit = "" if item.unit in item.name else f" {item.unit}"
+    return f"{item.name}: each {number(widths.pop())}{unit} {'more' if rising else 'less'}"
 
 
 def _plain(points: float) -> float:
