@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells import Cells, Texts
-from scorecard_app.sheets.column import Change, Column, with_changes
+from scorecard_app.sheets.column import Column, with_changes
 from scorecard_app.sheets.decisions import ColumnReading, Kind
-from scorecard_app.sheets.notes import Answer, Note, quote
+from scorecard_app.sheets.notes import Answer, Change, Note, quote
 from scorecard_app.sheets.spellings import DASHES, NO, YES, is_gap, key_of, text_of, yes_or_no
 from scorecard_app.words import count
 from solvers.arrays import Floats

@@ -37,6 +37,8 @@ class Cells:
         distinct = np.asarray(found.astype(object))
         if values.dtype == object and any(issubclass(kind, np.generic) for kind in set(map(type, distinct))):
             distinct = np.array([each.item() if isinstance(each, np.generic) else each for each in distinct], object)
+        if values.dtype == object:
+            distinct = _with_truth_apart(values, codes, distinct)
         if len(codes) and codes.min() < 0:
             codes[codes < 0] = len(distinct)
             distinct = np.append(distinct, np.array([""], dtype=object))
@@ -108,6 +110,17 @@ class Cells:
         """The decimal marks that cells typed as text prove."""
         marks: set[Mark] = {each.shows for each in self.quantities.values() if each.shows}
         return marks | {"."} if self._plain[1] else marks
+
+
+def _with_truth_apart(values: Objects, codes: Integers, distinct: Objects) -> Objects:
+    """To Python, True equals 1. In a sheet they are different cells. Changes `codes` in place."""
+    for at in np.flatnonzero((distinct == 0) | (distinct == 1)).tolist():
+        rows = np.flatnonzero(codes == at)
+        truth = np.fromiter(map(isinstance, values[rows], repeat(bool)), dtype=np.bool_)
+        if (other := rows[truth != truth[0]]).size:
+            codes[other] = len(distinct)
+            distinct = np.append(distinct, values[other[:1]])
+    return distinct
 
 
 class Texts:

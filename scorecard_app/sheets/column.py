@@ -1,7 +1,6 @@
 """A column after reading: its values, and what was done to get them."""
 
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -9,24 +8,11 @@ from numpy.typing import NDArray
 
 from scorecard_app.sheets.cells import Cells, Texts
 from scorecard_app.sheets.decisions import ColumnReading, Kind
-from scorecard_app.sheets.notes import Note
+from scorecard_app.sheets.notes import Change, Note
 from scorecard_app.sheets.spellings import text_of
 from solvers.arrays import Flags, Floats, Integers
 
 NO_LIMITS = (-np.inf, np.inf)
-
-
-class Change(IntEnum):
-    """What reading did to a cell."""
-
-    NONE = 0
-    RESPELT = 1
-    GAP = 2
-    FILLED = 3
-    LIMIT = 4
-    CONVERTED = 5
-    DOUBTFUL = 6
-    UNREADABLE = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +31,17 @@ class Column:
     """Blanks were read as no, and the user has not said that this is right."""
     blank_gaps: bool = True
     """Whether a gap may be a blank cell, as opposed to one that says "unknown"."""
+    worded_gaps: bool = False
+    """Whether some gaps are cells that say "unknown" or the like."""
     notes: tuple[Note, ...] = ()
     changes: NDArray[np.uint8] | None = None
     """Each cell's `Change`, if any cell has one."""
     typed: Texts = field(default_factory=Texts)
     typed_at: NDArray[np.int32] | None = None
     """For each changed cell, where `typed` has what the file holds."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name not in ("ordered", "levels")}
 
     @property
     def header(self) -> str:
@@ -78,6 +69,10 @@ class Column:
         """A value as the user knows it."""
         return text_of(float(value)) if self.kind == "number" or np.isnan(value) else self.labels[int(value)]
 
+    def as_typed(self, row: int) -> str:
+        """What the file holds in a cell that reading changed, and otherwise nothing."""
+        return "" if self.typed_at is None or self.typed_at[row] < 0 else self.typed[int(self.typed_at[row])]
+
     def changed(self, change: Change) -> Flags:
         """The cells that this happened to."""
         return np.zeros(len(self.values), dtype=np.bool_) if self.changes is None else self.changes == change
@@ -100,7 +95,7 @@ def with_changes(column: Column, cells: Cells, changes: NDArray[np.uint8]) -> Co
     if not changes.any():
         return column
     typed = Texts([_as_typed(cell) for cell in cells.distinct[changes > 0]])
-    places = (np.cumsum(changes > 0) - 1).astype(np.int32)
+    places = np.where(changes > 0, np.cumsum(changes > 0) - 1, -1).astype(np.int32)
     return replace(column, changes=changes[cells.codes], typed=typed, typed_at=places[cells.codes])
 
 

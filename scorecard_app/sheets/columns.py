@@ -36,6 +36,7 @@ class ColumnFacts(Struct, frozen=True, omit_defaults=True):
     high: float | None = None
     assumed_no: bool = False
     blank_gaps: bool = True
+    worded_gaps: bool = False
     doubt: str = ""
 
 
@@ -54,7 +55,14 @@ def table_of(columns: Iterable[Column], flow: tuple[tuple[str, int], ...] = ()) 
         data[column.name] = _array(column)
         low, high = (float(limit) if np.isfinite(limit) else None for limit in column.limits)
         facts[column.name] = ColumnFacts(
-            column.reading, column.unit, low, high, column.assumed_no, column.blank_gaps, column.doubt
+            column.reading,
+            column.unit,
+            low,
+            high,
+            column.assumed_no,
+            column.blank_gaps,
+            column.worded_gaps,
+            column.doubt,
         )
     table = pd.DataFrame(data, copy=False)
     # One string, because pandas copies, compares and saves `attrs` with nearly every operation.
@@ -155,6 +163,8 @@ def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) ->
         reading=facts.reading,
         assumed_no=facts.assumed_no,
         blank_gaps=facts.blank_gaps,
+        worded_gaps=facts.worded_gaps,
+        changes=None,
         notes=(Note(facts.doubt, name, asks=True, blocks=True),) if facts.doubt else (),
     )
 

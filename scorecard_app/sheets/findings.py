@@ -1,5 +1,6 @@
 """What to report about a typed sheet, before any outcome is chosen."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -7,10 +8,15 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.sheets import guards, suspects
-from scorecard_app.sheets.column import Change, Column
-from scorecard_app.sheets.notes import Answer, Note, quote
+from scorecard_app.sheets.categories import MOST_CATEGORIES, category_column
+from scorecard_app.sheets.cells import Cells
+from scorecard_app.sheets.column import Column
+from scorecard_app.sheets.decisions import ColumnReading
+from scorecard_app.sheets.notes import Answer, Change, Note, quote
+from scorecard_app.sheets.numbers import units_in
 from scorecard_app.sheets.outcomes import outcome_values
-from scorecard_app.sheets.spellings import text_of
+from scorecard_app.sheets.spellings import is_gap, text_of
+from scorecard_app.sheets.units import is_unit
 from scorecard_app.words import count, listing, number
 from solvers.arrays import Flags
 
@@ -31,6 +37,31 @@ class Summary:
     """Why the column is no predictor, whatever the outcome."""
     usable: bool
     """Whether the user could put it back."""
+
+
+@dataclass(frozen=True)
+class Originals:
+    """What the user can decide about: a column's cells before merging and before any value is marked as missing."""
+
+    values: dict[str, int]
+    """Each value with its number of rows, if there are few."""
+    gap_words: dict[str, int]
+    units: tuple[str, ...]
+
+
+def originals_of(cells: Cells, reading: ColumnReading) -> Originals:
+    """The values, the words for a gap, and the units that the cells hold."""
+    values: dict[str, int] = {}
+    gap_words: Counter[str] = Counter()
+    if len(cells.distinct) <= 8 * MOST_CATEGORIES:
+        plain = category_column("", cells, ColumnReading(match_case=reading.match_case), "category")
+        amounts = np.bincount(plain.ordered.astype(np.intp), minlength=len(plain.labels))
+        values = dict(zip(plain.labels.all(), amounts.tolist(), strict=True))
+    for at, key in cells.keys.items():
+        if is_gap(key) and cells.words[at] not in values:
+            gap_words[cells.words[at]] += int(cells.counts[at])
+    units = tuple(unit for unit, _ in units_in(cells).most_common(6) if is_unit(unit))
+    return Originals(values, dict(gap_words.most_common(MOST_CATEGORIES)), units)
 
 
 def summarise(column: Column) -> Summary:

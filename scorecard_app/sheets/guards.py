@@ -18,7 +18,7 @@ DATES = "It holds dates."
 FREE_TEXT = "It is free text."
 TOO_MANY = f"It has more than {MOST_CATEGORIES} categories. Merge some to use it."
 SCORED = "It was added by applying a card."
-LATER = "It looks like a follow-up time or length of stay, which is not known when a score is used."
+LATER = "It looks like a follow-up time or length of stay."
 LEAK_BY_GAPS = "Whether it is filled in gives the outcome away."
 LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups almost perfectly."
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from scorecard_app.sheets.categories import MOST_CATEGORIES, category_column
 from scorecard_app.sheets.cells import Cells
-from scorecard_app.sheets.column import Change, Column
+from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.decisions import ColumnReading, Kind, Mark
 from scorecard_app.sheets.names import names_identifier
-from scorecard_app.sheets.notes import Answer, Note, quote
+from scorecard_app.sheets.notes import Answer, Change, Note, quote
 from scorecard_app.sheets.numbers import number_column, numbers_among
 from scorecard_app.sheets.spellings import DASHES, is_date, is_gap, key_of, text_of, yes_or_no
 from scorecard_app.sheets.units import is_unit, unit_key
@@ -42,7 +42,10 @@ def read_column(name: str, cells: Cells, reading: ColumnReading, unit: str = "",
         kind = "number" if kind == "number" and (reading.kind or column.levels[0] == 1) else "category"
         column = replace(read(msgspec.structs.replace(reading, blank_is_no=True), kind), assumed_no=True)
     blank_gaps = not column.reading.blank_is_no and bool(empty)
-    return replace(column, blank_gaps=blank_gaps, notes=(*column.notes, *_gap_notes(column, cells)))
+    worded_gaps = column.changes is not None and bool(np.isin(column.changes, (Change.GAP, Change.UNREADABLE)).any())
+    return replace(
+        column, blank_gaps=blank_gaps, worded_gaps=worded_gaps, notes=(*column.notes, *_gap_notes(column, cells))
+    )
 
 
 def _is_tick(column: Column, cells: Cells, empty: list[int]) -> bool:

@@ -141,9 +141,9 @@ def _likely_header(shape: _Shape, expected: Collection[str], notes: list[Note]) 
     def score(row: int) -> float:
         texts, labels = shape.texts(row), shape.labels(row)
         names = {texts[at] for at in labels if not is_unit(texts[at]) or texts[at].isalpha()}
-        return len(names) + 0.3 * (shape.filled[row] - len(names)) + 2 * len(wanted & {*map(name_key, texts)})
+        return len(names) + 0.3 * (int(shape.filled[row]) - len(names)) + 2 * len(wanted & {*map(name_key, texts)})
 
-    head = shape.rows[:_HEAD].tolist()
+    head: list[int] = shape.rows[:_HEAD].tolist()
     scores = [score(row) for row in head]
     best = head[int(np.argmax(scores))]
     place = head.index(best)
@@ -239,7 +239,9 @@ def _without_headers(shape: _Shape, rows: Integers, header: int, top: list[int],
             named += np.isin(codes, list(words))
             in_place += np.isin(codes, [at for at, word in words.items() if word == name])
     # Ticks are sometimes typed as the column's own name, but such a patient also has values.
-    headers = named >= np.maximum(min(2, max(len(known), 1)), np.maximum(0.6 * len(known), 0.75 * shape.filled[rows]))
+    headers: Flags = named >= np.maximum(
+        min(2, max(len(known), 1)), np.maximum(0.6 * len(known), 0.75 * shape.filled[rows])
+    )
     if (moved := rows[headers & (in_place < named)]).size:
         raise OpenQuestion(
             f"Row {moved[0] + 1} starts a second table with its columns in another order. "

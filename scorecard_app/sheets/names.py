@@ -14,7 +14,7 @@ _PATIENT = re.compile(
 )
 _IDENTIFIER = re.compile(
     rf"^{_NUMBER}$|\b(?:id|uuid|guid|identifier|barcode|accession|phone|telephone|tel|mobile|postcode|zip|zipcode)\b"
-    rf"|\b(?:{_PERSON}|visit|encounter|admission|episode|sample|specimen|serial|row|account|insurance|bed|room) ?{_NUMBER}$"
+    rf"|\b(?:{_PERSON}|visit|encounter|admission|episode|sample|specimen|serial|row|account|bed|room) ?{_NUMBER}$"
     r"|^(?:index|row|serial|unnamed \d+)$"
 )
 _NAME = re.compile(
@@ -33,6 +33,10 @@ _LATER = re.compile(
 )
 _EARLIER = re.compile(r"\b(?:before|prior|previous|pre|preop|past)\b")
 _ENDING = re.compile(r"\b(?:death|died|dead|deceased|mortality|discharged?|outcome|surviv\w+|alive|autopsy)\b")
+_OUTCOME = re.compile(
+    r"\b(?:outcome|event|death|died|dead|deceased|mortality|verstorben|décès)\b|^(?:target|label|class|status|y)$"
+)
+_ENDPOINT = re.compile(r"\b(?:surviv\w+|alive|readmi\w+|relapse|recurrence|complications?|malignant|endpoint)\b")
 _NEVER_ZERO = re.compile(
     r"\b(?:bp|sbp|dbp|map|pressure|systolic|diastolic|pulse|heart rate|hr|bmi|weight|height|temp|temperature|glucose"
     r"|cholesterol|sodium|potassium|creatinine|albumin|ha?emoglobin|hb|ph|spo2|saturation)\b"
@@ -86,6 +90,12 @@ def names_later_time(name: str) -> bool:
 def names_ending(name: str) -> bool:
     """Such as "Cause of death" or "Discharged to"."""
     return bool(_ENDING.search(_words(name)))
+
+
+def names_outcome(name: str) -> int:
+    """2 for such as "Died", 1 for such as "Readmitted", and otherwise 0."""
+    words = _words(name)
+    return 0 if _EARLIER.search(words) else 2 if _OUTCOME.search(words) else int(bool(_ENDPOINT.search(words)))
 
 
 def names_vital(name: str) -> bool:

@@ -10,12 +10,12 @@ from scorecard_app.sheets import guards
 from scorecard_app.sheets.categories import read_categories
 from scorecard_app.sheets.cells import Texts
 from scorecard_app.sheets.cohort import Predictor
-from scorecard_app.sheets.column import Change, Column
+from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.columns import place_of
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Outcome
 from scorecard_app.sheets.kinds import read_column
 from scorecard_app.sheets.names import names_patient
-from scorecard_app.sheets.notes import OpenQuestion
+from scorecard_app.sheets.notes import Change, OpenQuestion
 from scorecard_app.sheets.numbers import read_numbers, units_in
 from scorecard_app.sheets.outcomes import Events, events_of, outcome_labels
 from scorecard_app.sheets.source import Source

@@ -2,10 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import islice
 
 from scorecard_app.errors import InputError
 from scorecard_app.words import listing
+
+
+class Change(IntEnum):
+    """What reading did to a cell."""
+
+    NONE = 0
+    RESPELT = 1
+    GAP = 2
+    FILLED = 3
+    LIMIT = 4
+    CONVERTED = 5
+    DOUBTFUL = 6
+    UNREADABLE = 7
 
 
 @dataclass(frozen=True)

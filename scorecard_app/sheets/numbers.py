@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from scorecard_app.sheets.cells import Cells
-from scorecard_app.sheets.column import Change, Column, with_changes
+from scorecard_app.sheets.column import Column, with_changes
 from scorecard_app.sheets.decisions import ColumnReading, Mark
-from scorecard_app.sheets.notes import Answer, Note, quote
+from scorecard_app.sheets.notes import Answer, Change, Note, quote
 from scorecard_app.sheets.spellings import DASHES, is_date, is_gap, key_of, quantity, text_of, yes_or_no
 from scorecard_app.sheets.units import conversion, is_unit, unit_key
 from scorecard_app.words import count, listing, number
@@ -127,6 +127,9 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
         notes.append(Note(text, name))
     if reading.decimal is None:
         read.changes[unsure] = np.maximum(read.changes[unsure], Change.DOUBTFUL)
+    if reading.decimal == "." and not any("," in cells.words[at] for at in unsure):
+        # A card reads 1.234 so anyway, and should not depend on whether its numbers were stored as text.
+        reading = replace(reading, decimal=None)
     values = read.values[cells.codes]
     column = Column(name, "number", values, unit=unit, limits=(low, high), reading=reading, notes=tuple(notes))
     return with_changes(column, cells, read.changes)

@@ -12,8 +12,9 @@ from scorecard_app.sheets.categories import MOST_CATEGORIES, read_categories, ye
 from scorecard_app.sheets.cells import Cells
 from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
-from scorecard_app.sheets.notes import OpenQuestion, quote
+from scorecard_app.sheets.notes import Change, OpenQuestion, quote
 from scorecard_app.sheets.spellings import NO, key_of, text_of, yes_or_no
+from scorecard_app.sheets.units import conversion
 from scorecard_app.words import count, percent
 from solvers.arrays import Flags, Floats
 
@@ -59,6 +60,11 @@ def resolve_outcome(outcome: Outcome, column: Column, follow_up: Column | None =
         raise OpenQuestion(question, f'--blank "{name}=no"')
     if column.assumed_no and not outcome.blank_is_no:
         raise InputError(f"Without its empty cells, the outcome “{name}” has only one value. It needs two.")
+    if outcome.blank_is_no and column.blank_gaps and column.worded_gaps and column.changes is None:
+        raise InputError(
+            f"This table no longer tells the empty cells of “{name}” from those that say “unknown”. "
+            "Say that blank means no when the sheet is read."
+        )
     blank_is_no = outcome.blank_is_no or column.reading.blank_is_no or None
     outcome = replace(outcome, column=name, reading=column.reading, blank_is_no=blank_is_no)
     if (follow_up is None) != (outcome.within is None):
@@ -80,6 +86,8 @@ def _with_follow_up(outcome: Outcome, follow_up: Column) -> Outcome:
     if not 0 < (outcome.within or 0) < np.inf:
         raise InputError("The outcome's time span must be a number above zero.")
     unit = outcome.time_unit or follow_up.unit
+    if follow_up.unit and conversion(unit, follow_up.unit) != 1:
+        raise InputError(f"“{follow_up.name}” is in {follow_up.unit}, so give the time span in {follow_up.unit} too.")
     return replace(outcome, follow_up=follow_up.name, follow_up_reading=follow_up.reading, time_unit=unit)
 
 
@@ -137,10 +145,14 @@ def events_of(
     if outcome.threshold is not None:
         values = np.where(gaps, np.nan, COMPARE[outcome.comparison](column.values, outcome.threshold))
     else:
-        values = np.append(_meanings(outcome, column), np.nan)[np.searchsorted(column.levels, column.values)]
+        values = np.full(len(gaps), np.nan)
+        for level, meaning in zip(column.levels, _meanings(outcome, column), strict=True):
+            np.putmask(values, column.values == level, meaning)
     if outcome.blank_is_no and column.blank_gaps:
         blank = _meanings_of(outcome, [NO])[0] if outcome.threshold is None else 0.0
-        values[gaps] = 0.0 if np.isnan(blank) else blank
+        values[gaps & ~column.changed(Change.GAP) & ~column.changed(Change.UNREADABLE)] = (
+            0.0 if np.isnan(blank) else blank
+        )
     unknown = np.isnan(values)
     if unknown_values is not None:
         gaps &= ~unknown_values

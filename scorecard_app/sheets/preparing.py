@@ -14,11 +14,10 @@ from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.columns import column_of, facts_of, place_of
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
-from scorecard_app.sheets.outcomes import events_of, resolve_outcome
+from scorecard_app.sheets.outcomes import Events, events_of, resolve_outcome
 from scorecard_app.sheets.spellings import text_of
 from scorecard_app.sheets.suspects import likely_codes
 from scorecard_app.words import count, listing
-from solvers.arrays import Flags
 
 FEW_EVENTS = 20
 EXCLUDED = "It was left out by choice."
@@ -58,18 +57,16 @@ def cohort_of(
     unwanted, wanted = ({names[place_of(names, str(name))] for name in each} for each in (exclude, include))
     if both := unwanted & wanted:
         raise InputError(f"{quote(sorted(both))} cannot be both left out and used. Drop one of the two choices.")
-    status, follow_up = outcome_columns(columns, outcome)
-    outcome = resolve_outcome(outcome, status, follow_up)
-    found = events_of(outcome, status, follow_up)
+    outcome, found = find_events(columns, outcome)
     rows = np.flatnonzero(~np.isnan(found.values))
     events = found.values[rows] == 1
-    cautions = (*_few_events(outcome, events), *found.cautions)
+    cautions = found.cautions
     if taken := wanted & {outcome.column, outcome.follow_up}:
         raise InputError(f"{quote(sorted(taken))} defines the outcome, so it cannot also predict it.")
 
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow]
     predictors, identifiers, questions = [], [], []
-    left_out = {outcome.follow_up: FOLLOW_UP} if follow_up else {}
+    left_out = {outcome.follow_up: FOLLOW_UP} if outcome.follow_up else {}
     for whole in columns:
         name = whole.name
         if name == outcome.column or name in left_out:
@@ -121,8 +118,16 @@ def cohort_of(
     )
 
 
-def outcome_columns(columns: Sequence[Column], outcome: Outcome) -> tuple[Column, Column | None]:
-    """The outcome's own column, and its follow-up column if it has one."""
+def find_events(columns: Sequence[Column], outcome: Outcome) -> tuple[Outcome, Events]:
+    """The outcome in full, and each row's result. Raises InputError unless both kinds of patient occur."""
+    status, follow_up = _outcome_columns(columns, outcome)
+    outcome = resolve_outcome(outcome, status, follow_up)
+    found = events_of(outcome, status, follow_up)
+    few = _few_events(outcome, int((found.values == 1).sum()), int((found.values == 0).sum()))
+    return outcome, replace(found, cautions=(*few, *found.cautions))
+
+
+def _outcome_columns(columns: Sequence[Column], outcome: Outcome) -> tuple[Column, Column | None]:
     names = [column.name for column in columns]
     status = columns[place_of(names, outcome.column, outcome.reading.header)]
     if outcome.threshold is not None:
@@ -132,13 +137,12 @@ def outcome_columns(columns: Sequence[Column], outcome: Outcome) -> tuple[Column
     return status, without_codes(columns[place_of(names, outcome.follow_up, outcome.follow_up_reading.header)])[0]
 
 
-def _few_events(outcome: Outcome, events: Flags) -> tuple[str, ...]:
-    hits = int(events.sum())
-    fewer, which = min((hits, "with"), (len(events) - hits, "without"))
+def _few_events(outcome: Outcome, hits: int, others: int) -> tuple[str, ...]:
+    fewer, which = min((hits, "with"), (others, "without"))
     amount = f"{count(fewer, 'patient')} {which} the event"
     if fewer < 2:
         raise InputError(
-            f"For “{outcome.describe()}” there {'is only' if fewer else 'are'} {amount}, of {len(events):,}. "
+            f"For “{outcome.describe()}” there {'is only' if fewer else 'are'} {amount}, of {hits + others:,}. "
             "A score needs patients of both kinds: check the outcome's definition."
         )
     if fewer < FEW_EVENTS:

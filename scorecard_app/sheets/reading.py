@@ -15,8 +15,17 @@ from scorecard_app.sheets import guards
 from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.columns import find_name, place_of, table_of
 from scorecard_app.sheets.decisions import Filter, Reading
-from scorecard_app.sheets.findings import Summary, copied_rows, repeat_notes, summarise, with_suspects
+from scorecard_app.sheets.findings import (
+    Originals,
+    Summary,
+    copied_rows,
+    originals_of,
+    repeat_notes,
+    summarise,
+    with_suspects,
+)
 from scorecard_app.sheets.kinds import read_column
+from scorecard_app.sheets.names import names_outcome
 from scorecard_app.sheets.notes import Note, quote
 from scorecard_app.sheets.numbers import numbers_among
 from scorecard_app.sheets.outcomes import COMPARE, outcome_values, places_among
@@ -46,6 +55,7 @@ class Sheet:
     """Each table row's number in the file, from 1."""
     columns: tuple[Column, ...]
     summaries: tuple[Summary, ...]
+    originals: tuple[Originals, ...]
     choices: dict[str, tuple[str, ...]]
     """By header: the values of a column that has few, before any filter."""
     findings: tuple[Note, ...]
@@ -83,6 +93,16 @@ class Sheet:
     def column(self, name: str) -> Column:
         """The column of that name."""
         return self.columns[place_of(self.names, name)]
+
+    def likely_outcome(self) -> str | None:
+        """A column to propose: one with few values and a telling name, or else a last column with two values."""
+        ranks = {}
+        for place, (column, summary) in enumerate(zip(self.columns, self.summaries, strict=True)):
+            values, named = len(summary.counts), names_outcome(column.name)
+            last = place == len(self.columns) - 1
+            if not summary.guard and ((named and 2 <= values <= 4) or (last and values == 2)):
+                ranks[column.name] = (named, values == 2, place)
+        return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def read_sheet(
@@ -131,6 +151,7 @@ def type_sheet(source: Source, reading: Reading, control: Control | None = None)
         row_numbers=source.rows[kept] + 1,
         columns=tuple(columns),
         summaries=summaries,
+        originals=tuple(originals_of(cells, each.reading) for cells, each in zip(source.cells, columns, strict=True)),
         choices=choices,
         findings=tuple(notes),
         flow=(*source.flow, *flow),

@@ -1,0 +1,257 @@
+"""The options that say how a sheet is read and what the outcome is. They answer the Data tab's questions."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast, get_args
+
+from msgspec.structs import replace
+
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.decisions import Comparison, Filter, Kind, Mark, Outcome, Reading
+from scorecard_app.sheets.notes import Note, OpenQuestion, quote
+from scorecard_app.sheets.spellings import name_key, quantity, text_of
+
+if TYPE_CHECKING:
+    from scorecard_app.sheets.cohort import Cohort
+    from scorecard_app.sheets.reading import Sheet
+    from solvers.control import Control
+
+_MARKS: dict[str, Mark] = {"point": ".", ".": ".", "comma": ",", ",": ","}
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
+_COLUMN_OPTIONS = {
+    "kind": ("COLUMN=KIND", "read the column as number, category, date or text"),
+    "unit": ("COLUMN=UNIT", "the column's unit"),
+    "convert": ("COLUMN=UNIT*FACTOR", "multiply the cells that are typed in that unit"),
+    "missing": ("COLUMN=VALUE", "a value that means not known, such as 999"),
+    "real": ("COLUMN=VALUE", "a value that looks like a gap or a missing code, and is meant"),
+    "blank": ("COLUMN=no|missing", "what an empty cell means"),
+    "merge": ("COLUMN=OLD->NEW", "read one category as another"),
+    "rename": ("COLUMN=NAME", "call the column otherwise"),
+    "match-case": ("COLUMN", "keep spellings such as Aa and aa apart"),
+    "unreadable-as-missing": ("COLUMN", "accept that cells which are not numbers are gaps"),
+}
+
+
+def add_file_arguments(parser: ArgumentParser) -> None:
+    """The options about the file as a whole, which every command that reads a sheet takes."""
+    group = parser.add_argument_group("finding the table (decided from the file unless given)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet that holds the patients")
+    group.add_argument("--header-row", type=int, metavar="N", help="the row of column names, or 0 if there is none")
+    group.add_argument("--first-row", type=int, metavar="N", help="the first patient's row")
+    group.add_argument("--last-row", type=int, metavar="N", help="the last patient's row")
+    group.add_argument("--visible-only", action="store_true", help="leave out rows that are hidden or filtered")
+    group.add_argument("--delimiter", metavar="MARK", help="of a text file: comma, semicolon, tab or a character")
+    group.add_argument("--encoding", metavar="NAME", help="of a text file that is not Unicode or Windows-1252")
+    group.add_argument(
+        "--decimal", action="append", default=[], metavar="[COLUMN=]point|comma", help="for numbers such as 1,234"
+    )
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Every option about the outcome, the file, its columns and its patients."""
+    many: dict[str, Any] = {"action": "append", "default": []}
+    group = parser.add_argument_group("the outcome")
+    group.add_argument("--outcome", metavar="COLUMN", help="the column to predict")
+    group.add_argument("--event", **many, metavar="VALUE", help="a value that is the event; not needed for yes/no")
+    group.add_argument("--non-event", **many, metavar="VALUE", help="a value that counts as no event")
+    group.add_argument("--leave-out", **many, metavar="VALUE", help="a value whose patients are left out")
+    group.add_argument("--event-if", metavar="TEST", help='the event is a number beyond a threshold, such as ">=2"')
+    group.add_argument("--follow-up", metavar="COLUMN", help="the time to the event, or else to the last contact")
+    group.add_argument("--within", metavar="TIME", help='count only events up to then, such as 30 or "30 days"')
+    add_file_arguments(parser)
+    group = parser.add_argument_group("columns and patients (each may be given several times)")
+    group.add_argument("--exclude", **many, metavar="COLUMN", help="do not use this column")
+    group.add_argument("--include", **many, metavar="COLUMN", help="put back a column that a guard left out")
+    for name, (shape, meaning) in _COLUMN_OPTIONS.items():
+        group.add_argument(f"--{name}", **many, metavar=shape, help=meaning)
+    group.add_argument(
+        "--where", **many, metavar="TEST", help='keep only patients with "Age>=65", "Site=A|B", "Site!=C" or "CRP=*"'
+    )
+    group.add_argument("--drop-copies", action="store_true", help="leave out exact copies of an earlier row")
+
+
+def file_reading(arguments: Namespace) -> Reading:
+    """The decisions that `add_file_arguments` took."""
+    marks = [_choice("--decimal", text, _MARKS) for text in arguments.decimal if "=" not in text]
+    if "where" not in arguments and len(marks) < len(arguments.decimal):
+        raise InputError("Here --decimal is for the whole file: give point or comma.")
+    return Reading(
+        sheet=arguments.sheet,
+        header_row=arguments.header_row,
+        first_row=arguments.first_row,
+        last_row=arguments.last_row,
+        visible_only=arguments.visible_only,
+        delimiter=_DELIMITERS.get(arguments.delimiter, arguments.delimiter),
+        encoding=arguments.encoding,
+        decimal=marks[-1] if marks else None,
+    )
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """Adds to a question the option that answers it."""
+    try:
+        yield
+    except OpenQuestion as question:
+        raise InputError(f"{question} Answer with {question.option}." if question.option else str(question)) from None
+
+
+def open_sheet(path: str | Path, arguments: Namespace, control: "Control | None" = None) -> "Sheet":
+    """The sheet, read as the options say. Its questions may still be open."""
+    from scorecard_app.sheets.reading import type_sheet
+    from scorecard_app.sheets.source import open_source
+
+    reading = file_reading(arguments)
+    expected = [name for name in (arguments.outcome, arguments.follow_up) if name]
+    with naming_options():
+        source = open_source(path, reading, expected=expected, control=control)
+        return type_sheet(source, _with_columns(reading, arguments, source.names), control)
+
+
+def outcome_from(arguments: Namespace) -> Outcome:
+    """The outcome as the options define it."""
+    if not arguments.outcome:
+        raise InputError("Name the column to predict with --outcome COLUMN.")
+    event, *also = arguments.event or [None]
+    outcome = Outcome(
+        column=arguments.outcome,
+        event=event,
+        also=tuple(also),
+        non_events=tuple(arguments.non_event),
+        left_out=tuple(arguments.leave_out),
+    )
+    if arguments.event_if is not None:
+        test = re.fullmatch(r"\s*([<>]=?)(.*)", arguments.event_if)
+        if test is None or arguments.event:
+            raise InputError('--event-if takes a test such as ">=2" or "<60", and replaces --event.')
+        outcome = replace(outcome, comparison=cast(Comparison, test[1]), threshold=_number("--event-if", test[2]))
+    if (arguments.follow_up is None) != (arguments.within is None):
+        raise InputError("An event within a time span needs both --follow-up COLUMN and --within TIME.")
+    if arguments.follow_up is not None:
+        span, _, unit = arguments.within.strip().partition(" ")
+        outcome = replace(outcome, follow_up=arguments.follow_up, within=_number("--within", span), time_unit=unit)
+    return outcome
+
+
+def read_cohort(
+    path: str | Path, arguments: Namespace, *, include: Sequence[str] = (), control: "Control | None" = None
+) -> "tuple[Sheet, Cohort]":
+    """The sheet and its guarded cohort. Stops, naming the option, at each question that bears on the card."""
+    from scorecard_app.sheets.preparing import cohort_of
+
+    if not arguments.outcome:
+        sheet = open_sheet(path, arguments, control)
+        raise InputError(
+            f"Name the column to predict with --outcome. “{sheet.path.name}” has {quote(sheet.names, 30)}."
+        )
+    outcome = outcome_from(arguments)
+    sheet = open_sheet(path, arguments, control)
+    try:
+        stop_at([note for note in sheet.findings if note.column is None])
+        with naming_options():
+            wanted = (*arguments.include, *include)
+            cohort = cohort_of(sheet.columns, outcome, exclude=arguments.exclude, include=wanted, flow=sheet.flow)
+        stop_at(cohort.questions)
+    except InputError as error:
+        raise InputError(f"{sheet.path.name}: {error}") from None
+    return sheet, cohort
+
+
+def all_notes(sheet: "Sheet", cohort: "Cohort | None" = None) -> list[str]:
+    """What a command prints about the data, with the option that changes each doubtful decision."""
+    notes = [f"{note} ({note.option})" if note.answers and note.option else str(note) for note in sheet.findings]
+    said = {note.text for note in sheet.findings}
+    if cohort is not None:
+        options = {
+            note.column: f' (--include "{note.column}" puts it back)' for note in cohort.questions if not note.blocks
+        }
+        for text in cohort.notes:
+            hint = next((hint for name, hint in options.items() if text.startswith(f"“{name}” is not used.")), "")
+            notes += [] if any(each in text for each in said) else [text + hint]
+    return notes
+
+
+def stop_at(notes: Sequence[Note]) -> None:
+    """Raise if any of the notes leaves only a guess. All such questions are listed at once."""
+    if asked := [f"{note} Answer with {note.option}." for note in notes if note.blocks]:
+        raise InputError("\n".join(asked))
+
+
+def _with_columns(reading: Reading, arguments: Namespace, headers: Sequence[str]) -> Reading:
+    known = {name_key(header): header for header in headers} | {header: header for header in headers}
+    names = {}
+    for text in arguments.rename:
+        header, _, name = _split("--rename", text, known)
+        names[header] = name
+    known |= {name_key(name): header for header, name in names.items()}
+    for option in ("decimal", *_COLUMN_OPTIONS):
+        for text in getattr(arguments, option.replace("-", "_")):
+            if option != "rename" and (option != "decimal" or "=" in text):
+                bare = option in ("match-case", "unreadable-as-missing")
+                header, _, value = _split(f"--{option}", f"{text}=" if bare else text, known)
+                reading = reading.changed(header, _changes(option, value, reading, header))
+    filters = tuple(_filter(*_split("--where", text, known, r"!=|[<>]=?|==?")) for text in arguments.where)
+    return replace(reading, names=names, filters=filters, drop_copies=arguments.drop_copies)
+
+
+def _split(option: str, text: str, known: dict[str, str], signs: str = "=") -> tuple[str, str, str]:
+    """The column, the sign and the rest. A column's own name may hold such a sign."""
+    found = list(re.finditer(signs, text))
+    for sign in reversed(found):
+        name = text[: sign.start()]
+        if header := known.get(name) or known.get(name_key(name)):
+            return header, sign[0], text[sign.end() :].strip()
+    if not found:
+        raise InputError(f"{option} needs a column and a value, as in COLUMN=VALUE, not “{text}”.")
+    columns = quote(dict.fromkeys(known.values()), 30)
+    raise InputError(f"{option}: there is no column “{text[: found[0].start()]}”. The columns are {columns}.")
+
+
+def _changes(option: str, value: str, reading: Reading, header: str) -> dict[str, object]:
+    now = reading.column(header)
+    match option:
+        case "decimal":
+            return {"decimal": _choice("--decimal", value, _MARKS)}
+        case "kind":
+            return {"kind": _choice("--kind", value, {kind: kind for kind in get_args(Kind)})}
+        case "blank":
+            return {"blank_is_no": _choice("--blank", value, {"no": True, "missing": False})}
+        case "missing" | "real":
+            return {option: (*getattr(now, option), value)}
+        case "convert":
+            unit, _, factor = value.rpartition("*")
+            if not unit or not (amount := _number("--convert", factor)) > 0:
+                raise InputError('--convert takes a unit and a factor above zero, as in "Glucose=mg/dL*0.0555".')
+            return {"factors": {**now.factors, unit.strip(): amount}}
+        case "merge":
+            old, _, new = (part.strip() for part in value.rpartition("->"))
+            if not old or not new:
+                raise InputError('--merge takes a category and its new name, as in "Smoker=Former->No".')
+            return {"merged": {**now.merged, old: new}}
+        case "unit":
+            return {"unit": value}
+    return {"match_case" if option == "match-case" else "drop_unreadable": True}
+
+
+def _filter(header: str, sign: str, value: str) -> Filter:
+    if sign[0] in "<>":
+        return Filter(column=header, test=cast(Comparison, sign), limit=_number("--where", value))
+    if value == "*" and sign != "!=":
+        return Filter(column=header, test="known")
+    return Filter(column=header, test="is not" if sign == "!=" else "is", values=tuple(map(text_of, value.split("|"))))
+
+
+def _choice(option: str, text: str, choices: dict[str, Any]) -> Any:
+    if text.casefold() not in choices:
+        raise InputError(f"{option} takes {' or '.join(filter(str.isalpha, choices))}, not “{text}”.")
+    return choices[text.casefold()]
+
+
+def _number(option: str, text: str) -> float:
+    found = quantity(text_of(text))
+    if found is None or found.unit or found.limit or "," in text:
+        raise InputError(f"{option} needs a number with a decimal point and no separators, not “{text}”.")
+    return found.with_point
