@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
 from scorecard_app.cards.settings import MOST_ITEMS, Settings
@@ -11,7 +10,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.evaluation import metrics
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.resampling import Resampling, probe_ranks
-from scorecard_app.evaluation.results import Estimate, Ladder
+from scorecard_app.evaluation.results import ItemCurve, ItemPoint, Ladder
 from scorecard_app.evaluation.summary import Setting, ranks_of, stack, weight_of_training
 from scorecard_app.evaluation.tasks import run_all, run_one, time_budget
 from scorecard_app.evaluation.trials import Scored, Slot, Trial, build_on
@@ -25,26 +24,6 @@ if TYPE_CHECKING:
 
 _USUAL_MOST = 10
 _BUILDS = 10
-
-
-class ItemPoint(Struct, frozen=True):
-    """The card that a limit on the number of items gives. It may use fewer."""
-
-    max_items: int
-    auc: Estimate
-    training: float
-    columns: tuple[str, ...]
-
-
-class ItemCurve(Struct, frozen=True):
-    """Every point was validated on the same resamples."""
-
-    source: str
-    points: tuple[ItemPoint, ...]
-
-    def nearest(self, items: float) -> ItemPoint:
-        """The point that a click at that place on the axis picks."""
-        return min(self.points, key=lambda point: abs(point.max_items - items))
 
 
 def item_curve(

@@ -227,3 +227,23 @@ class Validation(Struct, frozen=True, kw_only=True):
     def model(self, role: Role) -> Performance | None:
         """The first model in that role."""
         return next((model for model in self.models if model.role == role), None)
+
+
+class ItemPoint(Struct, frozen=True):
+    """The card that a limit on the number of items gives. It may use fewer."""
+
+    max_items: int
+    auc: Estimate
+    training: float
+    columns: tuple[str, ...]
+
+
+class ItemCurve(Struct, frozen=True):
+    """Every point was validated on the same resamples."""
+
+    source: str
+    points: tuple[ItemPoint, ...]
+
+    def nearest(self, items: float) -> ItemPoint:
+        """The point that a click at that place on the axis picks."""
+        return min(self.points, key=lambda point: abs(point.max_items - items))

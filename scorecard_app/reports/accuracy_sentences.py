@@ -1,0 +1,185 @@
+"""A validation in plain words, the same in the window, the report and the terminal."""
+
+import math
+
+from scorecard_app.cards.methods import METHODS
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.evaluation.evidence import chance_warning, size_warning
+from scorecard_app.evaluation.intervals import Z95
+from scorecard_app.evaluation.results import Estimate, Performance, Validation
+from scorecard_app.words import count, number, percent
+
+_GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "fairly well"), (0.6, "only weakly"), (0.0, "very weakly"))
+
+
+def decimal(value: float, places: int = 2, *, signed: bool = False) -> str:
+    """The value to so many places, with a true minus sign, and no sign at all on a zero."""
+    rounded = round(value, places) + 0.0
+    return f"{rounded:{'+' if signed and rounded else ''}.{places}f}".replace("-", "−")
+
+
+def with_interval(estimate: Estimate, places: int = 2, *, signed: bool = False, words: str = "") -> str:
+    """Such as "0.81 (0.78 to 0.84)"."""
+    lower, upper = (decimal(each, places, signed=signed) for each in (estimate.lower, estimate.upper))
+    return f"{decimal(estimate.value, places, signed=signed)} ({words}{lower} to {upper})"
+
+
+def share_with_interval(estimate: Estimate, places: int = 0, *, words: str = "") -> str:
+    """Such as "81% (78 to 84)"."""
+    lower, upper = (percent(each, places).removesuffix("%") for each in (estimate.lower, estimate.upper))
+    return f"{percent(estimate.value, places)} ({words}{lower} to {upper}{'%' if words else ''})"
+
+
+def headline(validation: Validation) -> str:
+    """Which patients the figures come from."""
+    source = validation.source
+    return {
+        "resampled": f"Validated by {source}",
+        "external": f"Tested unchanged on {source}",
+        "apparent": "Training figures only: not validated",
+    }[validation.kind]
+
+
+def verdict(card: Scorecard, validation: Validation) -> tuple[str, ...]:
+    """How good the card is, what rounding to points cost, and whether there were enough patients."""
+    sentences = _how_good(card, validation), _rounding_cost(validation), _enough(validation)
+    return tuple(filter(None, sentences))
+
+
+def _how_good(card: Scorecard, validation: Validation) -> str:
+    auc = f"AUC {with_interval(validation.auc, words='95% interval ')}"
+    if not validation.useful:
+        return f"{chance_warning(validation).removesuffix('.')}, with {auc}."
+    grade = next(words for least, words in _GRADES if round(validation.auc.value, 2) >= least)
+    if validation.kind == "apparent":
+        why = "the card was edited after seeing them" if card.origin == "edited" else "the card was fitted to them"
+        return f"In these patients the card has {auc}. That is a training figure, and flatters it, because {why}."
+    who = "patients that the build did not see" if validation.kind == "resampled" else "these patients"
+    name = "score" if card.origin == "entered" else "card"
+    return f"In {who}, the {name} tells those with the event from those without it {grade}: {auc}."
+
+
+def _rounding_cost(validation: Validation) -> str:
+    model = validation.model("continuous")
+    if model is None or "auc" not in model.differences:
+        return ""
+    if not validation.useful:
+        smooth = validation.model("smooth")
+        if smooth is not None and smooth.estimates["auc"].lower > 0.5:
+            return f"A model on all the columns does find a pattern: AUC {with_interval(smooth.estimates['auc'])}."
+        return "A model with unrestricted weights on all the columns was not shown to do better than chance either."
+    lost = model.differences["auc"]
+    opening = "cost" if lost.lower > 0 else "made no clear difference" if lost.upper > 0 else "cost nothing"
+    amount = f" {decimal(lost.value, 3)} of AUC" if lost.lower > 0 else ""
+    return (
+        f"Rounding to points {opening}{amount}: with unrestricted weights the same items reach "
+        f"{decimal(model.estimates['auc'].value)}, a difference of {with_interval(lost, 3, signed=True)}."
+    )
+
+
+def _enough(validation: Validation) -> str:
+    size = validation.sample_size
+    if size is None or validation.too_small:
+        return size_warning(validation)
+    return (
+        f"The cohort is big enough: it has {validation.cohort.people:,} patients, and about {size.needed:,} are needed."
+    )
+
+
+def rival_sentences(validation: Validation) -> tuple[str, ...]:
+    """How the card compares with each existing score, on the same patients."""
+    return tuple(_rival(validation, model) for model in validation.models if model.role == "existing")
+
+
+def _rival(validation: Validation, model: Performance) -> str:
+    if "auc" not in model.differences:
+        return f"{model.name} is known for too few patients to compare."
+    lead = model.differences["auc"]
+    ahead = Estimate(-lead.value, -lead.upper, -lead.lower)
+    how = "better than" if ahead.lower > 0 else "worse than" if ahead.upper < 0 else "not clearly different from"
+    some = model.patients < validation.cohort.patients
+    who = f"On the {model.patients:,} patients who have both" if some else "On the same patients"
+    unfair = " The card's figure is a training one, so this favours the card." * (validation.kind == "apparent")
+    return (
+        f"{who}, the card is {how} {model.name} (AUC {decimal(model.estimates['auc'].value)}): "
+        f"the card's AUC minus that score's is {with_interval(ahead, 3, signed=True)}.{unfair}"
+    )
+
+
+def effort_sentences(card: Scorecard, validation: Validation) -> tuple[str, ...]:
+    """The time budget, how many resamples were proven, and any that were cut short or failed."""
+    effort, sentences = validation.effort, []
+    if validation.kind != "resampled" or card.settings is None:
+        return ()
+    builds = f"of the {effort.resamples} resamples"
+    if effort.time_budget is not None:
+        sentences.append(f"The resamples shared a time budget of {number(effort.time_budget)} seconds.")
+    if METHODS[card.settings.method].exact:
+        sentences.append(f"The search proved its answer best in {effort.proven} {builds}.")
+    if effort.cut_short:
+        sentences.append(f"Time ran out in {effort.cut_short} {builds}, which used the best card found by then.")
+    if effort.failed:
+        sentences.append(f"No card could be built in {effort.failed} {builds}, which count as no better than chance.")
+    return tuple(sentences)
+
+
+def threshold_is_tested(card: Scorecard, validation: Validation) -> bool:
+    """Whether the figures at the threshold come from patients that had no part in choosing it."""
+    return validation.kind != "apparent" and not (validation.fitted_here and card.rule.kind != "total")
+
+
+def threshold_sentences(card: Scorecard, validation: Validation) -> tuple[str, ...]:
+    """The action threshold, what its rule finds and misses, and whether a sensitivity target is shown to be met."""
+    rule, estimates = card.rule, validation.card.estimates
+    if card.threshold is None and not estimates["flagged"].value:
+        return (f"No total meets the rule ({rule.describe()}), so the card flags nobody.",)
+    sensitivity, events = estimates["sensitivity"], validation.cohort.events
+    if card.threshold is None:
+        opening = f"The card has no action threshold. Its rule is {rule.describe()}."
+    else:
+        why = "" if rule.kind == "total" else f", by the rule of {rule.describe()}"
+        opening = f"The card acts at a total of {number(card.threshold.total)} or more{why}."
+    if validation.kind == "resampled":
+        same = f", as {validation.rule.describe()}," if rule.kind == "total" else ""
+        where = f"Applied afresh in each resample{same} that rule"
+    else:
+        where = "In these patients it" if threshold_is_tested(card, validation) else "As a training figure, it"
+    missed = (round(events * (1 - each)) for each in (sensitivity.value, sensitivity.upper, sensitivity.lower))
+    found = (
+        f"{where} has sensitivity {share_with_interval(sensitivity, words='95% interval ')} and specificity "
+        f"{share_with_interval(estimates['specificity'])}. It flags {percent(estimates['flagged'].value)} of "
+        "patients, and misses {:,} ({:,} to {:,}) of the ".format(*missed)
+        + f"{count(events, 'event')}."
+    )
+    return opening, found
+
+
+def target_warning(card: Scorecard, validation: Validation) -> str:
+    """Why a sensitivity target is not shown to be met, or nothing if it is, or if none was set."""
+    target, sensitivity = card.rule.value, validation.card.estimates["sensitivity"]
+    if card.rule.kind != "sensitivity" or sensitivity.lower >= target:
+        return ""
+    if target == 1:
+        return "No number of patients can show that a card misses no event at all."
+    wanted = f"{number(round(100 * target, 6))}%"
+    # With no event missed, Wilson's lower limit is events / (events + z²).
+    needed = math.ceil(Z95**2 * target / (1 - target))
+    if (events := round(validation.card.effective[0])) < needed:
+        return (
+            f"There are too few events to show a sensitivity of {wanted}: that takes at least {needed:,} even if "
+            f"none is missed, and these patients have {events:,}."
+        )
+    if sensitivity.value < target:
+        return f"The target of {wanted} was not reached: the sensitivity was {percent(sensitivity.value, 1)}."
+    return f"The target of {wanted} is not certain: the sensitivity could be as low as {percent(sensitivity.lower, 1)}."
+
+
+def prevalence_sentence(validation: Validation) -> str:
+    """The event rate for which risks, predictive values and net benefit hold."""
+    rate, cohort = percent(validation.prevalence, 1), validation.cohort
+    if validation.corrected:
+        return (
+            f"Risks, accuracy, predictive values and net benefit are corrected to a true event rate of {rate} "
+            f"({percent(cohort.events / cohort.patients, 1)} in this sample)."
+        )
+    return f"Accuracy, predictive values and net benefit hold for these patients' event rate of {rate}."

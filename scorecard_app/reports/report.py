@@ -1,0 +1,116 @@
+"""The report for a journal: what TRIPOD+AI asks of the analysis, from a card and its validations alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.evaluation.results import Validation
+from scorecard_app.reports import accuracy_sentences as sentences
+from scorecard_app.reports import accuracy_tables as tables
+from scorecard_app.reports import report_cohort as patients
+from scorecard_app.reports.accuracy_figures import accuracy_charts
+from scorecard_app.reports.card_page import card_html
+from scorecard_app.reports.card_wording import card_status
+from scorecard_app.reports.charts import Chart, render
+from scorecard_app.reports.pages import fill
+from scorecard_app.reports.pdf import to_pdf
+from scorecard_app.reports.report_methods import limitations, methods_paragraphs
+from scorecard_app.reports.table import Table
+
+_INCHES = (3.75, 3.0)
+_DPI = 220
+_FOR_AUTHORS = (
+    "The background, the aim, and who is meant to use the card",
+    "The source of the data, its dates and setting, who was eligible, and any treatment given",
+    "How and when the outcome and the predictors were measured, and whether blind to each other",
+    "Fairness: whether the data represent, and the card serves, all the groups that it is meant for",
+    "Ethical approval, funding, conflicts of interest, protocol, registration, data sharing and patient involvement",
+    "What the results mean beside earlier work, and the next steps",
+)
+
+Part = str | Table | tuple[Chart, ...] | list[str] | None
+"""A paragraph, a table, figures in pairs, or a list of points. What is empty is left out."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what stands under it."""
+
+    title: str
+    parts: Sequence[Part]
+    new_page: bool = False
+    holds_card: bool = False
+
+
+def report_pdf(
+    card: Scorecard,
+    validation: Validation,
+    *,
+    externals: Sequence[Validation] = (),
+    chosen_among: int = 1,
+    paper: str = "A4",
+    control: object = None,
+) -> bytes:
+    """The report. It takes `control` only to be a task for the workers."""
+    sections = report_sections(card, validation, externals, chosen_among)
+    charts = [chart for section in sections for part in section.parts if isinstance(part, tuple) for chart in part]
+    pictures = {f"figure{at}": render(chart, _INCHES, _DPI).content for at, chart in enumerate(charts, 1)}
+    html = fill(
+        "report.html",
+        title=card.heading,
+        population=card.population,
+        status=card_status(card),
+        sections=sections,
+        card=card_html(card),
+        kind=lambda part: type(part).__name__,
+    )
+    return to_pdf(html, pictures, paper=paper, title=f"Report: {card.heading}", footer=card.heading)
+
+
+def report_sections(
+    card: Scorecard, validation: Validation, externals: Sequence[Validation] = (), chosen_among: int = 1
+) -> list[Section]:
+    """Everything that the report says, in order."""
+    summary = [*sentences.verdict(card, validation), *sentences.rival_sentences(validation)]
+    summary += [f"{sentences.headline(each)}. {' '.join(sentences.verdict(card, each))}" for each in externals]
+    equations = [*patients.risk_equation(card), *map(patients.equation_table, validation.models)]
+    versions = ", ".join(f"{name} {version}" for name, version in validation.versions.items())
+    return [
+        Section("Summary", [" ".join(summary[:3]), *summary[3:]]),
+        Section("Methods", methods_paragraphs(card, validation, chosen_among)),
+        Section("Patients", [*_patients(card, validation), patients.left_out_table(validation.cohort)]),
+        Section("The card", [], new_page=True, holds_card=True),
+        Section(sentences.headline(validation), _results(card, validation), new_page=True),
+        *(
+            Section(
+                sentences.headline(each),
+                [" ".join(sentences.verdict(card, each)), *_results(card, each), *_patients(card, each)],
+                new_page=True,
+            )
+            for each in externals
+        ),
+        Section("Limitations", [list(limitations(card, validation, externals, chosen_among))]),
+        Section("Equations", equations if any(equations) else ["This score has points, but no risks."]),
+        Section("Versions and seed", [f"{versions}. Seed {validation.seed}.", card.date and f"Card made {card.date}."]),
+        Section("What TRIPOD+AI also asks, and only the authors can say", [list(_FOR_AUTHORS)]),
+    ]
+
+
+def _patients(card: Scorecard, validation: Validation) -> list[Part]:
+    cohort = validation.cohort
+    baseline = patients.baseline_table(card, cohort) if cohort.columns else None
+    return [patients.flow_table(cohort), baseline, patients.gaps_sentence(card, cohort)]
+
+
+def _results(card: Scorecard, validation: Validation) -> list[Part]:
+    return [
+        tables.comparison_table(card, validation),
+        tables.difference_table(validation),
+        tables.training_table(validation),
+        accuracy_charts(card, validation),
+        " ".join((*sentences.threshold_sentences(card, validation), sentences.target_warning(card, validation))),
+        tables.threshold_table(card, validation) if validation.thresholds else None,
+        tables.chosen_table(card, validation),
+        *(tables.subgroup_table(validation, breakdown) for breakdown in validation.breakdowns),
+        tables.sample_size_table(validation),
+    ]

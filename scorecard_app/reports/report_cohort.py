@@ -1,0 +1,113 @@
+"""The report's account of the patients, and of the models' equations."""
+
+from collections.abc import Iterator
+
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.evaluation.results import CohortSummary, ColumnSummary, Performance
+from scorecard_app.reports.accuracy_tables import NONE
+from scorecard_app.reports.table import Table
+from scorecard_app.words import count, number, percent
+
+MOST_COLUMNS = 60
+"""The most columns that a table of the report lists. The card's own come first."""
+
+
+def flow_table(cohort: CohortSummary) -> Table:
+    """From the rows of the sheet to the patients analysed."""
+    rows = [("Rows in the sheet", cohort.patients + sum(amount for _, amount in cohort.flow))]
+    rows += [(f"Left out: {reason}", amount) for reason, amount in cohort.flow]
+    rows += [("Analysed", cohort.patients), ("With the event", cohort.events)]
+    rows.append(("Without the event", cohort.patients - cohort.events))
+    note = f"The rows belong to {count(cohort.people, 'patient')}." if cohort.people < cohort.patients else ""
+    cells = tuple((step, f"{amount:,}") for step, amount in rows)
+    return Table("Patient flow", ("Step", "Rows"), cells, note, marked=len(rows) - 3)
+
+
+def baseline_table(card: Scorecard, cohort: CohortSummary) -> Table:
+    """Each column by outcome, with its gaps."""
+    sizes = cohort.patients - cohort.events, cohort.events
+    columns = sorted(cohort.columns, key=lambda column: column.name not in card.columns)
+    rows = tuple(row for column in columns[:MOST_COLUMNS] for row in _baseline_rows(column, sizes))
+    note = (
+        "Numbers are median (quartiles), and categories patients (share of those known). The card's items come first."
+    )
+    if len(columns) > MOST_COLUMNS:
+        note += f" Another {count(len(columns) - MOST_COLUMNS, 'column')} are not listed."
+    header = ("Column", f"No event ({sizes[0]:,})", f"Event ({sizes[1]:,})", "Not known: no event / event")
+    return Table("The patients, by outcome", header, rows, note)
+
+
+def _baseline_rows(column: ColumnSummary, sizes: tuple[int, int]) -> Iterator[tuple[str, ...]]:
+    gaps = " / ".join(_share(amount, size) for amount, size in zip(column.gaps, sizes, strict=True))
+    gaps = gaps if any(column.gaps) else "none"
+    name = f"{column.name} ({column.unit})" if column.unit and column.unit not in column.name else column.name
+    if column.quartiles is not None:
+        spreads = ("{1} ({0} to {2})".format(*map(number, each)) if each else NONE for each in column.quartiles)
+        yield name, *spreads, gaps
+        return
+    yield name, "", "", gaps
+    for category, *amounts in column.categories:
+        shares = (_share(amounts[at], sizes[at] - column.gaps[at]) for at in (0, 1))
+        yield "\N{NO-BREAK SPACE}" * 4 + category, *shares, ""
+
+
+def _share(amount: int, size: int) -> str:
+    return f"{amount:,} ({percent(amount / size)})" if size else NONE
+
+
+def left_out_table(cohort: CohortSummary) -> Table | None:
+    """The columns that were no candidates, gathered by reason."""
+    reasons: dict[str, list[str]] = {}
+    for column, reason in cohort.left_out.items():
+        reasons.setdefault(reason, []).append(column)
+    rows = tuple(
+        (", ".join(names[:MOST_COLUMNS]) + ", and others" * (len(names) > MOST_COLUMNS), reason)
+        for reason, names in reasons.items()
+    )
+    return Table("Columns that were not used", ("Columns", "Reason"), rows, labels=2) if rows else None
+
+
+def gaps_sentence(card: Scorecard, cohort: CohortSummary) -> str:
+    """How many patients had gaps, and what became of them."""
+    if not any(any(column.gaps) for column in cohort.columns) and not cohort.incomplete:
+        return "No value was missing in the columns analysed."
+    sentence = (
+        f"No patient was left out for a missing predictor. {cohort.incomplete:,} of {cohort.patients:,} "
+        f"({percent(cohort.incomplete / cohort.patients, 1)}) lacked at least one of the card's items, "
+        "and got the points that the card prints for “not known”."
+    )
+    if card.origin == "built":
+        sentence += " These are the points of the median's band or of the commonest category in the training patients."
+    if fitted := [part.name for item in card.items for part in item.parts if part.gaps_score]:
+        sentence += f" At the user's wish, gaps earned points of their own in: {', '.join(fitted)}."
+    return sentence
+
+
+def risk_equation(card: Scorecard) -> tuple[str, ...]:
+    """From a total to its risk."""
+    if card.risks is None:
+        return ()
+    return (
+        f"log-odds = {_coefficient(card.risks.intercept)} + {_coefficient(card.risks.slope)} × total, "
+        "and risk = 1 / (1 + exp(−log-odds)).",
+        "The total is the sum of the points on the card. Where the card groups several totals in one row, it prints "
+        "the mean of this risk over that row's patients.",
+    )
+
+
+def equation_table(model: Performance) -> Table | None:
+    """A continuous model in full, as log-odds."""
+    if model.equation is None or not model.equation.terms:
+        return None
+    equation = model.equation
+    note = "Multiply each term by its weight, and add them up to a score. "
+    if (equation.intercept, equation.slope) == (0, 1):
+        note += "The score is the log-odds"
+    else:
+        note += f"Then log-odds = {_coefficient(equation.intercept)} + {_coefficient(equation.slope)} × score"
+    rows = tuple((term, _coefficient(weight)) for term, weight in equation.terms)
+    return Table(f"Equation: {model.name}", ("Term", "Weight"), rows, f"{note}, and risk = 1 / (1 + exp(−log-odds)).")
+
+
+def _coefficient(value: float) -> str:
+    return number(float(f"{value:.6g}"))
