@@ -80,4 +80,4 @@ def divided(boxes: Boxes, norm: str, w: Floats | None = None) -> Boxes:
     parts = joined(boxes, boxes[lane])
     parts.upper[lane, column] = parts.lower[len(boxes) + np.arange(len(lane)), column] = places[lane, column]
     lower, upper = fitted_to_sphere(parts.lower, parts.upper, norm)
-    return replace(parts, lower=lower, upper=upper)[(lower <= upper).all(axis=1)]
+    return replace(parts, lower=lower, upper=upper)[np.flatnonzero((lower <= upper).all(axis=1))]

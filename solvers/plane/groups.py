@@ -48,7 +48,7 @@ class Groups:
 
     def _means(self, labels: Integers, members: Integers | slice) -> tuple[Floats, Floats]:
         costs = self.problem.costs[members]
-        totals = np.bincount(labels, costs)
+        totals = np.asarray(np.bincount(labels, costs), np.float64)
         shares = costs / totals[labels]
         return np.stack([np.bincount(labels, column[members] * shares) for column in self._rows], axis=1), totals
 

@@ -13,8 +13,10 @@ nowhere above the loss, and the reported bound is the least value of that functi
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.arrays import Flags, Floats, Integers
 from solvers.control import Control
@@ -130,7 +132,7 @@ class _Simplex:
         errors = np.einsum("lk,lkj->lj", np.ones(bases.shape), edges)
         unsound = ~(np.abs(np.einsum("lj,ljk->lk", errors, matrices) - 1).max(axis=1) < 1e-7)
         edges[unsound] = np.eye(size)
-        return np.where(unsound[:, None], np.arange(size), bases), edges
+        return np.where(unsound[:, None], np.arange(size), bases), np.asarray(edges, np.float64)
 
     def pivoted(self, bases: Integers, edges: Floats, control: Control) -> tuple[Integers, Floats, Flags, Floats]:
         """Pivot until each lane is optimal. Return the bases, edges, violated rows and basic multipliers."""
@@ -175,7 +177,7 @@ class _Simplex:
                     break
                 # The last lanes move into the gaps, which copies far less than closing them up.
                 gaps, movers = done[done < count], count + np.flatnonzero(going[count:])
-                state = [origin, bases, edges, cuts, shortfalls, multipliers, descents, leaving]
+                state: list[NDArray[Any]] = [origin, bases, edges, cuts, shortfalls, multipliers, descents, leaving]
                 for array in state:
                     array[gaps] = array[movers]
                 origin, bases, edges, cuts, shortfalls, multipliers, descents, leaving = (a[:count] for a in state)
