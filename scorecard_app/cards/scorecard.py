@@ -90,6 +90,10 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     external: tuple[Evidence, ...] = ()
     cautions: tuple[str, ...] = ()
     """Sentences that the page must print."""
+    recalibrated_on: str = ""
+    """The sheet that the risks now come from, if not the one that gave the points."""
+    first_risks: Risks | None = None
+    """The risks before any recalibration. Their counts show when a "new" sheet is really the original one."""
 
     @property
     def heading(self) -> str:
@@ -97,9 +101,14 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         return self.title or f"Risk score: {self.outcome.describe()}"
 
     @property
+    def parts(self) -> tuple[Item, ...]:
+        """Every one-column item, including those inside an "either of"."""
+        return tuple(part for item in self.items for part in item.parts)
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """The columns that scoring needs, each once."""
-        return tuple(dict.fromkeys(part.column for item in self.items for part in item.parts))
+        return tuple(dict.fromkeys(part.column for part in self.parts))
 
     def advice_at(self, total: float) -> str:
         """The user's advice for that total, or nothing."""
@@ -110,7 +119,10 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         """Each row's total, and how many of its items were not known."""
         if isinstance(table, Cohort):
             return add_up(self.items, lambda item: table.predictor(item.column), len(table))
-        if absent := [f"“{column}”" for column in self.columns if column not in map(str, table.columns)]:
+        from scorecard_app.sheets.columns import find_name
+
+        headers = {part.column: part.reading.header for part in self.parts}
+        if absent := [f"“{name}”" for name in headers if find_name(table.columns, name, headers[name]) is None]:
             raise InputError(f"The card needs {listing(absent)}, which the table does not have.")
         return add_up(self.items, lambda item: item_column(table, item), len(table))
 

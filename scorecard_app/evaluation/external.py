@@ -69,8 +69,6 @@ def examine_sheet(
     name = source.path.name + (f", {source.grid.name}" if len(source.sheet_names) > 1 else "")
     validation = validate_external(table, cohort, plain, source=name, prevalence=outcome.prevalence, control=control)
     totals, events = scores.totals[cohort.rows], cohort.events
-    if card.origin != "entered" and card.first_risks and card.first_risks.rests_on(totals, events):
-        validation = replace(validation, kind="apparent")
     notes = [
         *(f"{reason}: {count(rows, 'row')} left out of the test." for reason, rows in cohort.flow),
         *cohort.cautions,

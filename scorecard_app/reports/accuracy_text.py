@@ -6,8 +6,8 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.reports import accuracy_sentences as sentences
 from scorecard_app.reports.accuracy_tables import comparison_table, subgroup_table
-from scorecard_app.reports.card_text import _wrapped as wrapped
 from scorecard_app.reports.card_text import table_text
+from scorecard_app.reports.card_text import wrapped as wrapped
 
 
 def accuracy_text(card: Scorecard, validation: Validation) -> str:

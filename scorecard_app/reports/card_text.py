@@ -1,5 +1,6 @@
 """The card for a terminal."""
 
+import re
 import textwrap
 
 from scorecard_app.cards.items import Item
@@ -16,7 +17,7 @@ def card_text(card: Scorecard) -> str:
     wording = card_wording(card)
     lines = [wording.title, "=" * min(len(wording.title), _WIDTH)]
     lines += [f"{label}: {text}" for label, text in wording.facts]
-    lines += _wrapped(wording.status, *(f"Caution: {caution}" for caution in wording.cautions))
+    lines += wrapped(wording.status, *(f"Caution: {caution}" for caution in wording.cautions))
     for item in card.items:
         lines += ["", f"{item_title(item)}: {PHRASES['either']}" if item.either else item_title(item)]
         for part in item.either:
@@ -25,9 +26,13 @@ def card_text(card: Scorecard) -> str:
             lines += _bands(item)
     lines += ["", table_text(wording.risks) if wording.risks else PHRASES["no_risks"], "", wording.action]
     lines += [f"  {totals}: {text}" for totals, text in wording.advice]
-    lines += ["", *_wrapped(*wording.evidence, wording.footer)]
-    # A terminal would obey control characters in a column's name.
-    return "".join(letter if letter >= " " or letter == "\n" else " " for letter in "\n".join(lines))
+    lines += ["", *wrapped(*wording.evidence, wording.footer)]
+    return printable("\n".join(lines))
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a user's names could hold, which a terminal would obey."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def table_text(table: Table) -> str:
@@ -42,7 +47,7 @@ def table_text(table: Table) -> str:
     ]
     if table.marked is not None:
         lines[table.marked + 1] += "  <"
-    return "\n".join([*(f"  {line}".rstrip() for line in lines), *_wrapped(table.note)])
+    return "\n".join([*(f"  {line}".rstrip() for line in lines), *wrapped(table.note)])
 
 
 def _bands(part: Item) -> list[str]:
@@ -50,5 +55,6 @@ def _bands(part: Item) -> list[str]:
     return [f"  {wording:<30} {number(points):>5}" for wording, points in bands]
 
 
-def _wrapped(*sentences: str) -> list[str]:
+def wrapped(*sentences: str) -> list[str]:
+    """The sentences in lines that fit a terminal."""
     return [line for sentence in sentences for line in textwrap.wrap(sentence, _WIDTH, break_on_hyphens=False)]

@@ -184,6 +184,8 @@ def _evidence(card: Scorecard) -> list[str]:
     elif not card.external:
         sentences.append("No validated AUC: this card has not been checked on patients that it has not seen.")
     sentences += [_test("External", test) for test in card.external]
+    if card.recalibrated_on:
+        sentences.append(f"The risks were recalibrated on {card.recalibrated_on}, with the points unchanged.")
     if card.threshold:
         figures = _rates(card.threshold.sensitivity, card.threshold.specificity)
         sentences.append(f"In the patients behind the risk table, the threshold has {figures} (training figures).")
