@@ -1,0 +1,204 @@
+"""Changing a card by hand, and what that does to its risks and to the trust that it has earned."""
+
+import datetime
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from scorecard_app.cards.build import NO_ITEMS, with_risks
+from scorecard_app.cards.items import Item, item_for, possible_totals
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.cards.settings import MOST_ITEMS
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.words import number
+from solvers.arrays import Floats
+from solvers.bands.rounding import roundest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ADVICE = 12
+_BEFORE = "Before editing: "
+_WORDING = ("items", "title", "population", "time_span", "advice")
+
+
+class Editing:
+    """The drafts of one card, with undo and redo. `card` is the current draft, with the risks and status it earns.
+
+    Give no card to enter an existing score. It stays "entered" until it is changed after `show_figures`.
+    """
+
+    def __init__(self, card: Scorecard | None, table: "pd.DataFrame | None", cohort: Cohort | None) -> None:
+        if card is None:
+            if cohort is None:
+                raise InputError("Open a sheet and choose the outcome before entering an existing score.")
+            card = Scorecard(outcome=cohort.outcome, items=(), origin="entered")
+        self.table, self.cohort = table, cohort
+        self._seen = None if card.origin == "entered" and card.risks is None else card
+        self._drafts, self._at = [card], 0
+        self.card = card
+        if cohort is not None and not self._has_columns(card):
+            self.cohort = None
+
+    @property
+    def figures_seen(self) -> bool:
+        """Whether the user has had the chance to see how the card does in these patients."""
+        return self._seen is not None
+
+    @property
+    def can_undo(self) -> bool:
+        return self._at > 0
+
+    @property
+    def can_redo(self) -> bool:
+        return self._at < len(self._drafts) - 1
+
+    def change(self, **fields: object) -> None:
+        """Give some of the card's fields new values, as one step. A change that is refused leaves no trace."""
+        draft = replace(self._drafts[self._at], **fields)
+        if draft != self._drafts[self._at]:
+            _check(draft, self._drafts[self._at], self.cohort)
+            self.card = self._finished(draft)
+            self._drafts[self._at + 1 :] = [draft]
+            self._at += 1
+
+    def undo(self) -> None:
+        """Go back one step."""
+        self._go(self._at - self.can_undo)
+
+    def redo(self) -> None:
+        """Go forward one step."""
+        self._go(self._at + self.can_redo)
+
+    def show_figures(self) -> None:
+        """Fit an entered score's risks. From here on, a change to its points makes it an edited card."""
+        if not self.card.items and self.card.origin != "built":
+            raise InputError("A card needs at least one item. Add one.")
+        if self._seen is None and self.cohort is not None:
+            self.card = self._seen = self._fitted(self.card, parameters=0)
+
+    def following(self, old: Item, new: Item) -> Item:
+        """The changed part. If "not known" scored as the typical patient, and the user left it alone, it still does."""
+        predictor = (
+            next((each for each in self.cohort.predictors if each.name == new.column), None) if self.cohort else None
+        )
+        if predictor is None or self.card.origin == "entered" or new == old or new.gaps_score:
+            return new
+        follows = new.unknown == old.unknown == typical_points(old, predictor)
+        return replace(new, unknown=typical_points(new, predictor)) if follows else new
+
+    def totals(self, card: Scorecard) -> Floats:
+        """The totals of the cohort's patients."""
+        assert self.cohort is not None
+        if self.table is None or {each.name for each in self.cohort.predictors}.issuperset(card.columns):
+            return card.total(self.cohort)
+        return card.total(self.table)[self.cohort.rows]
+
+    def _has_columns(self, card: Scorecard) -> bool:
+        assert self.cohort is not None
+        names = [each.name for each in self.cohort.predictors] if self.table is None else self.table.columns
+        return set(card.columns) <= set(map(str, names))
+
+    def _go(self, at: int) -> None:
+        self.card, self._at = self._finished(self._drafts[at]), at
+
+    def _finished(self, draft: Scorecard) -> Scorecard:
+        seen = self._seen
+        if seen is None:
+            return draft
+        for same in (seen, self.card):
+            if scoring_of(draft) == scoring_of(same):
+                return replace(same, **{field: getattr(draft, field) for field in _WORDING})
+        # Editing must not wash away a warning such as "no better than chance".
+        tests = [*filter(None, [seen.validation]), *seen.external]
+        earlier = [_BEFORE + caution for test in tests for caution in test.cautions]
+        cautions = tuple(dict.fromkeys(each for each in (*draft.cautions, *earlier) if each != NO_ITEMS))
+        edited = replace(
+            draft,
+            origin="edited",
+            search=None,
+            validation=None,
+            external=(),
+            cautions=cautions,
+            recalibrated_on="",
+            first_risks=None,
+        )
+        return self._fitted(edited, parameters=sum(len(part.bands()) - 1 for part in draft.parts))
+
+    def _fitted(self, card: Scorecard, parameters: float) -> Scorecard:
+        assert self.cohort is not None
+        cautions = tuple(dict.fromkeys((*card.cautions, *self.cohort.cautions)))
+        card = replace(card, outcome=self.cohort.outcome, date=datetime.date.today().isoformat(), cautions=cautions)
+        prevalence = card.settings.prevalence if card.settings else None
+        return with_risks(card, self.totals(card), self.cohort.events, parameters=parameters, prevalence=prevalence)
+
+
+def first_item(predictor: Predictor) -> Item:
+    """A starting point for a new item: no points for any category, or one for high values."""
+    if predictor.categories is not None:
+        # Unlike a fitted item, this one keeps the categories that no patient has.
+        item = item_for(predictor, [0] * len(predictor.categories))
+        return replace(item, categories=dict.fromkeys(predictor.categories, 0))
+    known = predictor.values[~np.isnan(predictor.values)]
+    # Above the median, so that a typical patient starts with no points, like one whose value is not known.
+    low, high = np.quantile(known, [0.5, 0.8], method="lower").tolist() if len(known) else (0.0, 0.0)
+    cut = 1.0 if predictor.yes_no else roundest(low, high) if low < high else low
+    over = not predictor.yes_no and cut <= low
+    item = item_for(predictor, (0, 1), [cut])
+    return replace(item, unknown=0, over=item.cuts if over else ())
+
+
+def typical_points(part: Item, predictor: Predictor) -> float:
+    """The points of the median's band or of the commonest category, which a value that is not known gets."""
+    places = part.positions(predictor)
+    counts = np.bincount(places[places >= 0], minlength=len(part.band_points))
+    if part.categories:
+        return max(zip(counts.tolist(), part.band_points, strict=True))[1]
+    return part.band_points[int(np.searchsorted(np.cumsum(counts), (counts.sum() + 1) // 2))]
+
+
+def scoring_of(card: Scorecard) -> object:
+    """All that decides a total or an action. Names, units and the order of items do not."""
+
+    def points(part: Item) -> bytes:
+        rules = (part.cuts, part.points, part.over, list(part.categories.values()), [part.unknown])
+        return msgspec.json.encode([part.column, list(part.categories), [[*map(float, each)] for each in rules]])
+
+    return sorted(sorted(map(points, item.parts)) for item in card.items), card.rule
+
+
+def _check(draft: Scorecard, earlier: Scorecard, cohort: Cohort | None) -> None:
+    starts = [each.total for each in draft.advice]
+    if len(set(starts)) < len(starts):
+        raise InputError("Two pieces of advice start at the same total. Give each its own.")
+    if len(starts) > MOST_ADVICE or len(draft.items) > MOST_ITEMS:
+        raise InputError(f"A card has room for {MOST_ITEMS} items and {MOST_ADVICE} pieces of advice.")
+    if scoring_of(draft) == scoring_of(earlier):
+        return
+    if cohort is None:
+        raise InputError("Without the patients, risks cannot be worked out again. Open the sheet to change points.")
+    if (
+        draft.rule != earlier.rule
+        and draft.rule.kind == "total"
+        and draft.rule.value > possible_totals(draft.items)[-1]
+    ):
+        raise InputError(f"No patient could reach a total of {number(draft.rule.value)}. Choose a lower threshold.")
+    for part in draft.parts:
+        for predictor in cohort.predictors:
+            if predictor.name == part.column and part not in earlier.parts:
+                check_limits(part, predictor)
+
+
+def check_limits(part: Item, predictor: Predictor) -> None:
+    """Refuse a cut-off that results such as <5 or >200 could lie on either side of."""
+    low, high = predictor.limits
+    for cut in part.cuts:
+        if not (low <= cut < high if cut in part.over else low < cut <= high):
+            limit = f"<{number(low)}" if cut <= low else f">{number(high)}"
+            raise InputError(
+                f"“{part.column}” has results typed as {limit}, which a cut-off at {number(cut)} cannot place. "
+                "Move the cut-off inside the laboratory's limits."
+            )
