@@ -1,22 +1,26 @@
 """What the diagnostics of the plane and of the SVMs share. Their size does not grow with the number of patients."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scorecard_app.cards.scorecard import Search
+from scorecard_app.cards.steps import Design
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Flags, Floats, Integers
-from solvers.control import Progress
+from solvers.control import Control, Progress
+
+if TYPE_CHECKING:
+    from solvers.discrete.result import DiscreteSvm
+    from solvers.plane.solve import Plane
 
 MOST_MOMENTS = 400
 MOST_DRAWN = 1000
 """The most patients of each outcome group in a scatter plot."""
 _BINS = 40
 _GRID = 200
-_Each = TypeVar("_Each")
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,15 @@ class Sides:
         return Sides(self.wrong + other.wrong, self.on + other.on, self.inside + other.inside, self.clear + other.clear)
 
 
+@dataclass(frozen=True)
+class Standing:
+    """How well a score tells the training patients apart, at its own Youden point."""
+
+    auc: float
+    sensitivity: float
+    specificity: float
+
+
 @dataclass(frozen=True, eq=False)
 class Spread:
     """A histogram for each outcome group. The two end bins also hold the few patients beyond them."""
@@ -99,9 +112,19 @@ class View:
     """Each classifier's score over the grid, with a row for each place up. Its boundary is where that is zero."""
 
 
-def thinned(sequence: Sequence[_Each], most: int = MOST_MOMENTS) -> tuple[_Each, ...]:
-    """An even selection that keeps the first and the last."""
-    return tuple(sequence[at] for at in _evenly(len(sequence), most))
+def course_of(answer: "Plane | DiscreteSvm", subject: str, design: Design, control: Control) -> Course:
+    """How the solver's search went. Nothing is claimed as proven on items that were chosen in a hurry."""
+    hurried = not design.smooth.additive.finished
+    proven = answer.proven and not hurried
+    search = Search(
+        objective=answer.objective,
+        bound=answer.bound,
+        proven=proven,
+        cut_short=hurried or (control.over and not proven),
+        subject=subject,
+    )
+    kept = np.linspace(0, len(answer.trace) - 1, min(len(answer.trace), MOST_MOMENTS))
+    return Course(search, tuple(answer.trace[round(at)] for at in kept), answer.nodes, answer.seconds)
 
 
 def sides_of(scores: Floats, events: Flags, margin: float, tolerance: float) -> tuple[Sides, Sides]:
@@ -127,6 +150,14 @@ def spread_of(scores: Floats, events: Flags) -> Spread:
     bins = np.searchsorted(edges[1:-1], scores, side="right")
     with_event, without = (np.bincount(bins[group], minlength=len(edges) - 1) for group in (events, ~events))
     return Spread(edges, with_event, without)
+
+
+def standing_of(scores: Floats, events: Flags) -> Standing:
+    """The area under these patients' ROC curve, and its Youden point."""
+    places = np.unique(-scores.round(9), return_inverse=True)[1]
+    found, alarms = (np.append(0, np.bincount(places, group).cumsum()) / group.sum() for group in (events, ~events))
+    best = int(np.argmax(found - alarms))
+    return Standing(float(np.trapezoid(found, alarms)), float(found[best]), float(1 - alarms[best]))
 
 
 def drawn(events: Flags) -> Integers:
@@ -170,7 +201,3 @@ def _predictor_axis(predictor: Predictor, random: np.random.Generator) -> Axis:
         return number_axis(label, predictor.values)
     scattered = predictor.values + random.uniform(-0.3, 0.3, len(predictor.values))
     return Axis(label, scattered, np.linspace(-0.49, len(ticks) - 0.51, _GRID), ticks)
-
-
-def _evenly(length: int, most: int) -> list[int]:
-    return [round(at) for at in np.linspace(0, length - 1, min(length, most))]

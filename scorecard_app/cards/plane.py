@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from scorecard_app.cards.diagnostics import Course, thinned
+from scorecard_app.cards.diagnostics import course_of
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.linear import fit_without_items, range_scaled, standardised
 from scorecard_app.cards.plane_diagnostics import ON_PLANE, plane_diagnostics
-from scorecard_app.cards.scorecard import Search
 from scorecard_app.cards.settings import Settings
 from scorecard_app.cards.steps import Design, design_for, patient_weights
 from scorecard_app.errors import InputError
@@ -58,14 +57,7 @@ def fit_design(design: Design, settings: Settings, control: Control) -> Fit:
         )
     except CbcError as error:
         raise InputError(str(error)) from error
-    search = Search(
-        objective=plane.objective,
-        bound=plane.bound,
-        proven=plane.proven,
-        cut_short=control.over and not plane.proven,
-        subject=SUBJECT,
-    )
-    course = Course(search, thinned(plane.trace), plane.nodes, plane.seconds)
+    course = course_of(plane, SUBJECT, design, control)
     model = scaled.model(plane.weights, -plane.threshold)
     distances = scaled.rows @ plane.weights - plane.threshold
     points, scale = rounded(design, plane.weights * per_step, distances, weights)
@@ -73,7 +65,7 @@ def fit_design(design: Design, settings: Settings, control: Control) -> Fit:
     unrounded = scale * plane.weights * per_step
     return Fit(
         items=design.items(points),
-        search=search,
+        search=course.search,
         parameters=design.parameters,
         smooth=design.smooth,
         continuous=lambda _: model,
@@ -102,7 +94,7 @@ def rounded(design: Design, per_step: Floats, distances: Floats, weights: Floats
     def explained(products: Floats, squares: Floats) -> Floats:
         return np.asarray(products * np.abs(products) / (variance * np.maximum(squares, 1e-12))).round(DIGITS)
 
-    moved = True
+    unpolished, moved = rivals.copy(), True
     while moved:
         moved = False
         for at, each in enumerate(levels):
@@ -113,6 +105,8 @@ def rounded(design: Design, per_step: Floats, distances: Floats, weights: Floats
             better = shares.max(axis=1) > shares[moves == 0] + 1e-6
             rivals[better, at] = each[shares.argmax(axis=1)[better]]
             moved |= bool(better.any())
+    # Polishing tends to enlarge the points, so the plain roundings stay in the running.
+    rivals = np.vstack([rivals, unpolished])
     shares = explained(rivals @ pull, ((rivals @ covariance) * rivals).sum(axis=1))
     good = np.flatnonzero(shares >= shares.max() - _SLACK)
     points = rivals[good[np.lexsort((-shares[good], np.abs(rivals[good]).sum(axis=1)))[0]]]

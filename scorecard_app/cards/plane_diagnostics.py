@@ -1,6 +1,7 @@
 """What the separating plane did, and what rounding it cost, for the Diagnostics tab."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,19 +9,23 @@ from scorecard_app.cards.diagnostics import (
     Course,
     Sides,
     Spread,
+    Standing,
     View,
     Weight,
     drawn,
     number_axis,
     sides_of,
     spread_of,
+    standing_of,
     view_of_two,
 )
 from scorecard_app.cards.linear import Scaled
 from scorecard_app.cards.settings import Settings
 from scorecard_app.cards.steps import Design
-from solvers.arrays import Flags, Floats
-from solvers.plane.solve import Plane
+from solvers.arrays import Floats
+
+if TYPE_CHECKING:
+    from solvers.plane.solve import Plane
 
 ON_PLANE = 1e-7
 """A patient this near, in the scaled columns, lies on the plane: the rest is the solver's tolerance."""
@@ -35,15 +40,6 @@ class Misplaced:
     event: bool
     distance: float
     total: float
-
-
-@dataclass(frozen=True)
-class Standing:
-    """How well one stage of the rounding tells the training patients apart, at its own Youden point."""
-
-    auc: float
-    sensitivity: float
-    specificity: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +65,7 @@ def plane_diagnostics(
     design: Design,
     settings: Settings,
     scaled: Scaled,
-    plane: Plane,
+    plane: "Plane",
     clearance: float,
     course: Course,
     cautions: tuple[str, ...],
@@ -97,7 +93,11 @@ def plane_diagnostics(
         ),
         equation=model.equation(),
         weights=tuple(map(Weight, design.labels, unrounded.tolist(), points.tolist())),
-        stages=(_standing(distances, events), _standing(design.counts @ unrounded, events), _standing(totals, events)),
+        stages=(
+            standing_of(distances, events),
+            standing_of(design.counts @ unrounded, events),
+            standing_of(totals, events),
+        ),
     )
 
 
@@ -118,10 +118,3 @@ def _edge_on(scaled: Scaled, distances: Floats) -> View:
     # The plane itself must be in sight even when every patient lies well to one side.
     axis = number_axis("Distance from the plane", across, showing=0.0)
     return View(axis, up, events[chosen], len(events), {"Plane": np.tile(axis.grid, (len(up.grid), 1))})
-
-
-def _standing(scores: Floats, events: Flags) -> Standing:
-    places = np.unique(-scores.round(9), return_inverse=True)[1]
-    found, alarms = (np.append(0, np.bincount(places, group).cumsum()) / group.sum() for group in (events, ~events))
-    best = int(np.argmax(found - alarms))
-    return Standing(float(np.trapezoid(found, alarms)), float(found[best]), float(1 - alarms[best]))

@@ -76,10 +76,13 @@ def equal_steps(known: Floats, fewest: int, limits: tuple[float, float]) -> Floa
 
 def grids_for(cuts: Floats, values: Floats, target: Floats, weights: Floats) -> Grids:
     """The moments of each row of cut-offs, among patients with these values. Their weights add up to 1 or less."""
-    order = np.argsort(values, kind="stable")
+    marks, places = np.unique(cuts, return_inverse=True)
+    cells = np.searchsorted(marks, values, side="right")
     centred = target - np.average(target, weights=weights)
-    starts = np.searchsorted(values[order], cuts)
-    mass, pull = (np.append(each[order][::-1].cumsum()[::-1], 0)[starts] for each in (weights, weights * centred))
+    mass, pull = (
+        np.bincount(cells, each, len(marks) + 1)[::-1].cumsum()[::-1][1:][places.reshape(cuts.shape)]
+        for each in (weights, weights * centred)
+    )
     variance = mass @ (2 * np.arange(cuts.shape[1]) + 1) - mass.sum(axis=1) ** 2 / weights.sum()
     return Grids(cuts, pull.sum(axis=1), np.maximum(variance, 1e-12))
 

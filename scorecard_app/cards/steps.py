@@ -110,7 +110,7 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
     smooth = fit_smooth(cohort, settings, control)
     names = choose_items(smooth, settings, monotone=True)
     chosen = replace(cohort, predictors=tuple(arranged(cohort.predictor(name), settings) for name in names))
-    order = np.lexsort([cohort.events, *(each.values for each in chosen.predictors)])
+    order = _fixed_order(chosen)
     chosen, log_odds = chosen.take(order), smooth.log_odds[order]
     if not names:
         return Design(chosen, (), smooth)
@@ -134,6 +134,15 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
             cuts = grids[draft].cuts[picks[draft]] if draft in grids else np.empty(0)
             steps.append(draft.number_steps(cuts[np.isfinite(cuts)]))
     return Design(chosen, tuple(steps), smooth).only([each.item.column for each in steps if each.labels])
+
+
+def _fixed_order(cohort: Cohort) -> Integers:
+    """An order that depends on the patients' values alone. Sorting a hash of each is far quicker than sorting rows."""
+    hashes = cohort.events.astype(np.uint64)
+    for predictor in cohort.predictors:
+        hashes = (hashes ^ predictor.values.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(32)
+    return np.argsort(hashes)
 
 
 def _targets(smooth: Smooth, chosen: Cohort, log_odds: Floats, weights: Floats) -> Floats:
@@ -197,7 +206,7 @@ class _Draft:
 
     def means(self, bands: Integers, count: int = 0) -> tuple[Floats, Floats]:
         """The mean target in each band, and its patients' weight."""
-        masses = np.bincount(bands, self.weights, count) + 1e-15
+        masses = np.bincount(bands, self.weights, count).astype(np.float64) + 1e-15
         return (np.bincount(bands, self.weights * self.target, count) / masses).round(DIGITS), masses
 
     def grids(self) -> Grids | None:
@@ -276,7 +285,7 @@ class _Draft:
         means, masses = self.means(places, top + 2)
         centred = np.arange(top + 1) - np.average(np.arange(top + 1), weights=masses[:-1])
         fixed = direction_of(self.predictor, self.settings)
-        rising = (fixed or (1 if round(centred @ (masses * means)[:-1], DIGITS) >= 0 else -1)) * lean > 0
+        rising = (fixed or (1 if round(float(centred @ (masses * means)[:-1]), DIGITS) >= 0 else -1)) * lean > 0
         counts = (bands if rising else top - bands)[:, None].astype(np.float64)
         labels = [_step_label(item, counts[:-1, 0], rising)] if top else []
         counts = counts[:, : len(labels)]

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from scorecard_app.cards.diagnostics import Course, thinned
+from scorecard_app.cards.diagnostics import course_of, standing_of
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.linear import Linear, fit_without_items, standardised
-from scorecard_app.cards.scorecard import Search
 from scorecard_app.cards.settings import Settings
 from scorecard_app.cards.steps import Design, design_for, patient_weights
 from scorecard_app.cards.svm_diagnostics import svm_diagnostics
@@ -25,6 +24,8 @@ SUBJECT = "points for these items and bands"
 """The items and their bands are chosen beforehand, so no proof covers them."""
 _TUNING_SHARE = 0.5
 _PAPER_MARGIN = 1.0
+_MARGINS = (1.0, 1.5, 0.5, 2.5)
+"""The hinge's margins that are tried, in multiples of the largest level."""
 
 
 def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
@@ -41,6 +42,8 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         "sample_weight": patient_weights(events, settings),
         "seed": settings.seed,
     }
+    if settings.method == "dilsvm" and not settings.as_published:
+        problem["margin"] = _best_margin(design, settings, problem, control)
     cost = settings.cost
     if _tuned(design, settings):
         # Polished rounding has the exact method's objective, and takes a small part of its time.
@@ -60,22 +63,36 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         )
     except CbcError as error:
         raise InputError(str(error)) from error
-    cut_short = control.over and not answer.proven
-    search = Search(
-        objective=answer.objective, bound=answer.bound, proven=answer.proven, cut_short=cut_short, subject=SUBJECT
-    )
-    course = Course(search, thinned(answer.trace), answer.nodes, answer.seconds)
-    cautions = (_explanation(answer, settings, cut_short),) if answer.uninformative else ()
+    course = course_of(answer, SUBJECT, design, control)
+    cautions = (_explanation(answer, settings, course.search.cut_short),) if answer.uninformative else ()
     continuous = partial(_continuous, settings=settings)
     return Fit(
         items=design.items(answer.weights),
-        search=search,
+        search=course.search,
         parameters=design.parameters,
         smooth=design.smooth,
         continuous=partial(continuous, design),
         diagnostics=partial(svm_diagnostics, design, settings, answer, cost, course, cautions, continuous),
         cautions=cautions,
     )
+
+
+def _best_margin(design: Design, settings: Settings, problem: dict[str, Any], control: Control) -> float:
+    """The margin whose card best ranks these patients. Points have no natural scale, so no one margin suits all.
+
+    One that is too wide drives every weight to the largest level, and one that is too narrow drives them to zero.
+    """
+    events, largest = design.cohort.events, max(map(abs, settings.allowed_points))
+    trying = control.within(_TUNING_SHARE * control.remaining, quiet=True)
+    aucs: dict[float, float] = {}
+    for margin in (largest * each for each in _MARGINS):
+        if aucs and trying.over:
+            break
+        answer = discrete_svm(
+            design.counts, events, C=settings.cost, method="dilsvm", control=trying, **problem | {"margin": margin}
+        )
+        aucs[margin] = standing_of(design.counts @ answer.weights, events).auc
+    return max(aucs, key=aucs.__getitem__)
 
 
 def _tuned(design: Design, settings: Settings) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from scorecard_app.cards.steps import Design
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Floats
 from solvers.control import Control
-from solvers.discrete.result import DiscreteSvm
+
+if TYPE_CHECKING:
+    from solvers.discrete.result import DiscreteSvm
 
 _HAIR = 1e-9
 
@@ -41,7 +44,7 @@ class SvmDiagnostics:
 def svm_diagnostics(
     design: Design,
     settings: Settings,
-    answer: DiscreteSvm,
+    answer: "DiscreteSvm",
     cost: float,
     course: Course,
     cautions: tuple[str, ...],

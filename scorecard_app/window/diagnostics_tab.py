@@ -96,7 +96,10 @@ class DiagnosticsTab(QWidget):
             return
         self._set_figures(search_figures(progress))
         if len(self._trace) >= MOST_MOMENTS:
-            del self._trace[1::2]
+            # One report stays in each equal stretch of time, however unevenly they came.
+            stretch = 2 * progress.seconds / MOST_MOMENTS or 1.0
+            kept = {int(each.seconds / stretch): each for each in self._trace[1:]}
+            self._trace[1:] = kept.values()
         self._trace.append(progress)
         if not self._redraw.isActive():
             self._redraw.start()
