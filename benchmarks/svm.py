@@ -34,7 +34,7 @@ VARIANTS = {
     "SVM-DISC as published": {"method": "rounding", "margin": 1, "polish": False},
     "SVM-DISC polished": {"method": "rounding", "margin": 0, "polish": True},
     "DILSVM as published": {"method": "dilsvm", "margin": 1, "polish": False},
-    "DILSVM polished": {"method": "dilsvm", "margin": 0, "polish": True},
+    "DILSVM polished": {"method": "dilsvm", "margin": 1, "polish": True},
 }
 COLOURS = dict(zip(VARIANTS, ("#9ecae1", "#08519c", "#fdbe85", "#d94701"), strict=True))
 CONTINUOUS = "L1-norm SVM"

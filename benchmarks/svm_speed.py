@@ -50,21 +50,24 @@ def compare_rounding(options):
 
 
 def compare_exact(options):
-    print_header("Set", "Literal MILP in CBC", "Its weights at their best intercept", "Exact method", "Proven", "s")
+    print_header("Set", "Literal MILP", "At its best intercept", "CPU s", "Exact method", "Proven", "CPU s")
     for name in options.sets:
         X, y, _, _ = split(*load(name), options.seed)
         model, alpha, _ = literal_model(X, y, FIVE, options.C, integer=True)
         # The peer is not charged for building its model, and may overrun by a fifth to hand over its answer.
         limit = ["-seconds", str(options.seconds), "-increment", "1e-5"]
+        started = cpu_seconds()
         peer = solve_with_cbc(model, Control(time_limit=1.2 * options.seconds + 2), options=limit)
-        theirs = ["none found"] * 2
+        theirs, spent = ["none found", ""], cpu_seconds() - started
         if peer.values is not None:
             weights = np.array([FIVE[np.argmax([peer.values[a.name] for a in column])] for column in alpha], float)
             patients = merged_rows(*costed_patients(X, y, options.C, None, 1.0))
             problem = Problem(*patients, checked_levels(FIVE, X.shape[1]), margin=1.0)
             theirs = [f"{peer.objective:.1f}", f"{problem.objectives(weights[None])[0]:.1f}"]
+        started = cpu_seconds()
         ours = discrete_svm(X, y, FIVE, options.C, "milp", time_limit=options.seconds)
-        print_row(name, *theirs, f"{ours.objective:.1f}", "yes" if ours.proven else "no", f"{ours.seconds:.1f}")
+        proven = "yes" if ours.proven else "no"
+        print_row(name, *theirs, f"{spent:.1f}", f"{ours.objective:.1f}", proven, f"{cpu_seconds() - started:.1f}")
 
 
 def generated_cohort(items, patients, rng):

@@ -110,6 +110,8 @@ def solve_with_cbc(
             return CbcResult()
         integer = bool(model.isMIP())
         log = _Log(float(model.objective.constant) if model.objective is not None else 0.0, on_progress)
+        if start is not None and model.objective is not None:
+            log.saved = log.offset + sum(cost * start.get(each.name, 0.0) for each, cost in model.objective.items())
         best = CbcResult()
         restarts = start is not None and integer
         while not control.over:
@@ -176,7 +178,7 @@ class _Log:
 
     @property
     def unsaved(self) -> bool:
-        """Whether CBC holds a better solution than it has handed over."""
+        """Whether CBC holds a better solution than the start and than those it has handed over."""
         return self.objective is not None and self.objective + 1e-7 * abs(self.objective) < self.saved
 
 

@@ -33,7 +33,7 @@ def minimise_hinges(
     theta = np.zeros(len(slope))
     # Rows: the multiplier and its room below 1, then their partners, the surplus over the target and the shortfall.
     point = np.full((4, count), 0.5)
-    point[2:] = np.maximum(0, [-targets, targets]) + (np.abs(targets).mean() or 1.0)
+    point[2:] = np.maximum(0, [-targets, targets]) + 0.1 * (np.abs(targets).mean() or 1.0)
     step = np.empty_like(point)
     shares, slacks = point[:2], point[2:]
     for taken in range(MOST_STEPS):

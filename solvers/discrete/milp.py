@@ -20,7 +20,7 @@ from solvers.arrays import Floats
 from solvers.cbc import solve_with_cbc
 from solvers.discrete.lattice import lattice_of
 from solvers.discrete.problem import Problem, distinct
-from solvers.discrete.relaxation import Relaxation
+from solvers.discrete.relaxation import Relaxation, settled
 from solvers.discrete.search import Search
 
 # CBC accepts rows and whole numbers that are out by about this much.
@@ -109,10 +109,9 @@ def solve_milp(search: Search) -> None:
             search.raise_bound(search.objective)
         if result.status != "optimal" or result.values is None or result.objective is None:
             return
-        slack = CBC_TOLERANCE * search.objective
-        if start is not None and result.objective > search.objective + slack:
+        if start is not None and result.objective > search.objective * (1 + CBC_TOLERANCE):
             return  # CBC has lost a solution that it was given, so it has proven nothing.
-        if result.objective >= search.objective - slack:
+        if result.objective >= search.objective * (1 - 1e-9):
             search.raise_bound(search.objective)
         else:
             exclude(take(result.values))
@@ -125,7 +124,7 @@ def relax_with_cbc(search: Search, problem: Problem) -> Relaxation | None:
     if model is None or result is None or result.status != "optimal" or result.values is None:
         return None
     weights = np.array([a @ levels for a, levels in zip(model.fractions(result.values), problem.levels, strict=True)])
-    return Relaxation(weights, problem.best_intercept(weights), (result.objective or 0.0) * (1 - CBC_TOLERANCE))
+    return settled(problem, weights, (result.objective or 0.0) * (1 - CBC_TOLERANCE))
 
 
 def _build(search: Search, problem: Problem, margin: float, big_m: Floats) -> _Model | None:

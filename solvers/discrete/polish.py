@@ -17,6 +17,7 @@ SCALES = 20
 LEAST_PAIRS = 24
 MOST_PAIRED_MOVES = 128
 MOST_STARTS = 6
+SHAKES_A_VALLEY = 10
 # Small problems get more pairs and more starts, up to this many patients scored in a step and in all.
 STEP_WORK = 12_000
 POLISH_WORK = 200_000
@@ -67,15 +68,22 @@ def polish(search: Search, guide: Guide, starts: Floats) -> None:
 
 
 def explore(search: Search, guide: Guide, rng: np.random.Generator, patience: int, share: float) -> None:
-    """Shake and descend, until `patience` shakes in a row find nothing or `share` of the time left is spent."""
+    """Shake and descend, until `patience` shakes in a row find nothing or `share` of the time left is spent.
+
+    A valley that has stopped yielding is left for a fresh random rounding, or now and then for the best weights.
+    """
     problem = search.problem
     search.stage = "Local search"
     allowance = search.control.within(share * search.control.remaining)
     scalings = _scalings(problem, guide.direction)
-    weights, value, idle = search.weights, search.objective, 0
+    weights, value, stale, idle = search.weights, search.objective, 0, 0
     while idle < patience and not (search.proven or search.over() or allowance.over):
-        if rng.random() < 0.25:
-            towards = scalings[rng.integers(len(scalings))] if rng.random() < 0.5 else weights * rng.uniform(0.5, 2)
+        if stale >= SHAKES_A_VALLEY and rng.random() < 0.3:
+            weights, value, stale = search.weights, search.objective, 0
+        if stale >= SHAKES_A_VALLEY:
+            shaken, value = draw_levels(problem, rng.choice(scalings), rng), np.inf
+        elif rng.random() < 0.25:
+            towards = rng.choice(scalings) if rng.random() < 0.5 else weights * rng.uniform(0.5, 2)
             shaken = draw_levels(problem, towards, rng)
         else:
             shaken = weights.copy()
@@ -84,8 +92,8 @@ def explore(search: Search, guide: Guide, rng: np.random.Generator, patience: in
         before = search.objective
         reached, reached_value = _descend(search, guide, shaken, search.score(shaken[None])[0])
         idle = 0 if search.objective < before else idle + 1
-        # Accepting a slightly worse optimum lets the search drift out of a valley.
-        if reached_value <= max(value, search.objective * (1 + 0.05 * rng.random())):
+        stale = 0 if better(reached_value, value) else stale + 1
+        if reached_value <= value:
             weights, value = reached, reached_value
 
 

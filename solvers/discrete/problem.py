@@ -149,6 +149,8 @@ def costed_patients(
         raise ValueError(
             f"X may have {MOST_COLUMNS:,} columns and values up to {LARGEST_VALUE:g}. Drop or rescale some."
         )
+    if float(C) * max(1.0, float(miss_cost)) * float(weights.max()) > LARGEST_VALUE:
+        raise ValueError(f"C times a patient's weight may be at most {LARGEST_VALUE:g}. Lower them.")
     return rows, events, weights * np.where(events, float(C) * float(miss_cost), float(C))
 
 

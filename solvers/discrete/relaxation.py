@@ -56,9 +56,8 @@ def guiding_relaxation(problem: Problem) -> Problem:
 def relax(problem: Problem, over: Callable[[], bool], accuracy: float = 1e-10) -> Relaxation:
     """Solve the linear program of a hinge problem."""
     table, costs, signs = problem.level_table, problem.costs, problem.signs
-    sizes = np.abs(problem.signed_rows[:, :-1])
     # φ is a hinge at each level. At the two ends it turns into a wall, steeper than the loss can ever be.
-    walls = (costs @ sizes + np.abs(table).max(axis=1) + 1)[:, None]
+    walls = (costs @ np.abs(problem.signed_rows[:, :-1]) + np.abs(table).max(axis=1) + 1)[:, None]
     slopes = (table[:, 1:] + table[:, :-1]) / 2
     bends = np.diff(np.hstack([slopes, walls]), axis=1)
     column, place = np.nonzero(bends > 0)
@@ -72,10 +71,17 @@ def relax(problem: Problem, over: Callable[[], bool], accuracy: float = 1e-10) -
         over,
         accuracy,
     )
-    weights = theta[:-1].clip(table[:, 0], table[:, -1])
+    return settled(problem, theta[:-1], _dual_value(problem, multipliers[: len(signs)]))
+
+
+def settled(problem: Problem, weights: Floats, bound: float) -> Relaxation:
+    """Clear a solver's last digits from its answer, as they would decide the fate of patients who lie on the plane."""
+    weights = weights.clip(problem.level_table[:, 0], problem.level_table[:, -1])
     levels = problem.nearest(weights)
-    weights = np.where(np.abs(weights - levels) * sizes.max(axis=0) < 1e-7, levels, weights)
-    return Relaxation(weights, problem.best_intercept(weights), _dual_value(problem, multipliers[: len(signs)]))
+    weights = np.where(np.abs(weights - levels) * np.ptp(problem.rows, axis=0) < 1e-7, levels, weights)
+    intercept = problem.best_intercept(weights)
+    plain = round(intercept, 2) + 0.0
+    return Relaxation(weights, plain if abs(intercept - plain) < 1e-8 else intercept, bound)
 
 
 def _dual_value(problem: Problem, multipliers: Floats) -> float:

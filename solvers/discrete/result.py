@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solvers.arrays import Flags, Floats
+from solvers.cbc import GRACE_SECONDS
 from solvers.control import Progress, relative_gap
 from solvers.discrete.problem import better
 from solvers.discrete.search import Search
@@ -16,7 +17,7 @@ class DiscreteSvm:
 
     `relaxed` holds the real weights that were rounded, and `margin` the margin that was used. `wrong` counts the
     patients on the wrong side, and `inside_margin` those on the right side by less than the margin. `uninformative`
-    says that every patient gets the same prediction, as with all-zero weights.
+    says that every patient gets the same total, as with all-zero weights.
     """
 
     weights: Floats
@@ -41,17 +42,22 @@ def finish(
     """Rescore the search's weights, at their best intercept unless one is given."""
     problem, control, weights = search.problem, search.control, search.weights
     intercept = problem.best_intercept(weights) if intercept is None else intercept
+    scores = rows @ weights + intercept
+    if ((scores != 0) & (np.abs(scores) < problem.tolerance / 8)).any():
+        # A score of 0 predicts no event, and rounding error must not decide otherwise.
+        intercept -= problem.tolerance / 4
+        scores = rows @ weights + intercept
     objective = problem.objective(weights, intercept)
     # The sweep's running sums lose digits in proportion to all the costs, not to the objective.
     agrees = abs(objective - search.objective) <= 1e-9 * objective + 1e-13 * problem.costs.sum()
     proven = search.bound is not None and ((search.proven and agrees) or not better(search.bound, objective))
     bound = objective if proven else search.bound
-    scores = rows @ weights + intercept
     predictions = scores > 0
     wrong = int((predictions != events).sum())
-    uninformative = bool(predictions.all() or not predictions.any())
-    cut_short = control.over and not proven
-    words = [_doubt(weights, cut_short)] if uninformative else []
+    uninformative = bool(np.ptp(scores) <= problem.tolerance)
+    words = [_why_uninformative(weights, cut_short=control.over and not proven)] if uninformative else []
+    if not uninformative and (predictions.all() or not predictions.any()):
+        words.append("The totals differ, but the fitted threshold gives every patient the same prediction.")
     words += [_standing(search, proven, relative_gap(objective, bound)), note]
     last = control.report("Finished", objective=objective, bound=bound, nodes=search.nodes)
     return DiscreteSvm(
@@ -72,8 +78,8 @@ def finish(
     )
 
 
-def _doubt(weights: Floats, cut_short: bool) -> str:
-    fact = "Every patient gets the same prediction" if np.any(weights) else "Every weight is zero"
+def _why_uninformative(weights: Floats, *, cut_short: bool) -> str:
+    fact = "Every patient gets the same total" if np.any(weights) else "Every weight is zero"
     if cut_short:
         return f"{fact}, so this card cannot tell patients apart. Nothing better was found in time: allow longer."
     return (
@@ -87,6 +93,7 @@ def _standing(search: Search, proven: bool, gap: float | None) -> str:
     if proven:
         return "No other weights have a lower objective: this is proven."
     control = search.control
-    when = " before Stop" if control.stopped else " within the time limit" if control.over else ""
+    late = control.remaining <= GRACE_SECONDS  # CBC is told to end a little early.
+    when = " before Stop" if control.stopped else " within the time limit" if late else ""
     room = "" if gap is None else f" The best possible objective is at most {gap:.1%} lower."
     return f"Best found{when}, not proven best.{room}"
