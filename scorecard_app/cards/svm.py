@@ -1,7 +1,8 @@
 """The three discrete-weight SVM methods, from a cohort to a card's items."""
 
+from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,9 +14,11 @@ from scorecard_app.cards.steps import Design, design_for, patient_weights
 from scorecard_app.cards.svm_diagnostics import svm_diagnostics
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort
+from solvers.arrays import Flags, Floats
+from solvers.bands.rounding import fewest_patients
 from solvers.cbc import CbcError
 from solvers.control import Control
-from solvers.discrete.continuous import continuous_svm
+from solvers.discrete.continuous import ContinuousSvm, continuous_svm
 from solvers.discrete.result import DiscreteSvm
 from solvers.discrete.solve import discrete_svm
 from solvers.discrete.tuning import tune_c
@@ -26,6 +29,9 @@ _TUNING_SHARE = 0.5
 _PAPER_MARGIN = 1.0
 _MARGINS = (1.0, 1.5, 0.5, 2.5)
 """The hinge's margins that are tried, in multiples of the largest level."""
+_GENTLE_COSTS = (30.0, 3.0, 1.0)
+"""Further values of C for the continuous SVM, each to be divided by the number of patients."""
+_Answer = TypeVar("_Answer", DiscreteSvm, ContinuousSvm)
 
 
 def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
@@ -64,7 +70,9 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
     except CbcError as error:
         raise InputError(str(error)) from error
     course = course_of(answer, SUBJECT, design, control)
-    cautions = (_explanation(answer, settings, course.search.cut_short),) if answer.uninformative else ()
+    flagged = int((design.counts @ answer.weights + answer.intercept > 0).sum())
+    one_sided = min(flagged, len(events) - flagged) < min(fewest_patients(len(events)), np.bincount(events).min() / 2)
+    cautions = (_explanation(answer, settings, course.search.cut_short),) if one_sided else ()
     continuous = partial(_continuous, settings=settings)
     return Fit(
         items=design.items(answer.weights),
@@ -84,15 +92,19 @@ def _best_margin(design: Design, settings: Settings, problem: dict[str, Any], co
     """
     events, largest = design.cohort.events, max(map(abs, settings.allowed_points))
     trying = control.within(_TUNING_SHARE * control.remaining, quiet=True)
-    aucs: dict[float, float] = {}
-    for margin in (largest * each for each in _MARGINS):
-        if aucs and trying.over:
+    solve = partial(discrete_svm, design.counts, events, C=settings.cost, method="dilsvm", control=trying, **problem)
+    answers = (solve(margin=largest * each) for each in _MARGINS)
+    return _best_ranking(answers, design.counts, events, trying).margin
+
+
+def _best_ranking(answers: Iterable[_Answer], rows: Floats, events: Flags, control: Control) -> _Answer:
+    """The first of the answers with the highest AUC in these patients. No more are taken once `control` is over."""
+    ranked = []
+    for answer in answers:
+        ranked.append((standing_of(rows @ answer.weights, events).auc, answer))
+        if control.over:
             break
-        answer = discrete_svm(
-            design.counts, events, C=settings.cost, method="dilsvm", control=trying, **problem | {"margin": margin}
-        )
-        aucs[margin] = standing_of(design.counts @ answer.weights, events).auc
-    return max(aucs, key=aucs.__getitem__)
+    return max(ranked, key=lambda pair: pair[0])[1]
 
 
 def _tuned(design: Design, settings: Settings) -> bool:
@@ -101,7 +113,11 @@ def _tuned(design: Design, settings: Settings) -> bool:
 
 
 def _continuous(design: Design, control: Control, *, settings: Settings) -> Linear:
-    """The L1-norm SVM on the measured values, with the same patient weights and the same choice of C."""
+    """The L1-norm SVM on the measured values, with the same patient weights.
+
+    With a large C a hinge often rests on one yes/no column and ignores the rest, which would flatter the card. So
+    unless the method is as published, a few smaller values compete with the card's own choice of C.
+    """
     events = design.cohort.events
     weights = patient_weights(events, settings)
     scaled = standardised(design, weights)
@@ -111,15 +127,17 @@ def _continuous(design: Design, control: Control, *, settings: Settings) -> Line
         cost = tune_c(
             scaled.rows, events, method="continuous", sample_weight=weights, seed=settings.seed, control=tuning
         )
-    answer = continuous_svm(scaled.rows, events, cost, sample_weight=weights, control=control)
+    costs = [cost] if settings.as_published else [cost, *(total / len(events) for total in _GENTLE_COSTS)]
+    answers = (continuous_svm(scaled.rows, events, each, sample_weight=weights, control=control) for each in costs)
+    answer = _best_ranking(answers, scaled.rows, events, control)
     return scaled.model(answer.weights, answer.intercept)
 
 
 def _explanation(answer: DiscreteSvm, settings: Settings, cut_short: bool) -> str:
-    """Why the solver put every patient on the same side, and what to do about it."""
+    """Why the solver put nearly every patient on the same side, and what to do about it."""
     fact = (
-        "The solver put every patient on the same side of its boundary, so these points were not fitted to tell "
-        "patients apart."
+        "The solver put all or nearly all the patients on the same side of its boundary, so these points were not "
+        "fitted to tell them apart."
         if answer.weights.any()
         else "Every weight came out as zero."
     )

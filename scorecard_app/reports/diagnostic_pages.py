@@ -1,7 +1,6 @@
 """Any method's diagnostics as pages of figures and tables, with a verdict in words."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scorecard_app.cards.curves import Curves
@@ -21,6 +20,7 @@ from scorecard_app.reports.diagnostic_figures import (
 )
 from scorecard_app.reports.table import Table
 from scorecard_app.words import count, number, percent
+from solvers.arrays import Integers
 from solvers.control import Progress, relative_gap
 
 Diagnostics = PlaneDiagnostics | SvmDiagnostics | Curves | Unsolved
@@ -50,7 +50,7 @@ class Findings:
     sections: tuple[Section, ...] = ()
 
 
-def findings_of(diagnostics: Diagnostics, row_numbers: Sequence[int] | None = None) -> Findings:
+def findings_of(diagnostics: Diagnostics, row_numbers: Integers | None = None) -> Findings:
     """What there is to show. `row_numbers` gives each position in the table its row number in the user's file."""
     if isinstance(diagnostics, Unsolved):
         return Findings(diagnostics.reason, "warning")
@@ -101,7 +101,7 @@ def _search(course: Course) -> Section:
     return Section("Search", (search_charts(course.trace),))
 
 
-def _plane(plane: PlaneDiagnostics, row_numbers: Sequence[int] | None) -> tuple[Section, ...]:
+def _plane(plane: PlaneDiagnostics, row_numbers: Integers | None) -> tuple[Section, ...]:
     distances = spread_chart(
         "Signed distances from the plane",
         plane.spread,
@@ -138,7 +138,7 @@ def _plane(plane: PlaneDiagnostics, row_numbers: Sequence[int] | None) -> tuple[
     )
 
 
-def _furthest(plane: PlaneDiagnostics, row_numbers: Sequence[int] | None) -> Section:
+def _furthest(plane: PlaneDiagnostics, row_numbers: Integers | None) -> Section:
     rows = tuple(
         (
             str(each.row + 1 if row_numbers is None else row_numbers[each.row]),

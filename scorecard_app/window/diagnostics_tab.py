@@ -15,6 +15,7 @@ from scorecard_app.window.chart_view import ChartView
 from scorecard_app.window.norms_page import NormsPage
 from scorecard_app.window.table_view import TableView
 from scorecard_app.window.widgets import Page, clear_layout, plain_label, set_role, tooltip
+from solvers.arrays import Integers
 from solvers.control import Progress
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class DiagnosticsTab(QWidget):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.row_numbers: Sequence[int] | None = None
+        self.row_numbers: Integers | None = None
         """The row in the user's file of each position in the table. Set it before `show_diagnostics`."""
         self.verdict = plain_label()
         self.figures = [plain_label(role="lead", wrap=False) for _ in FIGURES]

@@ -9,7 +9,7 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.cards.steps import design_for
 from solvers.control import Control
 from solvers.discrete.tuning import PAPER_GRID
-from tests.sample_patients import built, rare_outcome, ward_cohort
+from tests.sample_patients import built, cohort_of, rare_outcome, ward_cohort
 
 SVMS = ["milp", "rounding", "dilsvm"]
 
@@ -78,7 +78,18 @@ def test_tuning_replaces_a_useless_cost(method):
     card, fit = built(method=method, cost=1e-6, tune_cost=True)
     assert len(card.items) >= 3
     assert fit.diagnostics(Control()).cost in PAPER_GRID
-    assert np.abs([weight for _, weight in fit.continuous(Control()).equation()[1:]]).max() > 0.1
+
+
+def test_the_continuous_svm_does_not_rest_on_one_strong_yes_no_column():
+    random = np.random.default_rng(0)
+    sign, age = random.random(2000) < 0.5, random.normal(size=2000).round(1)
+    cohort = cohort_of(random.random(2000) < 1 / (1 + np.exp(2 - 4 * sign - 0.5 * age)), Sign=sign, Age=age)
+
+    def weight_of_age(**settings):
+        return built(cohort, method="milp", require=("Age",), **settings)[1].continuous(Control()).equation()[1][1]
+
+    assert weight_of_age(as_published=True) == pytest.approx(0, abs=1e-4)
+    assert weight_of_age() > 0.01
 
 
 def test_as_published_takes_the_nearest_level_with_the_papers_margin():
