@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -13,12 +14,13 @@ from scorecard_app.sheets.cells import Cells, Texts
 from scorecard_app.sheets.column import Column, with_changes
 from scorecard_app.sheets.decisions import ColumnReading, Kind
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
-from scorecard_app.sheets.spellings import DASHES, NO, YES, is_gap, key_of, text_of, yes_or_no
+from scorecard_app.sheets.spellings import DASHES, NO, YES, is_gap, key_of, name_key, text_of, texts_of, yes_or_no
 from scorecard_app.words import count
 from solvers.arrays import Floats
 
 MOST_CATEGORIES = 50
 _PLUS = re.compile(r"\++|\d\+|\+/?-|±|\(\+\)")
+_SEXES = dict.fromkeys(("m", "male", "man"), "Male") | dict.fromkeys(("f", "female", "w", "woman"), "Female")
 _GENOTYPE = re.compile(r"([a-z])\1")
 _DIGITS = re.compile(r"([0-9]{1,18})")
 
@@ -43,6 +45,9 @@ def read_categories(cells: Cells, reading: ColumnReading, labels: Sequence[str])
     answers = {
         answer: places[key] for key, answer in yes_no_words([key_of(key) for key in places]).items() if key in places
     }
+    if not reading.match_case and places.keys() <= _SEXES.keys():
+        sexes = {_SEXES[key]: at for key, at in places.items()}
+        places = {key: sexes[sex] for key, sex in _SEXES.items() if sex in sexes} | places
     exact = {label: at for at, label in enumerate(labels)}
     missing = {key_of(text_of(text)) for text in reading.missing}
     values, changes = np.full(len(cells.distinct), np.nan), np.zeros(len(cells.distinct), dtype=np.uint8)
@@ -81,6 +86,13 @@ def category_column(name: str, cells: Cells, reading: ColumnReading, kind: Kind)
     own = own and (len(words) < 2 or len(words.keys() & {"0", "1"}) != 1)
     groups = texts if reading.match_case else keys
     spelling: dict[str, str] = {} if own else {key: YES if answer else NO for key, answer in words.items()}
+    if (
+        not reading.match_case
+        and present <= _SEXES.keys()
+        and any(len(key) > 1 for key in present)
+        and len({_SEXES[key] for key in present}) < len(present)
+    ):
+        spelling = dict(_SEXES)
     totals: Counter[str] = Counter()
     for text, amount in zip(texts, cells.counts.tolist(), strict=True):
         totals[text] += amount
@@ -111,6 +123,20 @@ def category_column(name: str, cells: Cells, reading: ColumnReading, kind: Kind)
     values = np.array([np.nan if label is None else places[label] for label in read], dtype=np.float64)
     column = Column(name, kind, values[cells.codes], Texts(labels), reading=reading, notes=tuple(notes))
     return with_changes(column, cells, changes)
+
+
+def text_column(name: str, cells: Cells, reading: ColumnReading, kind: Kind) -> Column:
+    """Identifiers, dates or free text in bulk. Spellings that differ only in case are one, under the first."""
+    texts = np.array(texts_of(cells.distinct), dtype=object)
+    keys = "\0".join(texts).casefold().split("\0")
+    missing = {name_key(text) for text in reading.missing} | {""}
+    gaps = np.fromiter(map(missing.__contains__, keys), dtype=np.bool_) | np.fromiter(map(is_gap, keys), dtype=np.bool_)
+    codes = pd.factorize(np.array(keys, dtype=object)[~gaps])[0]
+    values = np.full(len(texts), np.nan)
+    values[~gaps] = codes
+    labels = Texts(texts[~gaps][np.unique(codes, return_index=True)[1]].tolist())
+    changes = np.where(gaps & (texts != ""), Change.GAP, Change.NONE).astype(np.uint8)
+    return with_changes(Column(name, kind, values[cells.codes], labels, reading=reading), cells, changes)
 
 
 def _merges(name: str, reading: ColumnReading, labels: list[str | None]) -> dict[str, str]:

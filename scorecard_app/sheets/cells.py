@@ -12,12 +12,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from scorecard_app.sheets.decisions import Mark
-from scorecard_app.sheets.spellings import Quantity, key_of, quantity, text_of
+from scorecard_app.sheets.spellings import Quantity, key_of, quantity, text_of, texts_of
+from scorecard_app.sheets.units import is_unit
 from solvers.arrays import Flags, Floats, Integers
 
 Objects = NDArray[np.object_]
+_MARKS: tuple[Mark, ...] = (".", ",")
+_MANY = 1000
 # Leaves 007 and 1.234, which need a second look, to the full parser.
-_PLAIN = re.compile(r"-?(?:[1-9][0-9]{0,2}(?:\.(?:[0-9]{1,2}|[0-9]{4,30}))?|(?:0|[1-9][0-9]{3,14})(?:\.[0-9]{1,30})?)")
+_PLAIN = re.compile(
+    r"-?(?:[1-9][0-9]{0,2}(?:[.,](?:[0-9]{1,2}|[0-9]{4,30}))?|(?:0|[1-9][0-9]{3,14})(?:[.,][0-9]{1,30})?)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +40,10 @@ class Cells:
         except TypeError:  # Lists and other cells that cannot be hashed.
             codes, found = pd.factorize(np.array([text_of(each) for each in values], dtype=object))
         distinct = np.asarray(found.astype(object))
-        if values.dtype == object and any(issubclass(kind, np.generic) for kind in set(map(type, distinct))):
+        kinds = set(map(type, distinct)) if values.dtype == object else set()
+        if any(issubclass(kind, np.generic) for kind in kinds):
             distinct = np.array([each.item() if isinstance(each, np.generic) else each for each in distinct], object)
-        if values.dtype == object:
+        if kinds - {str}:
             distinct = _with_truth_apart(values, codes, distinct)
         if len(codes) and codes.min() < 0:
             codes[codes < 0] = len(distinct)
@@ -54,6 +60,20 @@ class Cells:
         """Some of the different cells as text, the commonest first."""
         places = np.flatnonzero(among)
         return [text_of(cell) for cell in self.distinct[places[np.argsort(-self.counts[places], kind="stable")[:50]]]]
+
+    def sample(self) -> "Cells":
+        """A few hundred of the different cells, once each."""
+        distinct = self.distinct[:: max(len(self.distinct) // 200, 1)]
+        return Cells(np.arange(len(distinct)), distinct)
+
+    @cached_property
+    def is_prose(self) -> bool:
+        """Whether there are very many different cells and hardly a number, so that no cell needs a closer look."""
+        if len(self.distinct) <= _MANY:
+            return False
+        sample = self.sample()
+        numbers = sum(not each.unit or is_unit(each.unit) for each in sample.quantities.values())
+        return 10 * (len(sample.distinct) - len(sample.words) + numbers) < len(sample.distinct)
 
     @cached_property
     def counts(self) -> Integers:
@@ -74,15 +94,16 @@ class Cells:
         return blank
 
     @cached_property
-    def _plain(self) -> tuple[Floats, bool]:
+    def _plain(self) -> tuple[Floats, set[Mark]]:
         numbers = np.full(len(self.distinct), np.nan)
         stored = (self._kinds == float) | (self._kinds == int)  # noqa: E721
         texts = np.flatnonzero(self._kinds == str)  # noqa: E721
         typed = texts[np.fromiter(map(bool, map(_PLAIN.fullmatch, self.distinct[texts])), dtype=np.bool_)]
         numbers[stored] = self.distinct[stored]
-        numbers[typed] = self.distinct[typed]
+        joined = " ".join(self.distinct[typed])
+        numbers[typed] = np.array(joined.replace(",", ".").split(), dtype=object)
         numbers[np.isinf(numbers)] = np.nan
-        return numbers, any("." in text for text in self.distinct[typed])
+        return numbers, {mark for mark in _MARKS if mark in joined}
 
     @property
     def numbers(self) -> Floats:
@@ -93,7 +114,7 @@ class Cells:
     def words(self) -> dict[int, str]:
         """The tidy text of every other different cell, by its place."""
         places = np.flatnonzero(np.isnan(self.numbers))
-        return dict(zip(places.tolist(), map(text_of, self.distinct[places]), strict=True))
+        return dict(zip(places.tolist(), texts_of(self.distinct[places]), strict=True))
 
     @cached_property
     def keys(self) -> dict[int, str]:
@@ -109,7 +130,7 @@ class Cells:
     def marks(self) -> set[Mark]:
         """The decimal marks that cells typed as text prove."""
         marks: set[Mark] = {each.shows for each in self.quantities.values() if each.shows}
-        return marks | {"."} if self._plain[1] else marks
+        return marks | self._plain[1]
 
 
 def _with_truth_apart(values: Objects, codes: Integers, distinct: Objects) -> Objects:

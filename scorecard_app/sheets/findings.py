@@ -13,10 +13,10 @@ from scorecard_app.sheets.cells import Cells
 from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
-from scorecard_app.sheets.numbers import units_in
+from scorecard_app.sheets.numbers import other_units
 from scorecard_app.sheets.outcomes import outcome_values
-from scorecard_app.sheets.spellings import is_gap, text_of
-from scorecard_app.sheets.units import is_unit
+from scorecard_app.sheets.spellings import is_gap
+from scorecard_app.sheets.units import converted
 from scorecard_app.words import count, listing, number
 from solvers.arrays import Flags
 
@@ -47,10 +47,13 @@ class Originals:
     """Each value with its number of rows, if there are few."""
     gap_words: dict[str, int]
     units: tuple[str, ...]
+    """Other units in the cells, whose factors only the user knows."""
 
 
-def originals_of(cells: Cells, reading: ColumnReading) -> Originals:
+def originals_of(cells: Cells, reading: ColumnReading, unit: str) -> Originals:
     """The values, the words for a gap, and the units that the cells hold."""
+    if cells.is_prose:
+        return Originals({}, {}, ())
     values: dict[str, int] = {}
     gap_words: Counter[str] = Counter()
     if len(cells.distinct) <= 8 * MOST_CATEGORIES:
@@ -60,7 +63,7 @@ def originals_of(cells: Cells, reading: ColumnReading) -> Originals:
     for at, key in cells.keys.items():
         if is_gap(key) and cells.words[at] not in values:
             gap_words[cells.words[at]] += int(cells.counts[at])
-    units = tuple(unit for unit, _ in units_in(cells).most_common(6) if is_unit(unit))
+    units = tuple(each for each in other_units(cells, unit)[:6] if converted(1.0, each, unit) is None)
     return Originals(values, dict(gap_words.most_common(MOST_CATEGORIES)), units)
 
 
@@ -84,13 +87,18 @@ def summarise(column: Column) -> Summary:
     else:
         spread, bars = count(len(column.levels), "different value"), []
     never = guards.unusable(column)
-    reason = (column.doubt if never == guards.EMPTY else "") or never or guards.unsuitable(column) or column.doubt
+    reason = (
+        (column.doubt if never in (guards.EMPTY, guards.CONSTANT) else "")
+        or never
+        or guards.unsuitable(column)
+        or column.doubt
+    )
     return Summary(len(column.values) - len(ordered), spread, tuple(bars), counts, reason, not never)
 
 
 def with_suspects(column: Column) -> Column:
     """The column with its doubtful numbers marked and asked about. None of them is changed."""
-    if column.kind != "number" or guards.is_identifier(column):
+    if column.kind not in ("number", "category") or guards.is_identifier(column):
         return column
     name, reading, notes = column.name, column.reading, []
     codes = suspects.likely_codes(column)
@@ -100,11 +108,11 @@ def with_suspects(column: Column) -> Column:
     doubtful = np.zeros(len(column.values), dtype=np.bool_)
     for values, what in (
         (codes, "which is likely a missing code. Cards treat it as not known unless you say that it is real"),
-        (zeros, "which may be a missing code. It is used as it stands unless you say so"),
-        (slips, "far from every other value, perhaps impossible. They are used as they stand unless you say so"),
+        (zeros, "which may be a missing code. Nothing is changed unless you say so"),
+        (slips, "far from the other values, and perhaps impossible. Nothing is changed unless you say so"),
     ):
         if values:
-            among, texts = np.isin(column.values, values), tuple(text_of(value) for value in values)
+            among, texts = np.isin(column.values, values), tuple(map(column.text, values))
             doubtful |= among
             shown = listing(texts) if len(texts) < 5 else f"values from {texts[0]} to {texts[-1]}"
             answers = (

@@ -1,6 +1,7 @@
 """Columns that must not be predictors, and why."""
 
 import math
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -16,6 +17,7 @@ IDENTIFIER = "It looks like an identifier."
 PERSONAL = "It holds names or contact details."
 DATES = "It holds dates."
 FREE_TEXT = "It is free text."
+PAIRS = "It holds two numbers in each cell. Give each a column of its own."
 TOO_MANY = f"It has more than {MOST_CATEGORIES} categories. Merge some to use it."
 SCORED = "It was added by applying a card."
 LATER = "It looks like a follow-up time or length of stay."
@@ -24,6 +26,7 @@ LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups 
 
 _NEAR_PERFECT = 0.95
 _MOST_CODES = 12
+_PAIR = re.compile(r"[1-9]\d{1,2} ?/ ?[1-9]\d{1,2}(?: ?mmHg)?")
 
 
 def unusable(column: Column) -> str:
@@ -37,6 +40,8 @@ def unusable(column: Column) -> str:
     if len(column.levels) == 1:
         return CONSTANT
     if column.kind == "text":
+        if all(_PAIR.fullmatch(column.text(level)) for level in column.levels[:: len(column.levels) // 20 + 1]):
+            return PAIRS
         return PERSONAL if names.names_person(column.name) else IDENTIFIER if is_identifier(column) else FREE_TEXT
     return ""
 
@@ -49,12 +54,13 @@ def unsuitable(column: Column) -> str:
     if column.kind == "number":
         # Excel's day numbers from 1910 to 2064, or dates written as 20240131.
         dated = 3_650 < levels[0] <= levels[-1] < 60_000 or 19e6 < levels[0] <= levels[-1] < 21e6
-        if dated and names.names_date(name):
+        recent = len(levels) >= 20 and 36_526 <= levels[0] <= levels[-1] < min(levels[0] + 7_500, 55_000)
+        if (dated and names.names_date(name)) or (recent and (levels % 1 == 0).all()):
             return DATES
         return LATER if len(levels) > 2 and names.names_later_time(name) else ""
     if names.names_person(name):
         return PERSONAL
-    if len(levels) > 2 and names.names_remark(name):
+    if names.names_remark(name):
         return FREE_TEXT
     if len(levels) > 2 and names.names_later_time(name):
         return LATER
@@ -73,7 +79,7 @@ def is_identifier(column: Column) -> bool:
     if column.kind == "number":
         low, high = column.levels[0], column.levels[-1]
         counted = known >= 20 and different == known and high - low < (1.05 if known < 50 else 2) * known
-        coded = known >= 30 and low >= 100_000 and high < 10 * low and len(str(int(low))) == len(str(int(high)))
+        coded = known >= 30 and low >= 1_000_000 and high < 10 * low and len(str(int(low))) == len(str(int(high)))
         coded = coded and not (column.levels % 10 == 0).all()
         return bool((counted or coded) and low >= 0 and (column.levels % 1 == 0).all())
     sample = [column.labels[int(level)] for level in column.levels[:: max(different // 50, 1)]]
@@ -149,7 +155,8 @@ def _betrays(name: str, cases: Integers, controls: Integers, *, gaps: bool = Fal
     only_cases = int(cases[controls <= 0.01 * cases].sum())
     only_controls = int(controls[cases == 0].sum()) if gaps and not cases[0] else 0
     if names.names_ending(name):
-        return youden >= 0.8 or only_cases >= max(0.3 * hits, 5)
+        survivors = hits >= 10 and controls[cases == 0].sum() >= 0.5 * others
+        return bool(youden >= 0.8 or only_cases >= max(0.3 * hits, 5) or survivors)
     if gaps:
         return (controls[0] <= 0.01 * cases[0] and cases[0] >= max(0.3 * hits, 8)) or (
             only_controls >= 0.7 * others and hits >= 10

@@ -8,7 +8,7 @@ from itertools import islice
 import msgspec
 import numpy as np
 
-from scorecard_app.sheets.categories import MOST_CATEGORIES, category_column
+from scorecard_app.sheets.categories import MOST_CATEGORIES, category_column, text_column
 from scorecard_app.sheets.cells import Cells
 from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.decisions import ColumnReading, Kind, Mark
@@ -19,11 +19,17 @@ from scorecard_app.sheets.spellings import DASHES, is_date, is_gap, key_of, text
 from scorecard_app.sheets.units import is_unit, unit_key
 from scorecard_app.words import count
 
+_GRADE = re.compile(r"[0-9][a-z]")
 _PADDED = re.compile(r"0[0-9]+|[0-9]{16,}")
 
 
 def read_column(name: str, cells: Cells, reading: ColumnReading, unit: str = "", mark: Mark | None = None) -> Column:
     """The typed column. `unit` is what its header says, and `mark` the decimal mark of the rest of the file."""
+    if cells.is_prose and reading.kind in (None, "text", "date") and not reading.merged:
+        sample = cells.sample()
+        dated = _kind(name, sample, ~sample.blank) == "date"
+        column = text_column(name, cells, reading, reading.kind or ("date" if dated else "text"))
+        return replace(column, notes=tuple(_gap_notes(column, cells)))
     missing, real = ({key_of(text_of(text)) for text in each} for each in (reading.missing, reading.real))
     known = np.ones(len(cells.distinct), dtype=np.bool_)
     known[[at for at, key in cells.keys.items() if not key or key in missing or (is_gap(key) and key not in real)]] = 0
@@ -71,14 +77,15 @@ def _kind(name: str, cells: Cells, known: np.typing.NDArray[np.bool_]) -> Kind:
     suffixes = {unit_key(found.unit) for found in quantities.values() if found.unit and not is_unit(found.unit)}
     # One word after every number is a unit, however unusual. Several make labels, such as "1 mild" and "2 severe".
     own_unit = len(suffixes) == 1 and len(min(suffixes)) > 2 and len(quantities) > 3
-    graded = different <= 10 and any(len(found.unit) == 1 and found.unit.isalpha() for found in quantities.values())
-    graded = graded and len({unit_key(found.unit) for found in quantities.values()}) > 1
+    graded = different <= 12 and any(map(_GRADE.fullmatch, words.values()))
     limits = np.zeros_like(numeric)
     for at, found in quantities.items():
         if not found.unit or own_unit or (is_unit(found.unit) and not graded):
             (limits if found.limit else numeric)[at] = True
     varied = int(numeric.sum())
-    if varied > 2:
+    # In 0, 1, 2, >2 the last is one more grade, and in <65, ≥65 both are. Elsewhere it is a laboratory's limit.
+    ends = [found.with_point for found in quantities.values()]
+    if varied and not np.isin([*cells.numbers[known & ~np.isnan(cells.numbers)][:20], *ends[:20]], range(11)).all():
         numeric |= limits
     numbers = int(cells.counts[numeric].sum())
     # A sample settles the share of dates where there are very many different cells.

@@ -11,9 +11,10 @@ import numpy as np
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells import Cells
 from scorecard_app.sheets.decisions import Reading
+from scorecard_app.sheets.delimited import DELIMITERS
 from scorecard_app.sheets.grid import Grid, letter
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
-from scorecard_app.sheets.spellings import is_date, is_gap, key_of, name_key, quantity, text_of, yes_or_no
+from scorecard_app.sheets.spellings import DASHES, is_date, is_gap, key_of, name_key, quantity, text_of, yes_or_no
 from scorecard_app.sheets.units import is_unit, unit_in_header
 from scorecard_app.words import count, listing
 from solvers.arrays import Flags, Integers
@@ -21,7 +22,7 @@ from solvers.arrays import Flags, Integers
 _HEAD = 60
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|mean|average|avg|median|s\.?d\.?|std\.? ?dev\w*|standard deviation|iqr|count"
-    r"|min(?:imum)?|max(?:imum)?|n|summe|gesamt\w*|mittelwert|moyenne|media|overall)(?:\b[ :(=/±].{0,40})?"
+    r"|min(?:imum)?|max(?:imum)?|n|missing|valid|summe|gesamt\w*|mittelwert|moyenne|media|overall)(?:\b[ :(=/±].{0,40})?"
     r"|.{1,30} (?:sub)?total:?"
 )
 
@@ -183,15 +184,16 @@ def _heading(
     for row in shape.rows[shape.rows > header][:2].tolist():
         if row == shape.rows[-1] or (reading.first_row is not None and row + 1 >= reading.first_row):
             break
-        texts = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", text) for text in shape.texts(row)]
-        found = [text if shape.measured[at] and is_unit(text) else "" for at, text in enumerate(texts)]
+        texts = shape.texts(row)
+        found = [_unit_in(text) if shape.measured[at] else "" for at, text in enumerate(texts)]
         measures = any(shape.measured[at] and _is_measure(text) and not found[at] for at, text in enumerate(texts))
-        if any(found) and not measures:
+        naming = any(text and not name for text, name in zip(texts, names, strict=True))
+        if (any(found) and not measures and not naming) or {key_of(text) for text in texts} <= {"", *DASHES}:
             units = found
             notes.append(Note(f"Row {row + 1} holds units, and is not a patient.", option="--first-row N"))
         elif not shape.is_heading(row):
             break
-        elif any(text and not name for text, name in zip(texts, names, strict=True)) or _repeats(names):
+        elif naming or _repeats(names):
             groups, names = names, texts
         elif 2 * shape.filled[row] > sum(map(bool, names)):
             notes.append(Note(f"Row {row + 1} describes the columns, and is not a patient.", option="--first-row N"))
@@ -205,6 +207,14 @@ def _heading(
             names[at] = f"{group} {names[at]}".strip() if names[at] in repeated else names[at] or groups[at]
         notes.append(Note(f"The column names were taken from {row_list(sorted(rows)[:2])}.", option="--header-row N"))
     return names, [unit or unit_in_header(name) for unit, name in zip(units, names, strict=True)], rows
+
+
+def _unit_in(text: str) -> str:
+    """In a row of units, brackets vouch for a unit that is not a common one."""
+    bracketed = re.fullmatch(r"[(\[](.{1,24})[)\]]", text)
+    if bracketed and not is_gap(key_of(text)) and not is_gap(key_of(bracketed[1])):
+        return bracketed[1]
+    return text if is_unit(text) else ""
 
 
 def _repeats(names: list[str]) -> set[str]:
@@ -267,6 +277,7 @@ def _without_summaries(shape: _Shape, rows: Integers, width: int, notes: list[No
         if not first.any():
             break
         codes = column.codes[rows]
+        # A label that many rows share is a category, unless the column is one of numbers or identifiers.
         odd = shape.measured[at] or len(column.distinct) > len(rows) / 2
         words = {code: key for code, key in column.keys.items() if odd or column.counts[code] <= 2}
         totals = [code for code, key in words.items() if _SUMMARY.fullmatch(key)]
@@ -276,11 +287,16 @@ def _without_summaries(shape: _Shape, rows: Integers, width: int, notes: list[No
             # A footnote or a section's title: words where patients have numbers, or a phrase among identifiers.
             for code in np.unique(codes[lone]).tolist():
                 key = words.get(code, "")
-                phrase = key.count(" ") > 1 or key[:1] in tuple("*†#") or ":" in key
+                phrase = key.count(" ") > 1 or not any(map(str.isalnum, key)) or key[:1] in tuple("*†#") or ":" in key
                 wrong = shape.measured[at] or (" " in key and not any(map(str.isdigit, key)) and width > 2)
                 if key and not is_gap(key) and not _is_measure(key) and (phrase or wrong) and width > 2 - phrase:
                     other |= lone & (codes == code) & ((shape.filled[rows] == 1) | phrase)
         first &= column.blank[codes]
+    # Under the last empty rows there may be a key or a signature.
+    for start in (np.flatnonzero(np.diff(rows[-40:]) > 1)[::-1] + 1 + max(len(rows) - 40, 0)).tolist():
+        if not all(other[at] or _is_remark(shape, int(rows[at]), width) for at in range(start, len(rows))):
+            break
+        other[start:] = True
     while (~other).sum() > 5 and _is_unlabelled_total(grid, kept := rows[~other]):
         other |= rows == kept[-1]
     if other.all() or not other.any():
@@ -290,6 +306,14 @@ def _without_summaries(shape: _Shape, rows: Integers, width: int, notes: list[No
     quoted = quote((next(filter(None, shape.texts(row))) for row in rows[other]), 4)
     notes.append(Note(text, None, f"They start {quoted}.", answers, "--last-row N"))
     return rows[~other]
+
+
+def _is_remark(shape: _Shape, row: int, width: int) -> bool:
+    """Whether the row is sparse, and holds only words that no patient has."""
+    texts, labels = shape.texts(row), shape.labels(row)
+    if shape.filled[row] > (width + 1) // 2 or len(labels) < shape.filled[row]:
+        return False
+    return any(shape.measured[at] for at in labels) or not any(map(str.isdigit, texts[labels[0]]))
 
 
 def _is_summary(shape: _Shape, row: int, labelled: int) -> bool:
@@ -330,7 +354,7 @@ def _check_widths(grid: Grid, rows: Integers, header: int | None, notes: list[No
     if spilt.any() or ((spilt := widths > named).any() and spilt.mean() < 0.5):
         raise InputError(
             f"In {row_list(rows[spilt], 4)} there are more fields than the header's {named}, so values would land "
-            f"in the wrong columns. Look there for a stray “{grid.delimiter}”, such as a decimal comma."
+            f"in the wrong columns. Look there for a stray {DELIMITERS.get(grid.delimiter, 'delimiter')}, or a name that the header lacks."
         )
     if (short := rows[widths < named]).size:
         text = f"Fewer fields than the header has, so the last columns are read as blank: {row_list(short)}."

@@ -7,25 +7,27 @@ ADDED_BY_SCORING = ("Total points", "Risk", "Items not known")
 """The columns that applying a card adds to a sheet."""
 
 _NUMBER = r"(?:id|no|nr|num|number|code|key|ref|identifier|#)"
-_PERSON = r"(?:patient|pat|pt|subject|subj|participant|person|case|study|record|hospital|hosp|nhs|chart|patienten|fall)"
+_PERSON = r"(?:patient|patienten|pat|pt|subject|subj|participant|person|nhs|medical record)"
+_OTHER = r"(?:case|fall|study|record|hospital|hosp|chart|visit|encounter|admission|episode|sample|specimen|bed|room)"
 _PATIENT = re.compile(
-    rf"^(?:{_PERSON} ?{_NUMBER}?|id|{_NUMBER} {_PERSON})$|\b(?:mrn|ssn|pid|usubjid|seqn|nhi|pseudonym)\b"
-    rf"|\b(?:patient|subject|participant|person|medical record) ?{_NUMBER}\b"
+    rf"^(?:patient|subject|participant|id|{_NUMBER} {_PERSON})$|\b(?:mrn|ssn|pid|usubjid|seqn|nhi|pseudonym)\b"
+    rf"|\b{_PERSON} ?{_NUMBER}(?! ?\w)"
 )
 _IDENTIFIER = re.compile(
     rf"^{_NUMBER}$|\b(?:id|uuid|guid|identifier|barcode|accession|phone|telephone|tel|mobile|postcode|zip|zipcode)\b"
-    rf"|\b(?:{_PERSON}|visit|encounter|admission|episode|sample|specimen|serial|row|account|bed|room) ?{_NUMBER}$"
-    r"|^(?:index|row|serial|unnamed \d+)$"
+    rf"|\b(?:{_OTHER}|serial|row|account) ?{_NUMBER}$"
+    r"|^(?:index|row|serial|case|record|unnamed \d+)$"
 )
 _NAME = re.compile(
     r"^(?:(?:patient|pt|first|last|full|given|family|middle)(?: s)? ?)?name$|^(?:nom|nombre)$"
+    r"|\b(?:doctor|consultant|surgeon|physician|nurse|gp|kin|mother|father)(?: s)? name\b"
     r"|\b(?:surname|forename|initials|vorname|nachname|prénom|e ?mail|address)\b"
 )
 _REMARK = re.compile(r"\b(?:notes?|comments?|remarks?|free text|bemerkung(?:en)?|kommentar)\b")
 _DATE = re.compile(r"\b(?:date|dob|dod|datetime|timestamp|fecha|born|admitted|discharged|dt)\b|datum\b|[a-z]date$")
 _SPAN = r"(?:time|days?|weeks?|months?|years?|hours?|duration|length)"
 _LATER = re.compile(
-    r"\bfollow ?up\b|\blength of (?:\w+ )?stay\b|\b(?:los|futime|fu|tte|liegedauer|verweildauer)\b"
+    r"\bfollow ?up\b|\blength of (?:\w+ )?stay\b|\b(?:(?<!de )los|futime|(?<!5 )fu|tte|liegedauer|verweildauer)\b"
     rf"|^(?:time|{_SPAN} observed|stay)$|\b(?:survival|surv|os|pfs|dfs|rfs|stay|event|observation|censor\w*) {_SPAN}\b"
     rf"|\b{_SPAN} (?:to|until|till) (?:\w+ )?(?:death|event|discharge|outcome|relapse|recurrence|readmission|contact)\b"
     rf"|\b{_SPAN} (?:in|of) (?:hospital|icu|itu|stay|hospitali[sz]ation|survival)\b|\b{_SPAN} (?:survived|alive)\b"
@@ -90,6 +92,18 @@ def names_later_time(name: str) -> bool:
 def names_ending(name: str) -> bool:
     """Such as "Cause of death" or "Discharged to"."""
     return bool(_ENDING.search(_words(name)))
+
+
+def highest_possible(name: str) -> float | None:
+    """What an age in years or a saturation cannot exceed."""
+    words = _words(name)
+    return (
+        122
+        if re.search(r"^(?:patient )?age\b", words)
+        else 100
+        if re.search(r"\bs[ap]o2\b|saturation", words)
+        else None
+    )
 
 
 def names_outcome(name: str) -> int:

@@ -16,7 +16,7 @@ from scorecard_app.sheets.decisions import ColumnReading, Mark, Outcome
 from scorecard_app.sheets.kinds import read_column
 from scorecard_app.sheets.names import names_patient
 from scorecard_app.sheets.notes import Change, OpenQuestion
-from scorecard_app.sheets.numbers import read_numbers, units_in
+from scorecard_app.sheets.numbers import other_units, read_numbers, units_in
 from scorecard_app.sheets.outcomes import Events, events_of, outcome_labels
 from scorecard_app.sheets.source import Source
 from scorecard_app.sheets.units import conversion, is_unit, unit_key
@@ -59,8 +59,8 @@ def read_new_column(
         read = read_numbers(cells, replace(reading, decimal=decimal or _mark(source, place, reading)), unit)
         values, changes = read.for_scoring(), read.changes
         limits = read.limits()
-        stated = {unit_key(each): each for each in (*units_in(cells), source.layout.units[place]) if is_unit(each)}
-        units = [each for each in stated.values() if not unit or conversion(each, unit) != 1]
+        stated = [*(other_units(cells, unit) if unit else filter(is_unit, units_in(cells))), source.layout.units[place]]
+        units = list({unit_key(each): each for each in stated if each and conversion(each, unit) != 1}.values())
     else:
         values, changes = read_categories(cells, reading, categories)
     unreadable = changes == Change.UNREADABLE

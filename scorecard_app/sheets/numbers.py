@@ -13,9 +13,12 @@ from scorecard_app.sheets.column import Column, with_changes
 from scorecard_app.sheets.decisions import ColumnReading, Mark
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
 from scorecard_app.sheets.spellings import DASHES, is_date, is_gap, key_of, quantity, text_of, yes_or_no
-from scorecard_app.sheets.units import conversion, is_unit, unit_key
+from scorecard_app.sheets.units import conversion, converted, is_unit, unit_key
 from scorecard_app.words import count, listing, number
 from solvers.arrays import Floats
+
+_FLAGS = ("H", "HH", "L", "LL")
+"""A laboratory's marks for high and low, unless they fit the column as hours or litres."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +64,27 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
             values[at], changes[at] = (np.nan, Change.UNREADABLE) if answer is None else (answer, Change.RESPELT)
         else:
             value = found.with_comma if reading.decimal == "," else found.with_point
-            factor = factors.get(unit_key(found.unit)) or _factor(found.unit, unit)
+            factor = factors.get(unit_key(found.unit))
+            result = float(f"{value * factor:.12g}") if factor else _in_unit(value, found.unit, unit)
             unsure = reading.decimal is None and found.with_point != found.with_comma and "," in cells.words[at]
             if value in codes and not found.limit:
                 changes[at] = Change.GAP
-            elif factor is None or unsure:
+            elif result is None or unsure:
                 changes[at] = Change.UNREADABLE
             else:
-                values[at], beyond[at] = value if factor == 1 else float(f"{value * factor:.12g}"), found.limit
-                changes[at] = Change.LIMIT if found.limit else Change.NONE if factor == 1 else Change.CONVERTED
+                values[at], beyond[at] = result, found.limit
+                changes[at] = Change.LIMIT if found.limit else Change.NONE if result == value else Change.CONVERTED
     if codes:
         coded = np.isin(cells.numbers, codes)
         values[coded], changes[coded] = np.nan, Change.GAP
     return Numbers(values + 0.0, changes, beyond)
 
 
-def _factor(found: str, wanted: str) -> float | None:
-    if not found:
-        return 1.0
-    return conversion(found, wanted) if wanted else 1.0 if is_unit(found) else None
+def _in_unit(value: float, found: str, wanted: str) -> float | None:
+    if not found or unit_key(found) == unit_key(wanted):
+        return value
+    result = converted(value, found, wanted) if wanted else value if is_unit(found) else None
+    return value if result is None and found in _FLAGS else result
 
 
 def units_in(cells: Cells) -> Counter[str]:
@@ -95,10 +100,24 @@ def units_in(cells: Cells) -> Counter[str]:
     return units
 
 
+def other_units(cells: Cells, unit: str) -> list[str]:
+    """The units that cells carry, other than this one."""
+    return [each for each in units_in(cells) if is_unit(each) and _in_unit(1.0, each, unit) != 1]
+
+
 def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, file_mark: Mark | None) -> Column:
     """The column as numbers. `unit` is what its header says, and `file_mark` what the rest of the file shows."""
     units = units_in(cells)
-    likely = [each for each in units if is_unit(each) or 2 * units[each] > cells.counts[~cells.blank].sum()]
+    flagged = {"H", "L"} <= units.keys()
+    likely = (
+        []
+        if flagged
+        else [
+            each
+            for each in units
+            if (is_unit(each) and each not in _FLAGS) or 2 * units[each] > cells.counts[~cells.blank].sum()
+        ]
+    )
     unit = reading.unit if reading.unit is not None else unit or max(likely, key=units.__getitem__, default="")
     notes = []
     unsure = [at for at, found in cells.quantities.items() if found.with_point != found.with_comma]
@@ -111,8 +130,9 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
     elif len(cells.marks) > 1:
         notes.append(Note(f"“{name}” has both decimal points and decimal commas. Both are read as decimals.", name))
     read = read_numbers(cells, reading, unit, yes_no=False)
+    _drop_day_numbers(read, reading)
     asked = set(unsure if reading.decimal is None else ())
-    foreign = [each for each in units if is_unit(each) and _factor(each, unit) != 1]
+    foreign = other_units(cells, unit)
     notes += _unit_notes(name, reading, unit, foreign, units, cells)
     asked |= {at for at, found in cells.quantities.items() if found.unit and is_unit(found.unit)}
     notes += _unreadable_notes(name, cells, read, reading, asked)
@@ -135,6 +155,15 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
     return with_changes(column, cells, read.changes)
 
 
+def _drop_day_numbers(read: Numbers, reading: ColumnReading) -> None:
+    """An entry such as 2.5 that Excel took for a date shows as about 45,000 once the date format is lost."""
+    days = (read.values >= 36_526) & (read.values < 55_000) & (read.values % 1 == 0)
+    if days.any() and not reading.real:
+        rest = read.values[~days & ~np.isnan(read.values)]
+        if len(rest) > 5 and np.quantile(np.abs(rest), 0.9) < 100 and rest.max() < 1000 and (rest % 1).any():
+            read.values[days], read.changes[days] = np.nan, Change.UNREADABLE
+
+
 def _decimal_note(name: str, cells: Cells, at: int, mark: Mark | None) -> Note:
     found, text = cells.quantities[at], cells.words[at]
     readings = {".": number(found.with_point), ",": number(found.with_comma)}
@@ -155,6 +184,8 @@ def _unit_notes(
         start = f"“{name}” mixes units: {count(units[other], 'cell')} in {other}, beside {unit}."
         if factor := factors.get(unit_key(other)) or conversion(other, unit):
             yield Note(f"{start} They are multiplied by {number(float(f'{factor:.6g}'))} to give {unit}.", name)
+        elif converted(1.0, other, unit) is not None:
+            yield Note(f"{start} They are converted to {unit}.", name)
         elif reading.drop_unreadable:
             yield Note(f"{start} They are read as gaps.", name)
         else:
@@ -176,7 +207,7 @@ def _unreadable_notes(
     unreadable = read.changes == Change.UNREADABLE
     unreadable[list(asked)] = False
     dates = np.zeros_like(unreadable)
-    dates[[at for at in np.flatnonzero(unreadable).tolist() if is_date(cells.keys[at])]] = True
+    dates[[at for at in np.flatnonzero(unreadable).tolist() if at not in cells.keys or is_date(cells.keys[at])]] = True
     for among, what, advice in (
         (dates, "a date", " Excel turns an entry such as 2.5 into 2 May: retype them in the file."),
         (unreadable & ~dates, "no number", ""),

@@ -15,12 +15,12 @@ from scorecard_app.sheets.columns import column_of, facts_of, place_of
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
 from scorecard_app.sheets.outcomes import Events, events_of, resolve_outcome
-from scorecard_app.sheets.spellings import text_of
 from scorecard_app.sheets.suspects import likely_codes
 from scorecard_app.words import count, listing
 
 FEW_EVENTS = 20
 EXCLUDED = "It was left out by choice."
+_REMEDIES = {"text": " If it holds categories, change its kind.", "date": " Use an age or a number of days instead."}
 FOLLOW_UP = "It is the follow-up time of the outcome."
 
 
@@ -78,12 +78,12 @@ def cohort_of(
         if name in unwanted:
             left_out[name] = EXCLUDED
             continue
-        column, coded = without_codes(column)
+        column, coded = _without_codes(column)
         never = guards.unusable(column)
         leak = "" if never in (guards.EMPTY, guards.SCORED) else guards.leak(column, events)
         if name in wanted:
             if never and never not in (guards.EMPTY, guards.CONSTANT):
-                raise InputError(f"“{name}” cannot be a predictor. {never}")
+                raise InputError(f"“{name}” cannot be a predictor. {never}{_REMEDIES.get(column.kind, '')}")
             reason = never
             if leak and not never:
                 cautions += (f"“{name}” was used although it seems to give the outcome away.",)
@@ -131,10 +131,10 @@ def _outcome_columns(columns: Sequence[Column], outcome: Outcome) -> tuple[Colum
     names = [column.name for column in columns]
     status = columns[place_of(names, outcome.column, outcome.reading.header)]
     if outcome.threshold is not None:
-        status = without_codes(status)[0]
+        status = _without_codes(status)[0]
     if not outcome.follow_up:
         return status, None
-    return status, without_codes(columns[place_of(names, outcome.follow_up, outcome.follow_up_reading.header)])[0]
+    return status, _without_codes(columns[place_of(names, outcome.follow_up, outcome.follow_up_reading.header)])[0]
 
 
 def _few_events(outcome: Outcome, hits: int, others: int) -> tuple[str, ...]:
@@ -150,18 +150,19 @@ def _few_events(outcome: Outcome, hits: int, others: int) -> tuple[str, ...]:
     return ()
 
 
-def without_codes(column: Column) -> tuple[Column, list[str]]:
+def _without_codes(column: Column) -> tuple[Column, list[str]]:
     """Until the user says that 999 is a real value, the safer reading is that it is not."""
     codes = likely_codes(column)
     if not codes:
         return column, []
-    coded, texts = np.isin(column.values, codes), [text_of(code) for code in codes]
+    coded, texts = np.isin(column.values, codes), [column.text(code) for code in codes]
     reading = msgspec.structs.replace(column.reading, missing=(*column.reading.missing, *texts))
     note = (
         f"In “{column.name}”, {listing(texts)} is taken for a missing code: "
         f"{count(int(coded.sum()), 'cell')} treated as not known."
     )
-    return replace(column, values=np.where(coded, np.nan, column.values), reading=reading), [note]
+    column = replace(column, values=np.where(coded, np.nan, column.values), reading=reading)
+    return column if column.kind == "number" else column.take(np.arange(len(coded))), [note]
 
 
 def _question(name: str, reason: str) -> Note:

@@ -25,14 +25,14 @@ from scorecard_app.sheets.findings import (
     with_suspects,
 )
 from scorecard_app.sheets.kinds import read_column
-from scorecard_app.sheets.names import names_outcome
+from scorecard_app.sheets.names import names_identifier, names_outcome, names_person
 from scorecard_app.sheets.notes import Note, quote
 from scorecard_app.sheets.numbers import numbers_among
 from scorecard_app.sheets.outcomes import COMPARE, outcome_values, places_among
-from scorecard_app.sheets.preparing import without_codes
 from scorecard_app.sheets.source import Source, naming, open_source
 from scorecard_app.sheets.spellings import text_of
-from scorecard_app.words import count
+from scorecard_app.sheets.suspects import likely_codes
+from scorecard_app.words import count, listing
 from solvers.arrays import Flags, Integers
 from solvers.control import Control
 
@@ -89,6 +89,12 @@ class Sheet:
     def names(self) -> list[str]:
         """The columns' names."""
         return [column.name for column in self.columns]
+
+    @property
+    def population(self) -> str:
+        """Who was kept, in words that a card may print. Empty if everyone was."""
+        wordings = [words for each in self.reading.filters if (words := _wording(_filtered(self.columns, each), each))]
+        return f"Patients where {listing(wordings)}" if wordings else ""
 
     def column(self, name: str) -> Column:
         """The column of that name."""
@@ -151,7 +157,9 @@ def type_sheet(source: Source, reading: Reading, control: Control | None = None)
         row_numbers=source.rows[kept] + 1,
         columns=tuple(columns),
         summaries=summaries,
-        originals=tuple(originals_of(cells, each.reading) for cells, each in zip(source.cells, columns, strict=True)),
+        originals=tuple(
+            originals_of(cells, each.reading, each.unit) for cells, each in zip(source.cells, columns, strict=True)
+        ),
         choices=choices,
         findings=tuple(notes),
         flow=(*source.flow, *flow),
@@ -170,7 +178,12 @@ def _new_names(headers: Sequence[str], reading: Reading) -> list[str]:
 def _column(source: Source, place: int, name: str, reading: Reading) -> Column:
     header, cells = source.names[place], source.cells[place]
     own = msgspec.structs.replace(reading.column(header), header=header if name != header else "")
-    if own.decimal is None and reading.decimal and any(each.shows is None for each in cells.quantities.values()):
+    if (
+        own.decimal is None
+        and reading.decimal
+        and not cells.is_prose
+        and any(each.shows is None for each in cells.quantities.values())
+    ):
         own = msgspec.structs.replace(own, decimal=reading.decimal)
     column = read_column(name, cells, own, source.layout.units[place], source.mark)
     if note := source.uncomputed(place):
@@ -182,14 +195,10 @@ def _wanted_rows(columns: list[Column], reading: Reading) -> tuple[Integers, lis
     kept, flow = np.ones(len(columns[0].values), dtype=np.bool_), []
     tests = [(COPIES, ~copied_rows(columns))] if reading.drop_copies else []
     for each in reading.filters:
-        place = find_name((column.header for column in columns), each.column)
-        column = columns[place_of((column.name for column in columns), each.column) if place is None else place]
-        words = msgspec.structs.replace(each, column=column.name).describe()
-        # The reason is printed in reports, which name no patient.
-        private = column.kind == "text" or guards.is_identifier(column)
-        tests.append(
-            (f"Not chosen by {column.name}" if private else f"Not among those where {words}", _passes(column, each))
-        )
+        column = _filtered(columns, each)
+        words = _wording(column, each)
+        reason = f"Not among those where {words}" if words else f"Not chosen by {column.name}"
+        tests.append((reason, _passes(column, each)))
     for reason, passes in tests:
         if amount := int((kept & ~passes).sum()):
             flow.append((reason, amount))
@@ -199,10 +208,22 @@ def _wanted_rows(columns: list[Column], reading: Reading) -> tuple[Integers, lis
     return np.flatnonzero(kept), flow
 
 
+def _filtered(columns: Sequence[Column], condition: Filter) -> Column:
+    place = find_name((column.header for column in columns), condition.column)
+    return columns[place_of((column.name for column in columns), condition.column) if place is None else place]
+
+
+def _wording(column: Column, condition: Filter) -> str:
+    """The condition as cards and reports print it, or nothing if that could name a patient."""
+    if column.kind in ("text", "date") or names_identifier(column.name) or names_person(column.name):
+        return ""
+    return msgspec.structs.replace(condition, column=column.name).describe()
+
+
 def _passes(column: Column, condition: Filter) -> Flags:
     if column.doubt:
         raise InputError(f"Patients cannot be chosen by “{column.name}” yet. {column.doubt}")
-    values = without_codes(column)[0].values
+    values = np.where(np.isin(column.values, likely_codes(column)), np.nan, column.values)
     if condition.test == "known":
         return ~np.isnan(values)
     if condition.test != "is" and condition.test != "is not":
@@ -212,9 +233,9 @@ def _passes(column: Column, condition: Filter) -> Flags:
         return passes
     wanted: Sequence[float | None]
     if column.kind == "number":
-        values, wanted = column.values, [next(iter(numbers_among([value])), None) for value in condition.values]
+        wanted = [next(iter(numbers_among([value])), None) for value in condition.values]
     else:
         wanted = places_among(column.labels.all(), condition.values, column.reading)
     if absent := [value for value, place in zip(condition.values, wanted, strict=True) if place is None]:
         raise InputError(f"No patient has {quote(absent)} in “{column.name}”. Check the spelling.")
-    return np.isin(values, np.array(wanted, dtype=np.float64), invert=condition.test == "is not")
+    return np.isin(column.values, np.array(wanted, dtype=np.float64), invert=condition.test == "is not")

@@ -66,11 +66,11 @@ class Source:
 
 def _holds_numbers(cells: Cells) -> bool:
     """Codes such as 250.1 among words, or lists such as 1,2 among 1,2,3, prove nothing."""
-    return 5 * (len(cells.words) - len(cells.quantities) - 6) <= len(cells.distinct)
+    return not cells.is_prose and 5 * (len(cells.words) - len(cells.quantities) - 6) <= len(cells.distinct)
 
 
 def _has_comma(cells: Cells) -> bool:
-    return any("," in cells.words[at] for at in cells.quantities)
+    return not cells.is_prose and any("," in cells.words[at] for at in cells.quantities)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from scorecard_app.sheets.decisions import Mark
@@ -13,19 +14,20 @@ _YES = {"yes", "y", "true", "t", "1", "ja", "j", "oui", "si", "sí", "sì", "sim
 _NO = {"no", "n", "false", "f", "0", "nein", "nee", "nej", "non", "não", "falsch", "faux", "нет", "όχι"}
 DASHES = {"-", "--", "---"}
 _GAP_WORDS = (
-    "na|n/a|n.a.|n.a|n\\a|nan|<na>|nat|null|.|..|...|?|??|???|unknown|unk|not known|nk|n/k|missing|not done|nd|n/d|"
-    "n.d.|not recorded|not available|not measured|not tested|not assessed|not documented|not stated|not reported|"
-    "no data|pending|(blank)|k.a.|unbekannt|inconnu|desconocido|inf|-inf|#error"
+    "na|n/a|n.a|n\\a|nan|<na>|nat|null|.|..|...|?|??|???|unknown|unk|not known|nk|n/k|missing|not done|nd|n/d|"
+    "n.d|not recorded|not available|not measured|not tested|not assessed|not documented|not stated|not reported|"
+    "no data|pending|(blank)|k.a|unbekannt|inconnu|desconocido|inf|-inf|#error"
 )
 _GAPS = {*_GAP_WORDS.split("|"), *DASHES}
 _ERROR = re.compile(r"#(n/a|nv|name\?|getting_data|[a-z/0]{3,8}!)|#{3,}|err:\d{3}")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\0"))
-_HYPHENS = str.maketrans("−–—‐‑", "-----")
+# Dashes of every kind, and the full-width characters of East Asian keyboards.
+_TO_ASCII = dict.fromkeys(map(ord, "−–—‐‑"), ord("-")) | {0xFF00 + at: 0x20 + at for at in range(1, 0x5F)}
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 _NUMBER = re.compile(
     r"'?(?P<limit>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<money>[$€£]?) ?"
     r"(?P<digits>[0-9]{1,3}(?:[ '’][0-9]{3})+(?:[.,][0-9]+)?|[0-9]*(?:[.,][0-9]+)+|[0-9]+\.?)"
-    r"(?P<power>[eE][-+]?[0-9]{1,3})? ?(?P<unit>(?:[^\W\d_]|[%‰°/×℃℉$€£])[^<>=]{0,23})?"
+    r"(?P<power>[eE][-+]?[0-9]{1,3})? ?(?P<unit>(?:[^\W\d_]|[%‰°/×℃℉$€£])[^<>=]{0,23}?)? ?[*†↑↓]{0,3}"
 )
 _GROUPED = {
     mark: re.compile(rf"[1-9][0-9]{{0,2}}(?:(?:[{other}][0-9]{{2}})*|(?:[{other}][0-9]{{3}})*)[{other}][0-9]{{3}}")
@@ -67,9 +69,21 @@ def text_of(cell: object) -> str:
     return "" if cell is None else text_of(str(cell))
 
 
+def texts_of(cells: Iterable[object]) -> list[str]:
+    """`text_of` for many cells. Most columns are tidy already, which one pass over all their text can tell."""
+    texts = [cell if type(cell) is str else text_of(cell) for cell in cells]
+    joined = f"|{'|'.join(texts)}|"
+    tidy = joined.isprintable() and unicodedata.is_normalized("NFC", joined)
+    if tidy and not any(flaw in joined for flaw in ("  ", " |", "| ", "_x000D_")):
+        return texts
+    return list(map(text_of, texts))
+
+
 def key_of(text: str) -> str:
     """The same for spellings of one category. The text is tidy already."""
-    key = text.casefold() if text.isascii() else text.casefold().translate(_HYPHENS)
+    key = text.casefold() if text.isascii() else text.casefold().translate(_TO_ASCII)
+    if key.endswith(".") and key[-2:-1].isalpha():
+        return key[:-1]
     return whole[1] if key.endswith("0") and (whole := _WHOLE.fullmatch(key)) else key
 
 
@@ -95,7 +109,7 @@ def is_date(key: str) -> bool:
 
 def quantity(text: str) -> Quantity | None:
     """The number in tidy text such as 2,4 or <5 or 1 200 mL, if there is one."""
-    found = _NUMBER.fullmatch(text if text.isascii() else text.translate(_HYPHENS)) if len(text) < 80 else None
+    found = _NUMBER.fullmatch(text if text.isascii() else text.translate(_TO_ASCII)) if len(text) < 80 else None
     if found is None:
         return None
     digits = re.sub("[ '’]", "", found["digits"]).removesuffix(".")

@@ -4,53 +4,82 @@ import re
 
 import numpy as np
 
+from scorecard_app.sheets.categories import MOST_CATEGORIES
 from scorecard_app.sheets.column import Column
-from scorecard_app.sheets.names import names_vital
+from scorecard_app.sheets.names import highest_possible, names_vital
 from scorecard_app.sheets.numbers import numbers_among
-from scorecard_app.sheets.spellings import text_of
 from solvers.arrays import Floats
 
-_HIGH_CODE = re.compile(r"9+(\.9+)?|9{2,}[78]|8{2,}|7{3,}")
+_HIGH_CODE = re.compile(r"9+(\.9+)?|9*[78]|8+|7+")
+_NINES = re.compile(r"-?9+")
 _LOW_CODE = re.compile(r"-(9+(\.9+)?|9+[78]|8+|7+|1)")
 
 
 def likely_codes(column: Column) -> list[float]:
-    """Values such as 999 or −99 that lie well apart from the rest of the column."""
+    """Values such as 999 or −99 that are unlike the rest of the column."""
     levels = column.levels
-    if column.kind != "number" or len(levels) < 3:
+    if len(levels) < 3 or column.kind not in ("number", "category"):
         return []
-    start, end = 0, len(levels)
-    while end > 2 and _HIGH_CODE.fullmatch(text_of(float(levels[end - 1]))):
+    if column.kind == "number":
+        codes = {*_high_codes(column), *_low_codes(column), *_spikes(column)}
+    else:
+        digits = [level for level in levels[:MOST_CATEGORIES] if any(map(str.isdigit, column.text(level)))]
+        codes = {level for level in digits if _NINES.fullmatch(column.text(level))}
+        codes = codes if len(codes) == len(digits) < len(levels) else set()
+    real = numbers_among(column.reading.real) if codes else []
+    return sorted(float(code) for code in codes if float(column.text(code)) not in real)
+
+
+def _cells(column: Column, value: float) -> int:
+    return int(np.searchsorted(column.ordered, value, "right") - np.searchsorted(column.ordered, value))
+
+
+def _high_codes(column: Column) -> Floats:
+    levels, end = column.levels, len(column.levels)
+    while end > 2 and _HIGH_CODE.fullmatch(column.text(levels[end - 1])):
         end -= 1
-    while start < end - 2 and _LOW_CODE.fullmatch(text_of(float(levels[start]))):
-        start += 1
-    if (start, end) == (0, len(levels)):
-        return []
-
-    def cells(value: float) -> int:
-        return int(np.searchsorted(column.ordered, value, "right") - np.searchsorted(column.ordered, value))
-
-    codes: list[float] = []
     for at in range(end, len(levels)):
-        value, below = levels[at], levels[at - 1]
-        # The top of a long tail also stands apart, but patients do not pile up on it.
-        step = below - levels[max(start, at - 6)]
-        apart = value >= (1.5 if cells(value) > 1 else 3) * below and value - below > step
-        piled = value > 100 and cells(value) >= max(3, 3 * cells(below)) and cells(below) == 1
-        if (apart and (value > 9 or below <= 5)) or piled:
-            codes += levels[at:].tolist()
-            break
+        value, below, several = levels[at], levels[at - 1], _cells(column, levels[at]) > 1
+        if value < 10:
+            # Among small whole codes, 9 is "unknown", and beside it 7 and 8 are "refused" and the like.
+            apart = 9 in levels[at:] and below <= 5 and value - below > 3 and not (levels[:at] % 1).any()
+            apart = apart and (several or below <= 2)
+        else:
+            step = below - levels[max(at - 6, 0)] if at > 6 and value < 999 else 0
+            apart = value >= (1.5 if several or value >= 999 else 3) * below and value - below > step
+        if apart:
+            return levels[at:]
+    return levels[:0]
+
+
+def _low_codes(column: Column) -> Floats:
+    levels, start = column.levels, 0
+    while start < len(levels) - 2 and _LOW_CODE.fullmatch(column.text(levels[start])):
+        start += 1
     for at in reversed(range(start)):
         value, above = levels[at], levels[at + 1]
         if value == -1:
-            apart = above >= 0 and len(levels) > 5 and (above >= 2 or cells(value) > 1) and levels[-1] > 5
+            # A scale may run from −1, but a measurement does not leap to it.
+            apart = above > 0 and len(levels) > 5 and (above >= 2 or _cells(column, value) > 1) and levels[-1] > 5
         else:
-            apart = value <= 3 * min(above, 0) and above - value > min(levels[end - 1] - above, 5)
+            apart = value <= 3 * min(above, 0) and above - value > min(levels[-1] - above, 5)
         if apart:
-            codes += levels[: at + 1].tolist()
-            break
-    real = numbers_among(column.reading.real)
-    return [code for code in codes if code not in real]
+            return levels[: at + 1]
+    return levels[:0]
+
+
+def _spikes(column: Column) -> list[float]:
+    """A code within the column's range shows by the patients who pile up on it."""
+    found = []
+    for code in (999.0, 9999.0, 99999.0, -99.0, -999.0, -9999.0):
+        if column.levels[0] <= code <= column.levels[-1] and (amount := _cells(column, code)) >= 3:
+            at = int(np.searchsorted(column.levels, code))
+            near = [_cells(column, level) for level in column.levels[max(at - 6, 0) : at + 7] if level != code]
+            # Chance gives a few equal values where patients are dense, but not where they are far apart.
+            dense = np.ptp(column.levels[max(at - 6, 0) : at + 7]) < 100
+            if len(near) >= 6 and amount >= 3 * max(near) + 3 * dense:
+                found.append(code)
+    return found
 
 
 def unlikely_zero(column: Column) -> bool:
@@ -74,11 +103,20 @@ def outliers(column: Column, known_codes: list[float]) -> Floats:
     spread = values[-1 - tail] - values[tail]
     top, bottom = values[-1 - tail :], values[: tail + 1]
     skewed = values[-1 - tail] - values[size // 2] > 2.5 * (values[size // 2] - values[tail])
-    high = np.flatnonzero((np.diff(top) > 2 * spread) & (top[1:] > (5 if skewed else 1.5) * top[:-1]))
+    high = np.flatnonzero(
+        (np.diff(top) > (2 if skewed else 1.25) * spread) & (top[1:] > (5 if skewed else 1.2) * top[:-1])
+    )
     narrow = values[tail] > 0 and bottom[1:] > 3 * bottom[:-1]
     low = np.flatnonzero((np.diff(bottom) > 2 * spread) | (narrow & (np.diff(bottom) > 0.6 * spread)))
-    negative = bottom[bottom < 0] if names_vital(column.name) and values[tail] > 0 else bottom[:0]
-    parts = [top[high[0] + 1 :] if len(high) else top[:0], bottom[: low[-1] + 1] if len(low) else top[:0], negative]
+    ceiling = highest_possible(column.name)
+    negative = bottom[bottom < 0] if (ceiling or names_vital(column.name)) and values[tail] > 0 else bottom[:0]
+    beyond = top[top > ceiling] if ceiling and top[0] <= ceiling else top[:0]
+    parts = [
+        beyond,
+        top[high[0] + 1 :] if len(high) else top[:0],
+        bottom[: low[-1] + 1] if len(low) else top[:0],
+        negative,
+    ]
     found = np.unique(np.concatenate(parts)) if spread > 0 else top[:0]
     return found[~np.isin(found, numbers_among(column.reading.real))]
 

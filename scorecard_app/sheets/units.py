@@ -34,7 +34,7 @@ _SYNONYMS = {
         "s": "sec second",
         "/min": "bpm beats/min breaths/min 1/min",
         "°c": "c ℃ degc celsius",
-        "°f": "℉ degf fahrenheit",
+        "°f": "f ℉ degf fahrenheit",
         "in": "inch inches",
         "%": "percent",
     }.items()
@@ -69,6 +69,20 @@ def unit_in_header(header: str) -> str:
     found = _BRACKETS.search(header)
     unit = (found[1] or found[2]).strip() if found else ""
     return unit if is_unit(unit) else ""
+
+
+def converted(value: float, source: str, target: str) -> float | None:
+    """The value in another unit, where `conversion` has a factor or the units are temperatures."""
+    match unit_key(source), unit_key(target):
+        case "°f", "°c":
+            value = (value - 32) / 1.8
+        case "°c", "°f":
+            value = value * 1.8 + 32
+        case _:
+            if (factor := conversion(source, target)) is None:
+                return None
+            value *= factor
+    return float(f"{value:.12g}")
 
 
 def conversion(source: str, target: str) -> float | None:

@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.spellings import key_of, text_of
-from scorecard_app.sheets.units import conversion
 from scorecard_app.window.data_columns import KINDS
 from scorecard_app.window.data_dialog import DECIMALS, DataDialog, choice_box, typed_number
 from scorecard_app.window.widgets import button, plain_label, row
@@ -47,7 +46,7 @@ class ColumnDialog(DataDialog):
         self.blank = choice_box("A blank cell means", _BLANKS, now.blank_is_no)
         self.match_case = QCheckBox("Keep spellings apart, such as Aa and aa")
         self.match_case.setChecked(bool(column.reading.match_case))
-        self.factors = {unit: QLineEdit() for unit in self._originals.units if conversion(unit, column.unit) is None}
+        self.factors = {unit: QLineEdit() for unit in self._originals.units}
         self.values = self._value_table(now)
         listed = {key_of(self._cell(at, _VALUE).text()) for at in range(self.values.rowCount())}
         self.missing = QLineEdit("; ".join(text for text in now.missing if key_of(text) not in listed))
