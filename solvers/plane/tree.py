@@ -15,8 +15,7 @@ from solvers.plane.run import Run
 from solvers.plane.search import descend
 from solvers.plane.simplex import Lanes, Solutions, cold_bases
 
-TIGHTENING_PASSES = 8
-WORTHWHILE_SHRINKAGE = 0.85
+TIGHTENING_PASSES = 16
 FULL_ROUND = 64  # A round of fewer LPs costs hardly less, so a few boxes are divided further before they are solved.
 ROUND_BATCHES = 8
 CROWDED = 2_000_000  # Open boxes × columns past which the search finishes branches off, to keep its memory bounded.
@@ -128,6 +127,8 @@ def _tightened(run: Run, heuristic: bool) -> tuple[Floats, Floats]:
     problem = run.problem
     lower, upper = problem.lower, problem.upper
     bases = faces(lower, upper, 0.0).bases
+    # A pass costs 2n LPs and the tree about 2ⁿ, so with many columns even a slight gain is worth another.
+    worthwhile = 0.85 if problem.columns < 12 else 0.985
     for _ in range(TIGHTENING_PASSES):
         if run.finished:
             break
@@ -146,7 +147,7 @@ def _tightened(run: Run, heuristic: bool) -> tuple[Floats, Floats]:
             break
         kept = (high - low + 1e-30) / (upper - lower + 1e-30)
         lower, upper = low, high
-        if kept.mean() > WORTHWHILE_SHRINKAGE and kept.min() > 0.1:
+        if kept.mean() > worthwhile and kept.min() > 0.1:
             break
     return lower, upper
 

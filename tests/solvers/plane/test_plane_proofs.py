@@ -224,6 +224,24 @@ def test_a_run_whose_lps_all_fail_ends_and_claims_no_proof(monkeypatch, norm):
     assert "rounding errors" in plane.message
 
 
+def test_one_box_whose_lps_fail_blocks_the_proof_to_the_end(monkeypatch):
+    X, y, _ = random_problem(2, 100, 5)
+    best = separating_plane(X, y, "l2").weights
+    pivoted = simplex._Simplex.pivoted
+
+    def broken(self, *state):
+        bases, edges, violated, multipliers = pivoted(self, *state)
+        multipliers[((self.lower[:, :-1] <= best) & (best <= self.upper[:, :-1])).all(axis=1)] = np.nan
+        return bases, edges, violated, multipliers
+
+    monkeypatch.setattr(simplex._Simplex, "pivoted", broken)
+    monkeypatch.setattr(tree, "_align", lambda run: None)
+    monkeypatch.setattr(tree, "FULL_ROUND", 1)
+    plane = separating_plane(X, y, "l2", heuristic=False)
+    assert (plane.proven, plane.bound) == (False, 0)
+    assert plane.nodes > 100
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_cbc_proves_the_same_optimum(seed):
     X, y, settings = random_problem(500 + seed, 50, 4, KINDS[seed])
