@@ -77,9 +77,10 @@ class Smooth:
 
 
 def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = None) -> Smooth:
-    """Fit the additive logistic model to all the cohort's columns."""
+    """Fit the additive logistic model to all the cohort's columns that are not excluded."""
     # Ties go to the first column, so the columns are taken by name and not as the table has them.
-    predictors = tuple(arranged(each, settings) for each in sorted(cohort.predictors, key=lambda each: each.name))
+    by_name = sorted(cohort.predictors, key=lambda each: each.name)
+    predictors = tuple(arranged(each, settings) for each in by_name if each.name not in settings.exclude)
     return Smooth(predictors, fit_additive([column_of(each, settings) for each in predictors], cohort.events, control))
 
 
@@ -106,7 +107,7 @@ def offered(smooth: Smooth, settings: Settings) -> list[int]:
     """The places of the columns that a build may add of its own accord: none, if the table looks like noise."""
     if not smooth.additive.signal:
         return []
-    taken = {*settings.require, *settings.exclude, *locked_columns(settings)}
+    taken = {*settings.require, *locked_columns(settings)}
     return [
         at
         for at, each in enumerate(smooth.predictors)
