@@ -20,7 +20,8 @@ def chance_warning(validation: Validation) -> str:
     if validation.useful:
         return ""
     if validation.kind == "resampled":
-        return "No useful card was found: in patients that the build did not see, it was no better than chance."
+        how = "too close to chance to rely on" if validation.auc.lower > 0.5 else "no better than chance"
+        return f"No useful card was found: in patients that the build did not see, it was {how}."
     return "In these patients the card was no better than chance."
 
 

@@ -26,6 +26,8 @@ class Predictions:
     risks: Floats | None
     weights: Floats
     """Equal within a resample and outcome. They add up to about 1 for each row of the cohort."""
+    population: int
+    """The number of people in the cohort."""
     stratified: bool = False
     """Whether the event rate was stated, and so is no source of error."""
 
@@ -104,7 +106,9 @@ def auc(predictions: Predictions) -> Measure | None:
     value = float(weights @ (placements * events))
     patients = _by_outcome(predictions.rows, events, predictions.rows.max() + 1).astype(bool).sum(axis=1)
     unbiased = np.sqrt(patients / np.maximum(patients - 1, 1))[outcome]
-    return Measure(value, np.bincount(predictions.people, weights * unbiased * (placements - value)))
+    return Measure(
+        value, np.bincount(predictions.people, weights * unbiased * (placements - value), predictions.population)
+    )
 
 
 def roc_curve(predictions: Predictions) -> Numbers:
@@ -168,7 +172,7 @@ def _measure(predictions: Predictions, value: float, effects: Floats) -> Measure
         outcome = predictions.events.astype(np.intp)
         means = np.bincount(outcome, weights * effects) / np.maximum(np.bincount(outcome, weights), 1e-300)
         effects = effects - means[outcome]
-    return Measure(value, np.bincount(predictions.people, weights * effects))
+    return Measure(value, np.bincount(predictions.people, weights * effects, predictions.population))
 
 
 def estimate(name: str, measure: Measure, widening: float, fewest: float) -> Estimate:

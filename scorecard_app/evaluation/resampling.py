@@ -13,8 +13,7 @@ from scorecard_app.words import count
 from solvers.arrays import Flags, Floats, Integers
 
 FEWEST_PER_OUTCOME = 3
-_PROBE = 500
-_INSTABILITY = 1.0
+_PROBE = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +77,7 @@ class Resampling:
         disagreement = float(ranks.var(axis=0, ddof=1).mean()) / whole
         # Resamples that share more patients agree more, whatever the build.
         overlap = 1 if self.plan.scheme == "bootstrap" else (self.plan.folds or 2) - 1
-        return 1 + min(1.0, _INSTABILITY * disagreement * overlap**0.5)
+        return 1 + min(1.0, disagreement * overlap**0.5)
 
 
 def people_of(cohort: Cohort) -> Integers:
@@ -120,9 +119,9 @@ def sized_plan(plan: Plan, rows: int, fewest: int, *, exact: bool) -> Plan:
 
 def probe_ranks(scores: Floats) -> Floats:
     """The centred ranks of the same few hundred patients, by which resamples' models are compared."""
-    probe = np.nan_to_num(scores[:: -(-len(scores) // _PROBE)])
+    probe = scores[:: -(-len(scores) // _PROBE)]
     ordered = np.sort(probe)
-    return (np.searchsorted(ordered, probe) + np.searchsorted(ordered, probe, side="right")) / (2 * len(probe)) - 0.5
+    return (ordered.searchsorted(probe) + ordered.searchsorted(probe, "right")) / (2 * len(probe)) - 0.5
 
 
 def training_weight(training_auc: float, held_out_auc: float) -> float:

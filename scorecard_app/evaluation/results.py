@@ -1,5 +1,6 @@
 """What a validation found. These are aggregates only, so a study can save them and print them without the data."""
 
+import math
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ Role = Literal["card", "continuous", "smooth", "existing"]
 Kind = Literal["resampled", "external", "apparent"]
 Numbers = tuple[float, ...]
 Counts = tuple[int, ...]
+_Z99_OVER_Z95 = 2.5758 / 1.96
 
 
 class Estimate(Struct, frozen=True, array_like=True):
@@ -215,9 +217,21 @@ class Validation(Struct, frozen=True, kw_only=True):
         return self.card.estimates["auc"]
 
     @property
+    def stated_prevalence(self) -> float | None:
+        """The true event rate of a case-control sample."""
+        return self.prevalence if self.corrected else None
+
+    @property
     def useful(self) -> bool:
-        """Whether the card tells patients apart, and its whole interval lies above chance."""
-        return len(self.totals) > 1 and self.auc.lower > 0.5
+        """Whether the card tells patients apart, and its AUC's interval lies above chance.
+
+        For a built card that interval is the 99% one. Anyone can try column after column, and at 95% one table of
+        pure noise in forty would give a card that is called validated.
+        """
+        if len(self.totals) < 2 or self.auc.lower <= 0.5:
+            return False
+        value, lower = (math.log(each / (1 - each + 1e-3)) for each in (self.auc.value, self.auc.lower))
+        return self.kind != "resampled" or value > _Z99_OVER_Z95 * (value - lower)
 
     @property
     def too_small(self) -> bool:

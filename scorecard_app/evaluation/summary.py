@@ -1,7 +1,7 @@
 """From the resamples' predictions to the aggregates that are shown and saved."""
 
+import contextlib
 import platform
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -88,6 +88,7 @@ def stack(setting: Setting, trials: Sequence[Trial], at: int, weight: float) -> 
         np.concatenate([trial.models[at].scores for trial in used]),
         np.concatenate(risks) if risks else None,
         weights,
+        int(setting.people.max()) + 1,
         stratified=setting.prevalence is not None,
     )
 
@@ -152,9 +153,9 @@ def summarise(
         totals=_totals(trials[-1].models[0].scores, setting.events),
         breakdowns=tuple(_breakdown(setting, trials, groups, own, card_rows) for groups in setting.groups),
         seed=card.settings.seed if card.settings else 0,
-        versions=_versions(),
+        versions=_versions(card),
     )
-    validation = replace(validation, thresholds=threshold_rows(validation))
+    validation = replace(validation, thresholds=threshold_rows(validation, card.risks, acts_at))
     return at_rule(validation, portable_rule(card.rule, card.risks), NOBODY if acts_at is None else acts_at)
 
 
@@ -297,7 +298,13 @@ def _totals(totals: Floats, events: Flags) -> tuple[tuple[float, float, int, int
     )
 
 
-def _versions() -> dict[str, str]:
-    libraries = {"NumPy": "numpy", "pandas": "pandas", "SciPy": "scipy", "PuLP": "pulp"}
-    loaded = {name: str(sys.modules[module].__version__) for name, module in libraries.items() if module in sys.modules}
-    return {"Scorecard": __version__, "Python": platform.python_version(), **loaded}
+def _versions(card: Scorecard) -> dict[str, str]:
+    versions = {"Scorecard": __version__, "Python": platform.python_version(), "NumPy": np.__version__}
+    if card.settings is not None and card.settings.method != "bedside":
+        from importlib import metadata
+
+        for solver in ("highspy", "PuLP"):
+            # A bundled application holds the libraries without their metadata.
+            with contextlib.suppress(metadata.PackageNotFoundError):
+                versions[solver] = metadata.version(solver)
+    return versions

@@ -32,13 +32,13 @@ def ladder_of(risks: Risks) -> Ladder:
     return Ladder(lows, shares, patients, events)
 
 
-def risks_of(ladder: Ladder, prevalence: float) -> Risks:
+def risks_of(ladder: Ladder, prevalence: float | None) -> Risks:
     """As much of a risk table as the choice of a threshold needs."""
     rows = tuple(
         RiskRow(low=low, high=low, risk=risk, lower=risk, upper=risk, patients=patients, events=events)
         for low, risk, patients, events in zip(ladder.lows, ladder.risks, ladder.patients, ladder.events, strict=True)
     )
-    return Risks(intercept=0, slope=0, prevalence=prevalence, rows=rows)
+    return Risks(intercept=0, slope=0, prevalence=prevalence or sum(ladder.events) / sum(ladder.patients), rows=rows)
 
 
 def rows_of(ladder: Ladder, scores: Floats) -> Integers:
@@ -55,9 +55,9 @@ def cross_count(classes: Integers, card_rows: Integers, width: int, events: Flag
 
 def rule_for_row(risks: Sequence[float], at: int) -> Rule:
     """The rule that acts from this row of a card, in terms that other cards share: a round risk below the row's."""
-    low, high = risks[at - 1] if at else 0.0, risks[at]
     if not at:
-        return Rule("sensitivity", 1.0) if len(risks) == 1 else Rule("risk", min(high, 1e-6))
+        return Rule("risk", 1e-6)
+    low, high = risks[at - 1 : at + 1]
     middle = 1 / (1 + math.sqrt((1 - low) * (1 - high) / (low * high)))
     rounded = (round(middle, decimals) for decimals in range(2, 10))
     return Rule("risk", next((risk for risk in rounded if abs(risk - middle) < (high - low) / 5), high))
@@ -96,7 +96,7 @@ class _Counts:
         return shares
 
 
-def _first_rows(model: Performance, rule: Rule, total: float | None, prevalence: float) -> Integers:
+def _first_rows(model: Performance, rule: Rule, total: float | None, prevalence: float | None) -> Integers:
     """The lowest flagged row in each resample. On all the patients, a `total` overrides the rule."""
     firsts = []
     for at, ladder in enumerate(model.ladders):
@@ -161,12 +161,12 @@ def _differences(
 def at_rule(validation: Validation, rule: Rule, total: float) -> Validation:
     """The validation with a portable rule applied in every resample, and the finished card acting at `total`."""
     card = validation.card
-    card_firsts = _first_rows(card, rule, total, validation.prevalence)
+    card_firsts = _first_rows(card, rule, total, validation.stated_prevalence)
     models = []
     for model in validation.models:
         rate = validation.prevalence if validation.corrected else model.events / model.patients, validation.corrected
         counts = _Counts(model.tested, card)
-        firsts = card_firsts if model is card else _first_rows(model, rule, None, validation.prevalence)
+        firsts = card_firsts if model is card else _first_rows(model, rule, None, validation.stated_prevalence)
         flagged = counts.classes >= firsts[counts.resamples]
         shares = counts.shares(flagged, model.training_weight)
         estimates = _without(model.estimates) | figures(shares, model.effective, *rate)
@@ -195,17 +195,18 @@ def _within_groups(breakdown: Breakdown, card: Performance, firsts: Integers) ->
     return replace(breakdown, groups=tuple(groups))
 
 
-def threshold_rows(validation: Validation) -> tuple[ThresholdRow, ...]:
+def threshold_rows(validation: Validation, risks: Risks | None, acts_at: float | None) -> tuple[ThresholdRow, ...]:
     """Every total at which the finished card could act, short of flagging everyone."""
     card, rate = validation.card, (validation.prevalence, validation.corrected)
     ladder, counts = card.ladders[-1], _Counts(card.tested, card)
     resampled = validation.kind == "resampled"
+    printed = ladder.lows if risks is None else {acts_at, *(row.low for row in risks.rows[1:])}
     rows = []
     for at, total in enumerate(ladder.lows[1:], start=1):
-        if resampled and ladder.risks[at] == ladder.risks[at - 1]:
+        if total not in printed or (resampled and ladder.risks[at] == ladder.risks[at - 1]):
             continue
         rule = rule_for_row(ladder.risks, at) if resampled else Rule("total", total)
-        flagged = counts.card_rows >= _first_rows(card, rule, total, validation.prevalence)[counts.resamples]
+        flagged = counts.card_rows >= _first_rows(card, rule, total, validation.stated_prevalence)[counts.resamples]
         estimates = figures(counts.shares(flagged, card.training_weight), card.effective, *rate)
         training = _values(figures(counts.shares(flagged, 1), card.effective, *rate)) if resampled else {}
         rows.append(ThresholdRow(total=total, rule=rule, estimates=estimates, training=training))

@@ -14,11 +14,12 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.resampling import Resampling, probe_ranks
 from scorecard_app.evaluation.results import Equation, Ladder
-from scorecard_app.evaluation.thresholds import ladder_of, rows_of
+from scorecard_app.evaluation.thresholds import ladder_of
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Flags, Floats, Integers
 from solvers.control import Control
 
+_PICKS = np.arange(4 * MOST_ROWS)
 _CARD_SHARE = 0.75
 """Of a resample's time, what the card may take. The rest is kept for the model with unrestricted weights."""
 
@@ -167,15 +168,14 @@ def scored_model(
 
 
 def fixed_card(card: Scorecard, totals: Floats, events: Flags, acts_at: float | None) -> Scored:
-    """A card as it stands. Its ladder has the card's own rows, or every total if it has no risks."""
-    if card.risks is None:
-        lows = _even_rows(totals, events)
-    else:
-        lows = np.array([row.low for row in card.risks.rows], dtype=np.float64)
+    """A card as it stands. Its ladder has every total, so that it serves any threshold that the card gets later."""
+    lows = _even_rows(totals, events)
+    if card.risks is not None:
+        lows = np.union1d(totals, [row.low for row in card.risks.rows])
     if acts_at is not None:
         lows = np.union1d(lows, [acts_at])
     risks = fit_risks(totals, events, lows) if card.risks is None else card.risks
-    places = rows_of(Ladder(tuple(lows.tolist()), (), (), ()), totals)
+    places = np.searchsorted(lows[1:], totals, side="right")
     patients, cases = (tuple(np.bincount(each, minlength=len(lows)).tolist()) for each in (places, places[events]))
     ladder = Ladder(tuple(lows.tolist()), tuple(risks.at(lows).tolist()), patients, cases)
     return Scored(totals, None if card.risks is None else risks.at(totals), ladder, probe_ranks(totals))
@@ -183,14 +183,11 @@ def fixed_card(card: Scorecard, totals: Floats, events: Flags, acts_at: float | 
 
 def _even_rows(scores: Floats, events: Flags) -> Floats:
     """The lowest score of each row: every score if they are few, or else even steps along the ROC curve."""
-    ordered = np.sort(scores)
-    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    if len(distinct) <= MOST_ROWS:
+    groups = np.sort(scores[events]), np.sort(scores[~events])
+    picks = np.sort(np.concatenate([group[len(group) * _PICKS // len(_PICKS)] for group in groups]))
+    if np.count_nonzero(picks[1:] != picks[:-1]) < MOST_ROWS and len(distinct := np.unique(scores)) <= MOST_ROWS:
         return distinct
-    cases = np.searchsorted(np.sort(scores[events]), distinct)
-    travelled = (cases / events.sum() + (np.searchsorted(ordered, distinct) - cases) / (~events).sum()) / 2
-    places = np.searchsorted(travelled, np.arange(MOST_ROWS) / MOST_ROWS)
-    return distinct[np.unique(np.minimum(places, len(distinct) - 1))]
+    return np.unique(picks[:: len(picks) // MOST_ROWS])
 
 
 def plain_auc(scores: Floats, events: Flags) -> float:

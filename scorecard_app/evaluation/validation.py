@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.cards.methods import METHODS
-from scorecard_app.cards.risks import choose_threshold
+from scorecard_app.cards.risks import Risks, choose_threshold
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
@@ -202,8 +202,9 @@ def _test_fixed(
     if card.risks is None and acts_at is None:
         threshold = choose_threshold(risks_of(scored.ladder, setting.rate), card.rule)
         acts_at = threshold.total if threshold else None
-    fitted_here = card.risks is None or _fitted_to(card, totals, events)
-    if fitted_here and card.risks is not None and card.origin != "entered":
+    fitted_here = card.risks is None or _fitted_to(card.risks, totals, events)
+    own_tables = filter(None, (card.risks, card.first_risks))
+    if card.origin != "entered" and any(_fitted_to(risks, totals, events) for risks in own_tables):
         kind = "apparent"
     others = (
         scored_model(rival.scores, events, everyone, everyone, prevalence, held_total=rival.held_total)
@@ -217,8 +218,7 @@ def _test_fixed(
     return replace(validation, fitted_here=fitted_here)
 
 
-def _fitted_to(card: Scorecard, totals: Floats, events: Flags) -> bool:
-    """Whether each row of the card's risk table counts exactly these patients and events."""
-    assert card.risks is not None
-    counts = np.bincount(2 * card.risks.positions(totals) + events, minlength=2 * len(card.risks.rows))
-    return counts.reshape(-1, 2).tolist() == [[row.patients - row.events, row.events] for row in card.risks.rows]
+def _fitted_to(risks: Risks, totals: Floats, events: Flags) -> bool:
+    """Whether each row of the risk table counts exactly these patients and events."""
+    counts = np.bincount(2 * risks.positions(totals) + events, minlength=2 * len(risks.rows))
+    return counts.reshape(-1, 2).tolist() == [[row.patients - row.events, row.events] for row in risks.rows]

@@ -9,6 +9,7 @@ from scorecard_app.evaluation.intervals import Z95
 from scorecard_app.evaluation.results import Estimate, Performance, Validation
 from scorecard_app.words import count, number, percent
 
+_NOTICEABLE = 0.03
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "fairly well"), (0.6, "only weakly"), (0.0, "very weakly"))
 
 
@@ -56,7 +57,7 @@ def _how_good(card: Scorecard, validation: Validation) -> str:
         return f"In these patients the card has {auc}. That is a training figure, and flatters it, because {why}."
     who = "patients that the build did not see" if validation.kind == "resampled" else "these patients"
     name = "score" if card.origin == "entered" else "card"
-    return f"In {who}, the {name} tells those with the event from those without it {grade}: {auc}."
+    return f"In {who}, the {name} tells the two outcomes apart {grade}: {auc}."
 
 
 def _rounding_cost(validation: Validation) -> str:
@@ -66,7 +67,7 @@ def _rounding_cost(validation: Validation) -> str:
     if not validation.useful:
         smooth = validation.model("smooth")
         if smooth is not None and smooth.estimates["auc"].lower > 0.5:
-            return f"A model on all the columns does find a pattern: AUC {with_interval(smooth.estimates['auc'])}."
+            return f"A model on all the columns may do better: AUC {with_interval(smooth.estimates['auc'])}."
         return "A model with unrestricted weights on all the columns was not shown to do better than chance either."
     lost = model.differences["auc"]
     opening = "cost" if lost.lower > 0 else "made no clear difference" if lost.upper > 0 else "cost nothing"
@@ -137,7 +138,7 @@ def threshold_sentences(card: Scorecard, validation: Validation) -> tuple[str, .
     if card.threshold is None:
         opening = f"The card has no action threshold. Its rule is {rule.describe()}."
     else:
-        why = "" if rule.kind == "total" else f", by the rule of {rule.describe()}"
+        why = "" if rule.kind == "total" else f" (the rule: {rule.describe()})"
         opening = f"The card acts at a total of {number(card.threshold.total)} or more{why}."
     if validation.kind == "resampled":
         same = f", as {validation.rule.describe()}," if rule.kind == "total" else ""
@@ -151,7 +152,18 @@ def threshold_sentences(card: Scorecard, validation: Validation) -> tuple[str, .
         "patients, and misses {:,} ({:,} to {:,}) of the ".format(*missed)
         + f"{count(events, 'event')}."
     )
-    return opening, found
+    return opening, found, *_own_step(card, validation)
+
+
+def _own_step(card: Scorecard, validation: Validation) -> tuple[str, ...]:
+    """Totals come in steps, so the finished card can sit well to one side of what its rule gives on average."""
+    names = "sensitivity", "specificity"
+    for row in validation.thresholds:
+        apart = max(abs(row.estimates[name].value - validation.card.estimates[name].value) for name in names)
+        if card.threshold and row.total == card.threshold.total and apart >= _NOTICEABLE:
+            own = " and ".join(f"{name} {percent(row.estimates[name].value)}" for name in names)
+            return (f"Totals come in steps, and at this card's own step expect nearer {own}.",)
+    return ()
 
 
 def target_warning(card: Scorecard, validation: Validation) -> str:

@@ -10,7 +10,7 @@ from scorecard_app.reports.accuracy_sentences import (
     with_interval,
 )
 from scorecard_app.reports.table import Table
-from scorecard_app.words import count, number, percent, risk_percent
+from scorecard_app.words import count, number, percent
 
 FIGURES = {
     "auc": "AUC",
@@ -128,7 +128,7 @@ def threshold_table(card: Scorecard, validation: Validation) -> Table:
         cells += [_value(name, found[name].value if name in found else None, 0) for name in ("ppv", "npv", "flagged")]
         cells.append(f"{round(validation.cohort.events * (1 - found['sensitivity'].value)):,}")
         if resampled:
-            cells.insert(1, percent(row.rule.value, 1))
+            cells.insert(1, f"{number(round(100 * row.rule.value, 6))}%")
             cells.append(" / ".join(percent(row.training[name]) for name in ("sensitivity", "specificity")))
         rows.append(tuple(cells))
     header = ["Act at total", "Sensitivity", "Specificity", "PPV", "NPV", "Flagged", "Missed"]
@@ -173,7 +173,7 @@ def subgroup_table(validation: Validation, breakdown: Breakdown) -> Table:
             with_interval(group.estimates["auc"]) if "auc" in group.estimates else NONE,
             *(_figure(name, group.estimates, 0) for name in ("sensitivity", "specificity")),
             percent(group.observed, 1),
-            NONE if group.predicted is None else risk_percent(group.predicted),
+            NONE if group.predicted is None else percent(group.predicted, 1),
         )
         for group in breakdown.groups
     )

@@ -71,14 +71,15 @@ def report_sections(
     card: Scorecard, validation: Validation, externals: Sequence[Validation] = (), chosen_among: int = 1
 ) -> list[Section]:
     """Everything that the report says, in order."""
-    summary = [*sentences.verdict(card, validation), *sentences.rival_sentences(validation)]
+    summary = [" ".join(sentences.verdict(card, validation)), *sentences.rival_sentences(validation)]
     summary += [f"{sentences.headline(each)}. {' '.join(sentences.verdict(card, each))}" for each in externals]
     equations = [*patients.risk_equation(card), *map(patients.equation_table, validation.models)]
     versions = ", ".join(f"{name} {version}" for name, version in validation.versions.items())
+    made = f" The card dates from {card.date}." if card.date else ""
     return [
-        Section("Summary", [" ".join(summary[:3]), *summary[3:]]),
+        Section("Summary", summary),
         Section("Methods", methods_paragraphs(card, validation, chosen_among)),
-        Section("Patients", [*_patients(card, validation), patients.left_out_table(validation.cohort)]),
+        Section("Patients", [*_patients(card, validation), patients.left_out_table(validation.cohort)], new_page=True),
         Section("The card", [], new_page=True, holds_card=True),
         Section(sentences.headline(validation), _results(card, validation), new_page=True),
         *(
@@ -91,7 +92,7 @@ def report_sections(
         ),
         Section("Limitations", [list(limitations(card, validation, externals, chosen_among))]),
         Section("Equations", equations if any(equations) else ["This score has points, but no risks."]),
-        Section("Versions and seed", [f"{versions}. Seed {validation.seed}.", card.date and f"Card made {card.date}."]),
+        Section("Versions and seed", [f"{versions}. Seed {validation.seed}.{made}"]),
         Section("What TRIPOD+AI also asks, and only the authors can say", [list(_FOR_AUTHORS)]),
     ]
 

@@ -30,10 +30,15 @@ def _making(card: Scorecard, validation: Validation, chosen_among: int) -> Itera
         if card.origin == "edited":
             yield "The user then edited the card by hand, with the results in view."
         elif card.search is not None:
-            yield f"The search ended with: {card.search.describe().lower()}."
+            yield f"The result is the {card.search.describe().lower()}."
     if card.risks is not None:
         shrunk = ", its slope shrunk for the number of parameters fitted" * (card.origin == "built")
         yield f"Totals were turned into risks by logistic regression on the total{shrunk}."
+    if card.recalibrated_on:
+        yield (
+            f"The risks on the card were then recalibrated on {card.recalibrated_on}, with the points unchanged. "
+            "The results below were obtained before that."
+        )
     yield f"The rule for the action threshold was {card.rule.describe()}."
     if chosen_among > 1:
         yield f"This card was chosen among {chosen_among} that were tried on the same patients."
@@ -56,7 +61,8 @@ def _build(settings: Settings, candidates: int | None) -> Iterator[str]:
         norm = f", under the {NORMS[settings.norm]} norm" if "norm" in method.options else ""
         tuned = "tuned by inner cross-validation" if settings.tune_cost else f"= {number(settings.cost)}"
         cost = f", with C {tuned}" if "cost" in method.options else ""
-        yield f"Numbers were cut into equal, round steps, and given weights ({levels}) by: {method.published}{norm}{cost}."
+        yield f"Numbers were cut into equal, round steps, and each step or category got a weight ({levels})."
+        yield f"The method was “{method.published}”{norm}{cost}."
     if others := settings.describe()[2:]:
         yield f"Other settings: {'; '.join(others)}."
 
@@ -88,7 +94,7 @@ def _testing(card: Scorecard, validation: Validation) -> Iterator[str]:
 
 def _measuring(validation: Validation) -> Iterator[str]:
     if validation.kind == "resampled":
-        yield "The AUC was calculated within each resample and then averaged, so different cards' totals were never pooled."
+        yield "The AUC was calculated within each resample and averaged: different cards' totals were never pooled."
     yield (
         "Intervals are 95%. Those of the AUC (DeLong's method), the Brier score and the calibration slope and "
         "intercept come from each patient's influence on the figure"
@@ -97,6 +103,7 @@ def _measuring(validation: Validation) -> Iterator[str]:
     )
     yield "Clinical use was assessed by net benefit, against treating all or none."
     if validation.sample_size is not None:
+        yield "A card was called useful only if the 99% interval of its AUC lay above 0.5."
         yield "The sample size needed was calculated by the criteria of Riley et al. (BMJ 2020;368:m441)."
     yield prevalence_sentence(validation)
 
@@ -130,7 +137,7 @@ def _limitations(
             "threshold that were chosen after seeing results are outside that test."
         )
     if shaky := [name for name in card.columns if validation.chosen.get(name, 1) < _STABLE]:
-        yield f"The choice of items is unstable: under {percent(_STABLE)} of the resamples chose {listing(shaky, 'or')}."
+        yield f"The items are unstable: under {percent(_STABLE)} of the resamples chose {listing(shaky, 'or')}."
     slope = validation.card.estimates.get("slope")
     if validation.useful and slope is not None and not slope.lower <= 1 <= slope.upper:
         yield f"The calibration slope differs from 1: the risks are too {'extreme' if slope.value < 1 else 'cautious'}."
@@ -139,8 +146,11 @@ def _limitations(
             f"{percent(cohort.incomplete / cohort.patients, 1)} of the patients lacked an item. Gaps got one fixed "
             "value, as they will at the bedside; there was no multiple imputation."
         )
+    if card.recalibrated_on:
+        yield f"The recalibrated risks have not been tested in patients other than those of {card.recalibrated_on}."
     if validation.corrected:
         yield "The risks rest on the stated event rate, and on cases and controls that are typical of their groups."
     if not validation.breakdowns:
         yield "Accuracy was not examined within subgroups, such as sex, age or ethnic group."
-    yield "The outcome is treated as yes or no, without censoring or competing risks. Points show association, not cause."
+    yield "The outcome is treated as yes or no, without a model of censoring or competing risks."
+    yield "Points show association, and not cause: changing an item need not change the risk."

@@ -82,7 +82,7 @@ class AccuracyTab(QWidget):
         self._results.hide()
 
     def show_validation(self, card: Scorecard, validation: Validation, externals: Sequence[Validation] = ()) -> None:
-        """Show the card's validation. Its external tests can be chosen from a list, and a new one comes to the front."""
+        """Show the card's validation. External tests are chosen from a list, and a new one comes to the front."""
         before, shown = len(self._validations), self.sources.currentIndex()
         self._card, self._validations = card, (validation, *externals)
         added = len(self._validations) - before
