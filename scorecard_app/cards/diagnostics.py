@@ -112,15 +112,18 @@ class View:
     """Each classifier's score over the grid, with a row for each place up. Its boundary is where that is zero."""
 
 
-def course_of(answer: "Plane | DiscreteSvm", subject: str, design: Design, control: Control) -> Course:
-    """How the solver's search went. Nothing is claimed as proven on items that were chosen in a hurry."""
+def course_of(answer: "Plane | DiscreteSvm", subject: str, design: Design, control: Control, *, exact: bool) -> Course:
+    """How the solver's search went. Nothing is claimed as proven on items that were chosen in a hurry.
+
+    An `exact` search without a proof was cut short even if a moment is left, since CBC must stop a little early.
+    """
     hurried = not design.smooth.additive.finished
     proven = answer.proven and not hurried
     search = Search(
         objective=answer.objective,
         bound=answer.bound,
         proven=proven,
-        cut_short=hurried or (control.over and not proven),
+        cut_short=hurried or ((exact or control.over) and not proven),
         subject=subject,
     )
     kept = np.linspace(0, len(answer.trace) - 1, min(len(answer.trace), MOST_MOMENTS))

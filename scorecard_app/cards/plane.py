@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scorecard_app.cards.diagnostics import course_of
+from scorecard_app.cards.diagnostics import course_of, standing_of
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.linear import fit_without_items, range_scaled, standardised
 from scorecard_app.cards.plane_diagnostics import ON_PLANE, plane_diagnostics
@@ -23,6 +23,8 @@ SUBJECT = "plane before rounding"
 _ORDERS = {"l1": 1.0, "l2": 2.0, "linf": math.inf}
 _CROWDED = 0.25
 """With a larger share of the patients on it, a plane is no fit at all."""
+_CHANCE = 0.55
+"""Nor is it one if its card has a lower AUC than this, as when it follows a few outliers."""
 _SCALES = 40
 _SLACK = 0.005
 """The share of the distances' variance that may be given up for smaller points."""
@@ -57,11 +59,11 @@ def fit_design(design: Design, settings: Settings, control: Control) -> Fit:
         )
     except CbcError as error:
         raise InputError(str(error)) from error
-    course = course_of(plane, SUBJECT, design, control)
+    course = course_of(plane, SUBJECT, design, control, exact=not settings.quick)
     model = scaled.model(plane.weights, -plane.threshold)
     distances = scaled.rows @ plane.weights - plane.threshold
     points, scale = rounded(design, plane.weights * per_step, distances, weights)
-    cautions = _cautions(distances, points, settings)
+    cautions = _cautions(design, distances, points, settings)
     unrounded = scale * plane.weights * per_step
     return Fit(
         items=design.items(points),
@@ -72,7 +74,7 @@ def fit_design(design: Design, settings: Settings, control: Control) -> Fit:
         diagnostics=lambda _: plane_diagnostics(
             design, settings, scaled, plane, clearance, course, cautions, unrounded, points
         ),
-        cautions=cautions,
+        cautions=(*cautions, *design.turns(points)),
     )
 
 
@@ -113,7 +115,7 @@ def rounded(design: Design, per_step: Floats, distances: Floats, weights: Floats
     return points, float(points @ covariance @ per_step / (per_step @ covariance @ per_step + 1e-300))
 
 
-def _cautions(distances: Floats, points: Floats, settings: Settings) -> tuple[str, ...]:
+def _cautions(design: Design, distances: Floats, points: Floats, settings: Settings) -> tuple[str, ...]:
     on_plane = int((np.abs(distances) <= ON_PLANE).sum())
     remedy = "Turn off “As published”." if settings.as_published else "Try another norm, or another method."
     if on_plane > _CROWDED * len(distances):
@@ -128,4 +130,9 @@ def _cautions(distances: Floats, points: Floats, settings: Settings) -> tuple[st
         )
     if not points.any():
         return ("Every weight was rounded to zero, since none of the allowed points follows the plane. Allow others.",)
+    if standing_of(design.counts @ points, design.cohort.events).auc < _CHANCE:
+        return (
+            "This plane is not a good fit: its card ranks even the training patients by little more than chance. "
+            + remedy,
+        )
     return ()

@@ -51,6 +51,7 @@ def equal_steps(known: Floats, fewest: int, limits: tuple[float, float]) -> Floa
     if not len(lone):
         return runs[0]
     low, high, median = known[fewest - 1], known[-fewest], known[len(known) // 2]
+    # Steps must be wide enough for a full set of bands to span the central 80% of the values.
     central = known[len(known) * 9 // 10] - known[len(known) // 10] or high - low
     precision = _precision(known)
     places = np.arange(-_REACH, _REACH)[:, None] + np.arange(MOST_BANDS - 1)
@@ -59,7 +60,7 @@ def equal_steps(known: Floats, fewest: int, limits: tuple[float, float]) -> Floa
         for width, start in _LATTICES:
             step = width * 10.0**power
             too_fine = math.gcd(width, start) % 10 ** max(precision - power, 0)
-            if too_fine or not central / 16 < step * (1 + 1e-9) < high - low:
+            if too_fine or not central / MOST_BANDS < step * (1 + 1e-9) < high - low:
                 continue
             multiples = (places + np.floor(median / step + 1e-9)) * width + start
             # Whole numbers divided by a power of ten are the numbers that one would type.

@@ -22,6 +22,8 @@ from solvers.control import Control
 
 MOST_GROUPS = 5
 """A category with more values has its most alike joined, since each further indicator multiplies an exact search."""
+_TURN = 0.5
+"""The rise in log-odds, at both ends of a number's range, from which a card must say that it scores only one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,23 @@ class Design:
     def items(self, weights: Floats) -> tuple[Item, ...]:
         """The card's items. Those whose weights are all zero are left off."""
         return tuple(steps.scored(own) for steps, own in self.shares(weights) if own.any())
+
+    def turns(self, weights: Floats) -> tuple[str, ...]:
+        """A caution for each number on the card whose risk also rises at the end that scores least."""
+        cautions = []
+        for steps, own in self.shares(weights):
+            if steps.span is not None and own[0]:
+                item = steps.scored(own)
+                predictor = self.cohort.predictor(item.column)
+                marks = np.nanquantile(predictor.values, np.linspace(0.02, 0.98, 25))
+                rising = item.points[-1] > item.points[0]
+                curve = self.smooth.effect(replace(predictor, values=marks if rising else marks[::-1]))
+                if min(curve[0], curve[-1]) - curve.min() > _TURN:
+                    cautions.append(
+                        f"Risk rises at both ends of {item.name}, but {'low' if rising else 'high'} values earn "
+                        "nothing extra, since this method’s points run one way. The bedside card can score both."
+                    )
+        return tuple(cautions)
 
     def only(self, columns: Iterable[str]) -> "Design":
         """The same for some of the items."""

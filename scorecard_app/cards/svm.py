@@ -69,7 +69,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         )
     except CbcError as error:
         raise InputError(str(error)) from error
-    course = course_of(answer, SUBJECT, design, control)
+    course = course_of(answer, SUBJECT, design, control, exact=settings.method == "milp")
     flagged = int((design.counts @ answer.weights + answer.intercept > 0).sum())
     one_sided = min(flagged, len(events) - flagged) < min(fewest_patients(len(events)), np.bincount(events).min() / 2)
     cautions = (_explanation(answer, settings, course.search.cut_short),) if one_sided else ()
@@ -81,7 +81,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         smooth=design.smooth,
         continuous=partial(continuous, design),
         diagnostics=partial(svm_diagnostics, design, settings, answer, cost, course, cautions, continuous),
-        cautions=cautions,
+        cautions=(*cautions, *design.turns(answer.weights)),
     )
 
 

@@ -31,7 +31,7 @@ class NormResult:
     settings: Settings
     card: Scorecard
     cautions: tuple[str, ...]
-    """Why the plane on all the patients is no good fit, if it is not."""
+    """What the method says of its card, such as that the plane is no good fit."""
     fitted: tuple[Sides, Sides]
     """All the patients, against the plane that was fitted to them."""
     unseen: tuple[Sides, Sides]

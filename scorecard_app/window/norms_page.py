@@ -11,6 +11,7 @@ from scorecard_app.reports.norm_figures import norm_cards_table, norm_charts, no
 from scorecard_app.window.chart_view import chart_grid
 from scorecard_app.window.table_view import TableView
 from scorecard_app.window.widgets import Page, button, plain_label, row
+from scorecard_app.words import listing
 
 if TYPE_CHECKING:
     from scorecard_app.evaluation.norms import NormComparison
@@ -38,9 +39,9 @@ class NormsPage(Page):
             button(f"Use the {NORMS[each.settings.norm]} card", partial(self.card_chosen.emit, each.settings))
             for each in comparison.results
         ]
-        for each in comparison.results:
-            if cautions := " ".join(each.cautions):
-                self.add(plain_label(f"{NORMS[each.settings.norm]}: {cautions}", "warning"))
+        for caution in dict.fromkeys(caution for each in comparison.results for caution in each.cautions):
+            norms = listing(NORMS[each.settings.norm] for each in comparison.results if caution in each.cautions)
+            self.add(plain_label(f"{norms}: {caution}", "warning"))
         self.add(
             chart_grid(norm_charts(comparison), height=210),
             row(*self.buttons, None),

@@ -61,6 +61,11 @@ def test_a_plane_with_nearly_everyone_on_it_is_no_success(norm):
     assert not built(cohort, **settings)[1].cautions
 
 
+def test_a_card_that_ranks_by_chance_is_no_success():
+    _, fit = built(method="plane", max_items=1, require=("Age",), directions={"Age": "falling"})
+    assert "little more than chance" in fit.cautions[0]
+
+
 def test_a_direction_binds_the_plane_itself():
     _, fit = built(directions={"Age": "falling"}, **TWO)
     assert fit.continuous(Control()).equation()[1][1] <= 0

@@ -40,7 +40,7 @@ def test_steps_are_equal_at_the_precision_of_the_data_and_never_thin(seed, centr
 def test_the_usual_bands_of_age_are_on_offer():
     offered = runs(np.random.default_rng(0).normal(65, 13, 900).round())
     assert {(50, 60, 70, 80), (55, 65, 75), (60, 65, 70, 75, 80)} <= set(offered)
-    assert {cuts[1] - cuts[0] for cuts in offered if len(cuts) > 1} <= {2, 5, 10, 20, 25, 50}
+    assert {cuts[1] - cuts[0] for cuts in offered if len(cuts) > 1} <= {5, 10, 20, 25, 50}
 
 
 def test_moments_equal_those_of_the_counts_themselves():
@@ -84,12 +84,18 @@ def test_many_categories_are_joined_by_their_risk():
     assert not even & odd
 
 
-def test_steps_cover_one_arm_of_a_risk_that_turns():
+def test_steps_cover_one_arm_of_a_risk_that_turns_and_the_card_says_so():
     random = np.random.default_rng(0)
     fever = random.normal(37.5, 1.2, 5000).round(1)
-    log_odds = -2 + 1.2 * np.maximum(fever - 37, 0) + 1.2 * np.maximum(36 - fever, 0)
+    log_odds = -2 + 1.2 * np.maximum(fever - 37, 0) + 0.8 * np.maximum(36.5 - fever, 0)
     cohort = cohort_of(random.random(5000) < 1 / (1 + np.exp(-log_odds)), Temperature=fever)
-    assert steps_of(design(cohort), "Temperature").item.cuts[0] >= 37
+    turning = design(cohort)
+    cuts = steps_of(turning, "Temperature").item.cuts
+    assert cuts[0] >= 37
+    assert cuts[1] - cuts[0] in (0.5, 1)
+    assert "both ends of Temperature, but low values" in turning.turns(np.ones(1))[0]
+    assert not turning.turns(np.zeros(1))
+    assert not design().turns(np.ones(len(design().labels)))
 
 
 @pytest.mark.parametrize("settings", [{}, {"score_gaps": ("Troponin", "Pressure"), "orders": {"Grade": GRADES}}])
