@@ -1,6 +1,7 @@
 """Invented cards for the tests of pages, exports and widgets."""
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from scorecard_app.cards.build import with_risks
@@ -76,3 +77,23 @@ def crowded_card():
     ]
     cautions = ("The cohort is too small for this many candidate items: 662 patients are needed.",)
     return card_of(*items, patients=20_000, validation=VALIDATED, cautions=cautions)
+
+
+def ward_patients(patients=600, seed=0, shift=0.0):
+    """Invented patients with the columns of `ward_card`. `shift` raises everyone's log-odds."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "Patient ID": [f"{at:04}" for at in range(patients)],
+            "Age": random.integers(20, 95, patients).astype(float),
+            "Lactate": random.gamma(3, 0.8, patients).round(1).clip(0.5, 9),
+            "Temperature": random.normal(37.4, 1.1, patients).round(1),
+            "Smoker": random.choice(["No", "Former", "Yes"], patients),
+            "Systolic": random.normal(118, 22, patients).round(),
+            "Diastolic": random.normal(72, 12, patients).round(),
+        }
+    )
+    log_odds = shift - 6.5 + 0.05 * table["Age"] + 0.7 * table["Lactate"] + 0.8 * (table["Systolic"] < 100)
+    table["Died"] = np.where(random.random(patients) < 1 / (1 + np.exp(-log_odds)), "Yes", "No")
+    table.loc[random.random(patients) < 0.05, "Lactate"] = np.nan
+    return table

@@ -138,7 +138,7 @@ def yes_category(predictor: Predictor) -> str | None:
 
 
 def entered_fields(score: KnownScore, matches: Mapping[Criterion, Match]) -> dict[str, object]:
-    """The card's fields for this score on these columns. A criterion with no column is left out, and the card says so."""
+    """The card's fields for this score on these columns. The card names any criterion that has no column."""
     items = []
     for line in score.lines:
         parts = tuple(_part(each, line.points, matches[each]) for each in line.criteria if each in matches)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scorecard_app.cards.items import Item, add_up
 from scorecard_app.cards.risks import Risks, Rule, Share, Threshold
@@ -13,6 +14,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.files import read_document, save_file
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.spellings import key_of, yes_or_no
 from scorecard_app.words import listing, percent
 from solvers.arrays import Floats, Integers
 from solvers.control import relative_gap
@@ -98,7 +100,10 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     @property
     def heading(self) -> str:
         """The user's title, or one made from the outcome."""
-        return self.title or f"Risk score: {self.outcome.describe()}"
+        outcome = self.outcome
+        if outcome.threshold is None and [yes_or_no(key_of(each)) for each in outcome.event_values] == [True]:
+            outcome = replace(outcome, event=None, also=())
+        return self.title or f"Risk score: {outcome.describe()}"
 
     @property
     def parts(self) -> tuple[Item, ...]:

@@ -93,13 +93,12 @@ def run(arguments: Namespace) -> None:
 
 def _check(arguments: Namespace) -> None:
     """Refuse what would fail at the end, before any work is done."""
-    from scorecard_app.reports.exports import check_export
-    from scorecard_app.reports.scored_sheet import check_target
+    from scorecard_app.reports.exports import SHEET_FORMATS, check_export
 
     for option in ("event", "follow_up", "prevalence", "recalibrate", "save_card"):
         if getattr(arguments, option) and not arguments.outcome:
             raise InputError(f"--{option.replace('_', '-')} needs the patients' outcomes. Add --outcome COLUMN.")
-    check_target(arguments.out, [arguments.file, arguments.card])
+    check_export(arguments.out, [arguments.file, arguments.card], SHEET_FORMATS)
     for path in arguments.save_card:
         check_export(path, [arguments.file])
         if Path(path).resolve() == Path(arguments.out).resolve():

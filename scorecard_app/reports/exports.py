@@ -1,6 +1,6 @@
 """Saving a card in the format that a file's name asks for."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from scorecard_app.cards.scorecard import Scorecard
@@ -14,13 +14,15 @@ CARD_FORMATS = {
     ".xlsx": "Excel workbook that scores a patient",
     ".html": "Calculator for a phone or browser",
 }
+SHEET_FORMATS = {".xlsx": "Excel workbook", ".csv": "Comma-separated text"}
+"""For a scored sheet."""
 
 
-def check_export(path: str | Path, protect: Iterable[str | Path] = ()) -> None:
-    """Raise InputError for a name that `export_card` would refuse, so that a caller can ask before a long build."""
+def check_export(path: str | Path, protect: Iterable[str | Path] = (), formats: Collection[str] = CARD_FORMATS) -> None:
+    """Raise InputError for a name that cannot be saved under, so that a caller can ask before a long job."""
     refuse_overwrite(Path(path), protect)
-    if Path(path).suffix.lower() not in CARD_FORMATS:
-        raise InputError(f"A card cannot be saved as {path}. End the name with {listing(CARD_FORMATS, 'or')}.")
+    if Path(path).suffix.lower() not in formats:
+        raise InputError(f"{path} is not a kind of file that can be saved. End the name with {listing(formats, 'or')}.")
 
 
 def export_card(

@@ -8,7 +8,6 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from pathlib import Path
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -16,14 +15,12 @@ import numpy as np
 from scorecard_app.cards.applying import Scores
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
-from scorecard_app.files import refuse_overwrite
 from scorecard_app.reports.card_wording import card_wording
 from scorecard_app.sheets.cells import Cells, Objects
 from scorecard_app.sheets.names import ADDED_BY_SCORING
 from scorecard_app.sheets.source import Source
 from scorecard_app.sheets.spellings import name_key
 
-SHEET_FORMATS = {".xlsx": "Excel workbook", ".csv": "Comma-separated text"}
 _EXCEL_ROWS = 1_048_576
 _RISK_FORMAT = '[<0.001]"<0.1%";[>0.999]">99.9%";0.0%'
 _PLAIN_NUMBER = re.compile(r"(?:-?[1-9][0-9]{0,8}|0|-0(?=\.0*[1-9]))(?:\.([0-9]{1,6}))?")
@@ -36,13 +33,6 @@ _TIME_FORMATS: dict[type, str] = {
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
 }
-
-
-def check_target(path: str | Path, protect: Iterable[str | Path] = ()) -> None:
-    """Raise InputError for a name under which a scored sheet cannot be saved."""
-    refuse_overwrite(Path(path), protect)
-    if Path(path).suffix.lower() not in SHEET_FORMATS:
-        raise InputError(f"The scored sheet cannot be saved as {path}. End the name with .xlsx or .csv.")
 
 
 def scored_sheet(card: Scorecard, source: Source, scores: Scores, suffix: str) -> bytes:
@@ -158,10 +148,11 @@ def _workbook(source: Source, columns: list[Cells], header: int, about: list[str
     for at, sentence in enumerate(about, 1):
         cell = notes.cell(at, 1, cell_text(sentence))
         cell.data_type, cell.alignment = "s", Alignment(wrap_text=True)
-    sample, styles = sheet["A1"], dict[str, int]()
+    styles: dict[str, int] = {}
 
     def style(number_format: str) -> int:
         if number_format not in styles:
+            sample = sheet[f"A{len(styles) + 2}"]
             sample.number_format = number_format
             styles[number_format] = sample.style_id
         return styles[number_format]
@@ -184,8 +175,8 @@ def _workbook(source: Source, columns: list[Cells], header: int, about: list[str
         written.append(_objects([markup(cell, formats.get(at, "General")) for cell in column.distinct]))
         longest = max(len(str(cell)) for cell in column.distinct[column.codes[header : header + 50]])
         sheet.column_dimensions[get_column_letter(at + 1)].width = min(max(longest + 3, 11), 40)
-    sample.number_format, sample.font = "General", Font(name="Calibri", size=11, bold=True)
-    bold = f'<c s="{sample.style_id}" t="inlineStr"'
+    sheet["A1"].font = Font(name="Calibri", size=11, bold=True)
+    bold = f'<c s="{sheet["A1"].style_id}" t="inlineStr"'
     lines = (
         f'<row r="{at + 1}">{"".join(row).replace(_TEXT_CELL, bold) if at == header else "".join(row)}</row>'
         for at, row in enumerate(_rows(columns, written))

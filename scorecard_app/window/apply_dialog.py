@@ -24,17 +24,19 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
 from scorecard_app.files import refuse_overwrite, save_file
 from scorecard_app.reports.accuracy_sentences import verdict
+from scorecard_app.reports.accuracy_tables import comparison_table
 from scorecard_app.reports.card_wording import item_title
+from scorecard_app.reports.exports import SHEET_FORMATS
 from scorecard_app.sheets.notes import Note
 from scorecard_app.window.apply_tasks import Preview, Request, preview, scored_content
 from scorecard_app.window.faults import show_error
 from scorecard_app.window.jobs import Jobs
+from scorecard_app.window.table_view import TableView
 from scorecard_app.window.widgets import Page, ask_save_path, button, literal, plain_label, row, set_role
 from scorecard_app.words import count, listing, percent
 from solvers.control import Control
 
 _READING, _SAVING = "applying", "saving scores"
-_FORMATS = {".xlsx": "Excel workbook", ".csv": "Comma-separated text"}
 
 
 class ApplyDialog(QDialog):
@@ -203,6 +205,7 @@ class ApplyDialog(QDialog):
             self.results.add(plain_label("External test", "heading"))
             sentences = " ".join(verdict(test.card, test.validation))
             self.results.add(plain_label(sentences, "good" if test.validation.useful else "error"))
+            self.results.add(TableView(comparison_table(test.card, test.validation)))
         for note in dict.fromkeys(filter(None, (*test.notes, test.obstacle))):
             self.results.add(plain_label(note, "info"))
 
@@ -224,7 +227,7 @@ class ApplyDialog(QDialog):
     def _ask_target(self) -> None:
         path = self._request.path
         suggestion = path.with_name(f"{path.stem} scored{'.csv' if path.suffix.lower() == '.csv' else '.xlsx'}")
-        if target := ask_save_path(self, "Save the scored sheet", suggestion, _FORMATS):
+        if target := ask_save_path(self, "Save the scored sheet", suggestion, SHEET_FORMATS):
             self.save_as(target)
 
     def _keep_test(self) -> None:

@@ -1,5 +1,6 @@
 """The form for a card's title, population, time span and advice."""
 
+from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QVBoxLayout
 
@@ -37,7 +38,7 @@ class WordingForm(Page):
     def show_card(self, card: Scorecard) -> None:
         """Fill the form afresh. A card without advice offers one range below its threshold and one from it."""
         self.title.setText(card.title)
-        self.title.setPlaceholderText(f"Risk score: {card.outcome.describe()}")
+        self.title.setPlaceholderText(replace(card, title="").heading)
         self.population.setText(card.population)
         self.time_span.setText(card.time_span)
         self.blockSignals(True)

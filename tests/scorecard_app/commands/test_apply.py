@@ -1,0 +1,196 @@
+import csv
+import datetime
+import json
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+from sklearn.metrics import roc_auc_score
+
+from scorecard_app import build_card, load_card, read_sheet
+from scorecard_app.cli import main
+from scorecard_app.reports.card_text import card_text
+from scorecard_app.sheets.decisions import ColumnReading
+from tests.sample_cards import AGE, LACTATE, SMOKER, card_of, ward_card, ward_patients
+
+CARD = card_of(
+    replace(AGE, reading=ColumnReading(missing=("999",))),
+    LACTATE,
+    replace(SMOKER, reading=ColumnReading(merged={"Pipe": "Yes"})),
+)
+
+
+@pytest.fixture
+def apply(tmp_path, monkeypatch, capsys):
+    """Runs the command in an empty folder, and gives its JSON or its message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(sheet, *options, card=CARD, out="out.csv", status=0):
+        card.save("card.json")
+        if isinstance(sheet, pd.DataFrame):
+            sheet.to_csv("new.csv", index=False)
+        elif "\n" in sheet:
+            (tmp_path / "new.csv").write_text(sheet, encoding="utf-8")
+        name = sheet if isinstance(sheet, str) and "\n" not in sheet else "new.csv"
+        assert main(["apply", "card.json", name, "--out", out, "--json", *options]) == status
+        printed = capsys.readouterr()
+        return printed.err if status else json.loads(printed.out)
+
+    return run
+
+
+def rows_of(path, delimiter=","):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.reader(stream, delimiter=delimiter))
+
+
+def test_the_cards_decisions_are_applied_and_every_doubt_is_counted(apply, tmp_path):
+    typed = "ID,Age,Lactate,Smoker\n007,75,4.0,pipe\n008,999,<2,no\n009,64,haemolysed,Vapes\n010,,,\n"
+    found = apply(typed)
+    rows = rows_of(tmp_path / "out.csv")
+    assert [",".join(row[:4]) for row in rows] == typed.splitlines()
+    assert rows[0][4:] == ["Total points", "Risk", "Items not known"]
+    assert [(row[4], row[6]) for row in rows[1:]] == [("8", "0"), ("1", "1"), ("0", "2"), ("1", "3")]
+    assert [float(row[5]) for row in rows[1:4]] == CARD.risks.at(np.array([8.0, 1, 0])).tolist()
+    assert rows[4][5] == ""
+    assert (found["patients"], found["incomplete"], found["validation"]) == (4, 3, None)
+    assert [warning.split(",")[0] for warning in found["warnings"]] == [
+        "“Lactate” has 1 cell with no readable number",
+        "“Smoker” has 1 cell with a category that the card does not have",
+    ]
+    header, *lines = typed.splitlines()
+    for line, among_many in zip(lines, rows[1:], strict=True):
+        apply(f"{header}\n{line}\n")
+        assert rows_of(tmp_path / "out.csv")[1] == among_many
+
+
+def test_a_missing_column_is_refused_by_name_and_can_be_mapped(apply, tmp_path):
+    typed = "Years=old,Lactate (mmol/L),Smoker\n80,1,No\n"
+    message = apply(typed, status=2)
+    assert "lacks “Age”" in message
+    assert '--map "Age=COLUMN"' in message
+    assert not (tmp_path / "out.csv").exists()
+    assert apply(typed, "--map", "Age=Years=old")["warnings"] == []
+    assert rows_of(tmp_path / "out.csv")[1][3] == "3"
+    assert "no column “Height”" in apply(typed, "--map", "Height=Smoker", status=2)
+
+
+def test_another_unit_is_never_taken_unasked_and_raises_a_warning(apply):
+    table = ward_patients(60)
+    assert apply(table)["warnings"] == []
+    table["Lactate"] *= 9
+    assert "outside the range" in apply(table)["warnings"][0]
+    table = table.rename(columns={"Lactate": "Lactate (mg/dL)"})
+    assert "Lactate (mg/dL)”: check the meaning and the unit" in apply(table, status=2)
+    assert "different unit (mg/dL)" in apply(table, "--map", "Lactate=Lactate (mg/dL)")["warnings"][0]
+
+
+def test_a_workbook_keeps_every_row_and_column_as_typed(apply, tmp_path):
+    rows = [
+        ["Ward 7 audit"],
+        [],
+        ["ID", "Bed", "Seen", "Age", "Lactate", "Smoker", "Risk", "Note"],
+        ["007", 7, datetime.datetime(2026, 1, 2, 3, 4), 80, 2.5, "Yes", 0.45, "=1+1"],
+        ["1E5", 12, datetime.datetime(2026, 1, 3), 30, "n/a", "No", 0.5, " Ώρα <b>&\n"],
+        [],
+        ["010", 3, datetime.datetime(2026, 1, 4), 66, 1, "No", 0.1, "-2+3"],
+    ]
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.active["H4"].data_type = "s"
+    book.active["B4"].number_format, book.active["G4"].number_format = "000", "0%"
+    book.save(tmp_path / "new.xlsx")
+    apply("new.xlsx", out="out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [row[:8] for row in sheet.values] == list(book.active.values)
+    assert [cell.value for cell in sheet["I"]] == [None, None, "Total points", 6, 0, None, 1]
+    assert sheet["J3"].value == "Risk (2)"
+    assert (sheet["H4"].data_type, sheet["B4"].number_format, sheet["G4"].number_format) == ("s", "000", "0%")
+    assert read_sheet(tmp_path / "out.xlsx").table["Total points"].tolist() == [6, 0, 1]
+    apply("new.xlsx")
+    written = rows_of(tmp_path / "out.csv")
+    assert written[3][:8] == ["007", "007", "2026-01-02 03:04:00", "80", "2.5", "Yes", "0.45", "'=1+1"]
+    assert (written[4][7], written[6][7]) == (" Ώρα <b>&\n", "'-2+3")
+
+
+def test_text_keeps_its_delimiter_and_becomes_numbers_only_where_nothing_is_lost(apply, tmp_path):
+    typed = "ID;Age;Lactate;Smoker;Base;Dip\n007;80;2,5;Yes;-1,5;++\n1234567890123456789;30;1,5;No;+2;-\n"
+    apply(typed)
+    rows = rows_of(tmp_path / "out.csv", ";")
+    assert [";".join(row[:6]) for row in rows] == typed.splitlines()
+    assert rows[1][7].startswith("0,")
+    apply("ID,Age,Lactate,Smoker\n007,80,2.50,Yes\n1234567890123456789,30,1,No\n", out="out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [row[:3] for row in sheet.values][1:] == [("007", 80, 2.5), ("1234567890123456789", 30, 1)]
+    assert sheet["C2"].number_format == "0.00"
+
+
+@pytest.mark.parametrize(
+    ("options", "out", "cause"),
+    [
+        ((), "new.csv", "never written to"),
+        ((), "out.txt", ".xlsx or .csv"),
+        (("--recalibrate",), "out.csv", "Add --outcome"),
+        (("--outcome", "Dead"), "out.csv", "no column “Dead”"),
+        (("--outcome", "Age"), "out.csv", "A test needs both"),
+        (("--outcome", "Died", "--recalibrate"), "out.csv", "at least 10"),
+        (("--outcome", "Died", "--prevalence", "5"), "out.csv", "between 0 and 1"),
+        (("--outcome", "Died", "--save-card", "out.xlsx"), "out.xlsx", "its own name"),
+    ],
+)
+def test_bad_requests_write_nothing(apply, tmp_path, options, out, cause):
+    assert cause in apply(ward_patients(20), *options, out=out, status=2)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["card.json", "new.csv"]
+
+
+def test_an_external_test_has_the_true_figures_and_goes_on_the_card(apply):
+    card, table = ward_card(), ward_patients(seed=5)
+    table["Status"] = table.pop("Died").map({"Yes": "dead", "No": "alive"})
+    table.loc[:9, "Status"] = None
+    found = apply(table, "--outcome", "Status", "--event", "dead", "--save-card", "tested.json", card=card)
+    events, totals = table["Status"][10:] == "dead", card.total(table)[10:]
+    assert found["validation"]["card"]["auc"] == pytest.approx(roc_auc_score(events, totals))
+    assert found["validation"]["card"]["sensitivity"] == pytest.approx((totals >= card.threshold.total)[events].mean())
+    assert any("10 rows left out" in note for note in found["notes"])
+    tested = load_card("tested.json")
+    assert replace(tested, external=()) == card
+    assert "externally tested" in card_text(tested)
+
+
+def test_recalibration_moves_the_risks_and_nothing_else(apply, tmp_path):
+    own, sicker = ward_patients(), ward_patients(1500, seed=7, shift=1.2)
+    card = build_card(own, "Died")
+    plain = apply(sicker, "--outcome", "Died", card=card)
+    found = apply(sicker, "--outcome", "Died", "--recalibrate", "--save-card", "new.json", card=card)
+    assert found["validation"] == plain["validation"]
+    fitted, rate = load_card("new.json"), (sicker["Died"] == "Yes").mean()
+    assert (fitted.items, fitted.threshold.total) == (card.items, card.threshold.total)
+    assert card.risk(sicker).mean() < rate - 0.1
+    assert pd.read_csv(tmp_path / "out.csv")["Risk"].mean() == pytest.approx(rate, abs=0.005)
+    assert "recalibrated on new.csv" in card_text(fitted)
+    for each in (card, fitted):
+        again = apply(own, "--outcome", "Died", card=each)
+        assert again["validation"]["kind"] == "apparent"
+        assert len(again["card"]["external"]) == len(each.external)
+
+
+def test_the_terminal_gets_the_figures_and_the_next_step(apply, capsys):
+    apply(ward_patients())
+    assert main(["apply", "card.json", "new.csv", "--out", "out.csv", "--outcome", "Died"]) == 0
+    printed = capsys.readouterr().out
+    assert all(words in printed for words in ("Scored 600 patients", "AUC", "--recalibrate", "--save-card"))
+
+
+def test_every_sample_sheet_of_the_same_patients_gets_the_same_totals(apply, shared, tmp_path):
+    paths = sorted((shared / "sheets" / "same").iterdir())
+    table = read_sheet(shared / "sheets" / "same" / "clean.xlsx").table
+    names = list(table.columns[1:-1])
+    card = build_card(table, "Died", require=names, max_items=len(names))
+    for path in paths:
+        apply(str(path), card=card, out="out.xlsx")
+        columns = openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_cols(values_only=True)
+        totals = next(column for column in columns if "Total points" in column)
+        assert [each for each in totals if isinstance(each, int | float)] == card.total(table).tolist(), path.name
