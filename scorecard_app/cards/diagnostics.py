@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scorecard_app.cards.design import Design
 from scorecard_app.cards.scorecard import Search
-from scorecard_app.cards.steps import Design
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Flags, Floats, Integers
 from solvers.control import Control, Progress

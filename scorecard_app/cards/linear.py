@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scorecard_app.cards.design import Design
 from scorecard_app.cards.diagnostics import Unsolved
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.scorecard import Search
-from scorecard_app.cards.steps import Design, Steps
+from scorecard_app.cards.steps import Steps
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.words import number
 from solvers.arrays import Floats

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from scorecard_app.cards.design import Design, design_for, patient_weights
 from scorecard_app.cards.diagnostics import course_of, standing_of
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.linear import fit_without_items, range_scaled, standardised
 from scorecard_app.cards.plane_diagnostics import ON_PLANE, plane_diagnostics
 from scorecard_app.cards.settings import Settings
-from scorecard_app.cards.steps import Design, design_for, patient_weights
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.words import count, percent

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scorecard_app.cards.design import Design
 from scorecard_app.cards.diagnostics import (
     Course,
     Sides,
@@ -21,7 +22,6 @@ from scorecard_app.cards.diagnostics import (
 )
 from scorecard_app.cards.linear import Scaled
 from scorecard_app.cards.settings import Settings
-from scorecard_app.cards.steps import Design
 from solvers.arrays import Floats
 
 if TYPE_CHECKING:

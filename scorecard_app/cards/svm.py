@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from scorecard_app.cards.design import Design, design_for, patient_weights
 from scorecard_app.cards.diagnostics import course_of, standing_of
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.linear import Linear, fit_without_items, standardised
 from scorecard_app.cards.settings import Settings
-from scorecard_app.cards.steps import Design, design_for, patient_weights
 from scorecard_app.cards.svm_diagnostics import svm_diagnostics
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort
@@ -130,7 +130,12 @@ def _continuous(design: Design, control: Control, *, settings: Settings) -> Line
     costs = [cost] if settings.as_published else [cost, *(total / len(events) for total in _GENTLE_COSTS)]
     answers = (continuous_svm(scaled.rows, events, each, sample_weight=weights, control=control) for each in costs)
     answer = _best_ranking(answers, scaled.rows, events, control)
-    return scaled.model(answer.weights, answer.intercept)
+    if settings.as_published:
+        return scaled.model(answer.weights, answer.intercept)
+    # With a small C the hinge hardly fixes the intercept, so it is set for the fewest errors, as a card's is.
+    scores, places = np.unique((scaled.rows @ answer.weights).round(12), return_inverse=True)
+    below = int(np.bincount(places, np.where(events, weights, -weights)).cumsum().argmin())
+    return scaled.model(answer.weights, -float(scores[below : below + 2].mean()))
 
 
 def _explanation(answer: DiscreteSvm, settings: Settings, cut_short: bool) -> str:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scorecard_app.cards.design import Design
 from scorecard_app.cards.diagnostics import Course, Sides, Spread, View, Weight, sides_of, spread_of, view_of_two
 from scorecard_app.cards.linear import Linear
 from scorecard_app.cards.settings import Settings
-from scorecard_app.cards.steps import Design
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Floats
 from solvers.control import Control

@@ -6,13 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.cards.build import card_from
+from scorecard_app.cards.design import design_for
 from scorecard_app.cards.diagnostics import Sides, sides_of
 from scorecard_app.cards.methods import NORMS
 from scorecard_app.cards.plane import fit_design
 from scorecard_app.cards.plane_diagnostics import ON_PLANE
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
-from scorecard_app.cards.steps import design_for
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.resampling import Resampling, resampling_for
 from scorecard_app.evaluation.tasks import run_all, time_budget

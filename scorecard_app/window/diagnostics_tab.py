@@ -69,6 +69,7 @@ class DiagnosticsTab(QWidget):
                 tiles.addWidget(label, stretch=int(label is value))
         head = QVBoxLayout()
         head.setContentsMargins(16, 12, 16, 0)
+        head.setSpacing(6)
         for part in (self.verdict, self._panel, self.pages):
             head.addWidget(part)
         self._body = QVBoxLayout()

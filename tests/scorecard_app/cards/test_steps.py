@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scorecard_app.cards.design import design_for, patient_weights
 from scorecard_app.cards.linear import Linear, measured
 from scorecard_app.cards.settings import Settings
 from scorecard_app.cards.step_grids import MOST_BANDS, equal_steps, grids_for, joined
-from scorecard_app.cards.steps import MOST_GROUPS, design_for, patient_weights
+from scorecard_app.cards.steps import MOST_GROUPS
 from solvers.control import Control
 from tests.sample_patients import GRADES, cohort_of, ward_cohort
 

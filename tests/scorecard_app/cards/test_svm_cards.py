@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
+from scorecard_app.cards.design import design_for
 from scorecard_app.cards.settings import Settings
-from scorecard_app.cards.steps import design_for
 from solvers.control import Control
 from solvers.discrete.tuning import PAPER_GRID
 from tests.sample_patients import built, cohort_of, rare_outcome, ward_cohort
@@ -90,6 +90,13 @@ def test_the_continuous_svm_does_not_rest_on_one_strong_yes_no_column():
 
     assert weight_of_age(as_published=True) == pytest.approx(0, abs=1e-4)
     assert weight_of_age() > 0.01
+
+
+def test_the_continuous_boundary_lies_where_the_errors_are_fewest():
+    cohort = ward_cohort()
+    scores = built(method="milp", miss_cost=3)[1].continuous(Control()).score(cohort)
+    costs = np.where(cohort.events, 3, 1)
+    assert costs @ ((scores > 0) != cohort.events) == least_cost(scores, cohort.events, costs)
 
 
 def test_as_published_takes_the_nearest_level_with_the_papers_margin():
