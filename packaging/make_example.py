@@ -28,7 +28,7 @@ def invent(generator: np.random.Generator) -> dict[str, list[object]]:
     drowsiness = np.digitize(normal(0, 1) + 0.4 * illness, [0.8, 1.6])
     cancer = generator.random(PATIENTS) < 0.12
     log_odds = (
-        -3.3
+        -2.7
         + 0.055 * (age - 67)
         - 0.028 * np.minimum(pressure - 120, 5)
         + 0.04 * (breathing - 20)

@@ -11,4 +11,4 @@ def resource(name: str) -> Path:
 
 EXAMPLE = resource("invented_example.xlsx")
 EXAMPLE_OUTCOME = "Died within 30 days"
-EXAMPLE_POPULATION = "An invented example cohort. Not for use on real patients."
+EXAMPLE_CAUTION = "Built on the invented example cohort. Not for use on real patients."

@@ -50,6 +50,10 @@ def _run_command(name: str, words: list[str]) -> None:
     command = import_module(f"scorecard_app.commands.{name}")
     parser = argparse.ArgumentParser(prog=f"scorecard {name}", description=f"{_COMMANDS[name].capitalize()}.")
     command.add_arguments(parser)
+    # argparse would take the list in `--levels -1,0,1` for an option.
+    if "--levels" in words[:-1]:
+        at = words.index("--levels")
+        words[at : at + 2] = [f"--levels={words[at + 1]}"]
     command.run(parser.parse_args(words))
 
 

@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable
+from operator import methodcaller
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,6 +42,11 @@ def refuse_overwrite(target: Path, protect: Iterable[str | Path]) -> None:
     """Raise InputError if the target is one of the protected files, under any name."""
     if target.exists() and any(Path(each).exists() and target.samefile(each) for each in protect):
         raise InputError(f"{target} is your data file, which is never written to. Choose another name.")
+
+
+def document_json(document: object) -> bytes:
+    """A card or a study as JSON. A NumPy number, which solvers readily give, is written as the plain one."""
+    return msgspec.json.encode(document, enc_hook=methodcaller("item"))
 
 
 class _Numbered(msgspec.Struct):

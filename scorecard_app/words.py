@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
+from solvers.control import Progress, relative_gap
+
 
 def number(value: float) -> str:
     """The value in full, without an exponent or trailing zeros, and with a true minus sign."""
@@ -33,3 +35,12 @@ def listing(words: Iterable[str], last: str = "and") -> str:
     """Such as "Age, Lactate and Smoker"."""
     *head, tail = list(words) or [""]
     return f"{', '.join(head)} {last} {tail}" if head else tail
+
+
+def progress_words(progress: Progress) -> str:
+    """Such as "Checking, 12 of 25" or "Branch and cut, 4 s, gap 3.1%"."""
+    stage = progress.stage[:1].upper() + progress.stage[1:]
+    if progress.total:
+        return f"{stage}, {progress.done:,} of {progress.total:,}"
+    gap = relative_gap(progress.objective, progress.bound)
+    return stage + f", {progress.seconds:.0f} s" * (progress.seconds >= 1) + (f", gap {percent(gap, 1)}" if gap else "")

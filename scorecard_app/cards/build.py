@@ -8,6 +8,8 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
+from scorecard_app.cards.choices import check_choices, locked_columns
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.items import possible_totals
 from scorecard_app.cards.methods import METHODS
@@ -22,6 +24,8 @@ from solvers.control import Control
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from scorecard_app.sheets.reading import Sheet
 
 NO_ITEMS = "No useful card was found: no item earned any points, so every patient has the same risk."
 
@@ -61,15 +65,33 @@ def settings_from(keywords: dict[str, Any]) -> Settings:
     return settings
 
 
-def cohort_for(table: "pd.DataFrame", outcome: Outcome, settings: Settings) -> Cohort:
-    """The guarded cohort. Requiring or locking an item also puts back a column that a guard left out."""
-    from scorecard_app.sheets.preparing import prepare_cohort
+def cohort_for(data: "pd.DataFrame | Sheet", outcome: Outcome, settings: Settings) -> Cohort:
+    """The guarded cohort, checked against the user's choices about items."""
+    from scorecard_app.sheets.preparing import cohort_of, prepare_cohort
+    from scorecard_app.sheets.reading import Sheet
 
-    locked = [part.column for item in settings.locked for part in item.parts]
-    if both := [name for name in (*settings.require, *locked) if name in settings.exclude]:
+    include = wanted_columns(settings)
+    if isinstance(data, Sheet):
+        cohort = cohort_of(data.columns, outcome, exclude=settings.exclude, include=include, flow=data.flow)
+    else:
+        cohort = prepare_cohort(data, outcome, exclude=settings.exclude, include=include)
+    check_choices(cohort, settings)
+    return cohort
+
+
+def wanted_columns(settings: Settings) -> tuple[str, ...]:
+    """The columns that no guard may leave out: those put back, required or locked."""
+    needed = (*settings.require, *locked_columns(settings))
+    if both := [name for name in needed if name in settings.exclude]:
         raise InputError(f"“{both[0]}” is both required and excluded. Drop one of the two choices.")
-    include = tuple(dict.fromkeys((*settings.include, *settings.require, *locked)))
-    return prepare_cohort(table, outcome, exclude=settings.exclude, include=include)
+    return tuple(dict.fromkeys((*settings.include, *needed)))
+
+
+def with_population(card: Scorecard, sheet: "Sheet") -> Scorecard:
+    """The card saying who it is for, as far as the sheet tells, unless the user has said so."""
+    if sheet.path.name == EXAMPLE.name:
+        return replace(card, cautions=tuple(dict.fromkeys((EXAMPLE_CAUTION, *card.cautions))))
+    return replace(card, population=card.population or sheet.population)
 
 
 def fit_card(cohort: Cohort, settings: Settings, control: Control) -> tuple[Scorecard, Fit]:

@@ -1,9 +1,11 @@
 """The scorecard that every method gives, and its file."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -11,7 +13,7 @@ from scorecard_app.cards.items import Item, add_up
 from scorecard_app.cards.risks import Risks, Rule, Share, Threshold
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
-from scorecard_app.files import read_document, save_file
+from scorecard_app.files import document_json, read_document, save_file
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.sheets.spellings import key_of, yes_or_no
@@ -122,24 +124,38 @@ class Scorecard(Struct, frozen=True, kw_only=True):
 
     def score(self, table: "pd.DataFrame | Cohort") -> tuple[Floats, Integers]:
         """Each row's total, and how many of its items were not known."""
+        return add_up(self.items, self._reader(table), len(table))
+
+    def _reader(self, table: "pd.DataFrame | Cohort") -> Callable[[Item], Predictor]:
         if isinstance(table, Cohort):
-            return add_up(self.items, lambda item: table.predictor(item.column), len(table))
+            return lambda item: table.predictor(item.column)
         from scorecard_app.sheets.columns import find_name
 
         headers = {part.column: part.reading.header for part in self.parts}
         if absent := [f"“{name}”" for name in headers if find_name(table.columns, name, headers[name]) is None]:
             raise InputError(f"The card needs {listing(absent)}, which the table does not have.")
-        return add_up(self.items, lambda item: item_column(table, item), len(table))
+        return lambda item: item_column(table, item)
 
     def total(self, table: "pd.DataFrame | Cohort") -> Floats:
         """Each row's total points."""
         return self.score(table)[0]
 
     def risk(self, table: "pd.DataFrame | Cohort") -> Floats:
-        """Each row's risk, as the card's table prints it for that total."""
+        """Each row's risk, as the card's table prints it for that total. It is NaN where nothing is known."""
         if self.risks is None:
             raise InputError("This card has points but no risks. Test it on patients with outcomes to get them.")
-        return self.risks.at(self.total(table))
+        read = self._reader(table)
+        return self.risks_given(read, *add_up(self.items, read, len(table)))
+
+    def risks_given(self, read: Callable[[Item], Predictor], totals: Floats, unknown: Integers) -> Floats:
+        """The risks of patients who are scored already: NaN where no value is known, or if the card has no risks."""
+        if self.risks is None:
+            return np.full(len(totals), np.nan)
+        nothing = (unknown == len(self.items)) & bool(self.items)
+        # An "either of" counts as not known even when one of its parts is.
+        for part in (part for item in self.items for part in item.either if nothing.any()):
+            nothing &= part.positions(read(part)) < 0
+        return np.where(nothing, np.nan, self.risks.at(totals))
 
     def to_dict(self) -> dict[str, Any]:
         """The card file's content."""
@@ -148,7 +164,7 @@ class Scorecard(Struct, frozen=True, kw_only=True):
 
     def to_json(self) -> bytes:
         """The card file."""
-        return msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
+        return msgspec.json.format(document_json(self), indent=2) + b"\n"
 
     def save(self, path: str | Path) -> None:
         """Write the card file."""

@@ -137,6 +137,12 @@ class Settings(Struct, frozen=True, kw_only=True):
         locked = tuple(item for item in self.locked if all(part.column != column for part in item.parts))
         return replace(self.with_choices(column, **cleared | {"exclude": True}), locked=locked)
 
+    def for_guards(self) -> "Settings":
+        """Only the choices that decide which columns are predictors."""
+        locked = [part.column for item in self.locked for part in item.parts]
+        wanted = [name for name in (*self.include, *self.require, *locked) if name not in self.exclude]
+        return Settings(exclude=self.exclude, include=tuple(wanted))
+
     def for_columns(self, names: dict[str, str]) -> "Settings":
         """The choices about columns under their new names. Those about columns not in `names` are dropped."""
         changes: dict[str, object] = {}

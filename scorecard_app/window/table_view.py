@@ -42,9 +42,9 @@ class TableView(QWidget):
             self.grid.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.grid.cellClicked.connect(self._clicked)
         only_here = Qt.ShortcutContext.WidgetShortcut
-        QShortcut(QKeySequence.StandardKey.Copy, self.grid, self.copy, context=only_here)
+        QShortcut(QKeySequence.StandardKey.Copy, self.grid, self.copy).setContext(only_here)
         for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
-            QShortcut(QKeySequence(key), self.grid, self._entered, context=only_here)
+            QShortcut(QKeySequence(key), self.grid, self._entered).setContext(only_here)
         self._copy = button("Copy", self.copy, "link")
         self._copy.setToolTip(tooltip("Copy this table, to paste into Word or Excel"))
         layout = QVBoxLayout(self)
@@ -129,7 +129,8 @@ class TableView(QWidget):
                 widths[at] -= given_up
                 spare += given_up
             grid.setColumnWidth(at, widths[at])
-        grid.resizeRowsToContents()
+        for at in range(grid.rowCount()):
+            grid.setRowHeight(at, grid.sizeHintForRow(at) + 8)
         bar = grid.horizontalScrollBar().sizeHint().height() if spare < 0 else 0
         grid.setFixedHeight(header.sizeHint().height() + grid.verticalHeader().length() + 2 * grid.frameWidth() + bar)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
+    QDialog,
     QFileDialog,
     QFrame,
     QHBoxLayout,
@@ -17,6 +18,9 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+SHEET_PATTERNS = "*.xlsx *.xlsm *.xls *.xlsb *.ods *.csv *.tsv *.txt"
+SHEET_FILES = f"Spreadsheets ({SHEET_PATTERNS});;All files (*)"
 
 
 def plain_label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
@@ -109,6 +113,14 @@ class Page(QScrollArea):
     def clear(self) -> None:
         """Delete everything on the page."""
         clear_layout(self.column)
+
+
+def open_dialog(dialog: QDialog, on_accept: Callable[[], object] | None = None) -> None:
+    """Show a dialog over its window without blocking the caller, and delete it once it is closed."""
+    if on_accept is not None:
+        dialog.accepted.connect(on_accept)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
 
 
 def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:

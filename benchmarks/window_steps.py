@@ -1,0 +1,94 @@
+"""The window's part of `benchmarks.interfaces`: each step's time, and the longest that the window did not answer."""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import psutil
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
+
+from benchmarks.interfaces import timed
+from scorecard_app.cards.methods import METHODS
+from scorecard_app.window.accuracy_tab import PAGES
+from scorecard_app.window.application import open_window
+from tests.driver import Driver
+from tests.long_runs import LONG_RUNS, descendants, start_long_run
+
+
+class TimedDriver(Driver):
+    """Notes the longest stretch between two turns of the event loop."""
+
+    stall = 0.0
+    _turned = 0.0
+
+    def wait(self, condition, seconds=900):
+        def turn():
+            now = time.perf_counter()
+            self.stall, self._turned = max(self.stall, now - self._turned), now
+            return condition()
+
+        super().wait(turn, seconds)
+
+    def line(self, name: str, step: Callable[[], object]) -> None:
+        self.stall, self._turned = 0.0, time.perf_counter()
+        seconds, megabytes = timed(lambda: (step(), self.wait(lambda: True)))
+        megabytes += psutil.Process().memory_info().rss / 1e6
+        print(f"| {name} | {seconds:.2f} s | {1000 * self.stall:.0f} ms | {megabytes:.0f} MB |", flush=True)
+        assert not self.messages(), self.dismiss()
+
+
+def through_window(path: Path, folder: Path) -> None:
+    application = QApplication.instance() or QApplication([])
+    application.setQuitOnLastWindowClosed(False)
+    user = TimedDriver(open_window(folder))
+    sys.excepthook = sys.__excepthook__
+    user.window.resize(1366, 728)
+    try:
+        user.line("the start page, for 2 s", partial(user.pause, 2))
+        user.line("open the file", partial(user.open, path))
+        for method in reversed(METHODS):
+            user.choose(method)
+            user.line(f"{method}: the card appears", partial(_until_card, user))
+            user.line(f"{method}: validated", user.idle)
+            user.line(f"{method}: diagnostics", lambda: (user.show("diagnostics"), user.drawn()))
+            user.show("scorecard")
+        for page in PAGES:
+            user.line(f"Accuracy: {page}", lambda page=page: (user.show("accuracy").show_page(page), user.drawn()))
+        user.line("scroll the data", partial(_scroll, user))
+        user.line("Compare", partial(user.show, "compare"))
+        user.line("How many items?", lambda: (user.click(user.results.compare.how_many), user.idle(), user.drawn()))
+        user.line("Cards with other items", lambda: (user.click(user.results.compare.others), user.idle()))
+        for suffix in ("pdf", "xlsx", "html"):
+            user.line(f"export .{suffix}", partial(user.save, "export", folder / f"card.{suffix}"))
+        user.line("the report", partial(user.save, "report", folder / "report.pdf"))
+        user.line("save the study", partial(user.save, "save_as", folder / "study.scorecard"))
+        with mock.patch.object(QFileDialog, "getOpenFileName", return_value=(str(path), "")):
+            for action in ("print", "edit", "predictors", "apply"):
+                user.line(f"the {action} dialog", lambda action=action: (user.trigger(action), user.idle()))
+                user.dialog(QDialog).reject()
+        for run in LONG_RUNS:
+            start_long_run(user, folder, run)
+            user.pause(3)
+            user.line(f"Stop a long {run} run", lambda: (user.click(user.side.stop_button), user.idle()))
+            assert user.build.card.items
+        start_long_run(user, folder, "cbc")
+        user.pause(3)
+        user.line("close during a long cbc run", user.window.close)
+        assert not descendants()
+    finally:
+        user.window.shut_down()
+
+
+def _until_card(user: Driver) -> None:
+    user.press_build(wait=False)
+    user.wait(lambda: "build" not in user.window.jobs.lanes)
+
+
+def _scroll(user: Driver) -> None:
+    bar = user.show("data").cells.verticalScrollBar()
+    for step in range(21):
+        bar.setValue(bar.maximum() * step // 20)
+        user.pause(0)

@@ -1,0 +1,118 @@
+"""`scorecard build`: from a spreadsheet to a validated card."""
+
+import json
+import time
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scorecard_app.commands import build_options, reading_options
+from scorecard_app.commands.terminal import terminal_progress
+from scorecard_app.errors import InputError
+
+if TYPE_CHECKING:
+    from scorecard_app.cards.scorecard import Scorecard
+    from scorecard_app.evaluation.results import Validation
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The command's options."""
+    parser.usage = "scorecard build (FILE --outcome COLUMN | --example) [options]"
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a workbook or delimited text, one row a patient")
+    parser.add_argument("--example", action="store_true", help="use the invented example cohort")
+    add = parser.add_argument_group("what to write").add_argument
+    add("--out", action="append", default=[], metavar="PATH", help="the card, by suffix: .pdf .json .xlsx .html")
+    add("--report", metavar="PATH.pdf", help="the full report, for a statistician or a journal")
+    add("--json", action="store_true", help="print one JSON object in place of the text")
+    add("--pocket", action="store_true", help="make the PDF a pocket card")
+    add("--paper", choices=("A4", "Letter"), type=str.capitalize, default="A4", help="default: A4")
+    add("--title", default="", metavar="TEXT", help="the card's title")
+    add("--population", default="", metavar="TEXT", help="who the card is for")
+    add("--time-span", default="", metavar="TEXT", help="the outcome's time span")
+    reading_options.add_arguments(parser)
+    build_options.add_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    """Build, validate, save and print."""
+    from msgspec.structs import replace
+
+    from scorecard_app.cards.build import fit_card, wanted_columns, with_population
+    from scorecard_app.cards.choices import check_choices
+    from scorecard_app.cards.scorecard import load_card
+    from scorecard_app.evaluation.evidence import with_evidence
+    from scorecard_app.evaluation.validation import pool_pays, validate
+    from scorecard_app.files import save_file
+    from scorecard_app.reports.exports import export_card
+    from scorecard_app.workers import Workers
+
+    path = _data_file(arguments)
+    settings, plan = build_options.settings_of(arguments), build_options.plan_of(arguments)
+    rivals = [load_card(each) for each in arguments.compare_card]
+    _check_targets(arguments, path)
+    with terminal_progress() as control, ExitStack() as stack:
+        sheet, cohort = reading_options.read_cohort(path, arguments, include=wanted_columns(settings), control=control)
+        check_choices(cohort, settings)
+        started = time.monotonic()
+        card = fit_card(cohort, settings, control)[0]
+        seconds = time.monotonic() - started
+        card = replace(card, title=arguments.title, population=arguments.population, time_span=arguments.time_span)
+        card = with_population(card, sheet)
+        validation = workers = None
+        if not arguments.no_validation:
+            workers = stack.enter_context(Workers()) if pool_pays(cohort, card, plan, seconds) else None
+            validation = validate(sheet.table, cohort, card, plan, control=control, workers=workers, rivals=rivals)
+            card = with_evidence(card, validation)
+        for target in arguments.out:
+            export_card(card, target, pocket=arguments.pocket, paper=arguments.paper, protect=[path])
+        if arguments.report and validation is not None:
+            from scorecard_app.reports.report import report_pdf
+
+            report = report_pdf(card, validation, paper=arguments.paper, workers=workers)
+            save_file(arguments.report, report, protect=[path])
+    _print(card, validation, reading_options.all_notes(sheet, cohort), arguments.json)
+
+
+def _data_file(arguments: Namespace) -> Path:
+    from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
+
+    if arguments.example == (arguments.file is not None):
+        raise InputError("Give either a spreadsheet with --outcome COLUMN, or --example.")
+    if arguments.example:
+        arguments.outcome = arguments.outcome or EXAMPLE_OUTCOME
+        return EXAMPLE
+    return Path(arguments.file)
+
+
+def _check_targets(arguments: Namespace, data: Path) -> None:
+    """Refuse now what would otherwise fail after a long build."""
+    from scorecard_app.reports.exports import check_export
+
+    if arguments.report and arguments.no_validation:
+        raise InputError("The report is about the validation, so --report cannot go with --no-validation.")
+    if arguments.report and not arguments.report.lower().endswith(".pdf"):
+        raise InputError(f"The report is a PDF, so it cannot be saved as {arguments.report}. End the name with .pdf.")
+    if arguments.report and Path(arguments.report).resolve() in {Path(each).resolve() for each in arguments.out}:
+        raise InputError(f"The card and the report would both be saved as {arguments.report}. Give each its own name.")
+    for target in filter(None, [*arguments.out, arguments.report]):
+        check_export(target, [data])
+        if not Path(target).absolute().parent.is_dir():
+            raise InputError(f"{target} cannot be saved, as its folder does not exist. Make it, or choose another.")
+
+
+def _print(card: "Scorecard", validation: "Validation | None", notes: list[str], as_json: bool) -> None:
+    if as_json:
+        from scorecard_app.evaluation.evidence import validation_dict
+
+        figures = validation and validation_dict(validation)
+        print(json.dumps({"card": card.to_dict(), "notes": notes, "validation": figures}, indent=2, allow_nan=False))
+        return
+    from scorecard_app.reports.accuracy_text import accuracy_text
+    from scorecard_app.reports.card_text import card_text
+
+    print(card_text(card))
+    if validation is not None:
+        print(f"\n{accuracy_text(card, validation)}")
+    if notes:
+        print("\nNotes on the data", *(f"- {note}" for note in notes), sep="\n")

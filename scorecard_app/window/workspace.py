@@ -1,0 +1,67 @@
+"""An open study on screen: options on the left, results on the right."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QWidget
+
+from scorecard_app.window.builder import Builder
+from scorecard_app.window.card_actions import CardActions
+from scorecard_app.window.preferences import Preferences
+from scorecard_app.window.results import Results
+from scorecard_app.window.session import Session
+from scorecard_app.window.side_panel import SidePanel
+
+
+class Workspace(QWidget):
+    """Gives the menus' actions their meaning, and enables each when it can be done."""
+
+    def __init__(
+        self, session: Session, actions: dict[str, QAction], preferences: Preferences, window: QMainWindow
+    ) -> None:
+        super().__init__()
+        self.session, self._actions = session, actions
+        self.builder = Builder(session)
+        self.side = SidePanel(self.builder)
+        self.results = Results(self.builder, actions)
+        self.card_actions = CardActions(self.builder, preferences, window)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.side)
+        layout.addWidget(self.results, 1)
+        self.side.questions_requested.connect(actions["tab 0"].trigger)
+        for name, (step, _) in self._steps().items():
+            actions[name].triggered.connect(lambda *_, step=step: step())
+        for signal in (session.study_changed, session.cohort_changed, session.jobs.changed):
+            signal.connect(self._enable)
+
+    def _steps(self) -> dict[str, tuple[Callable[[], object], bool]]:
+        """Each action's step, and whether it can be done now."""
+        session, side, card, tabs = self.session, self.side, self.card_actions, self.results.tabs
+        study, build = session.study, session.study.build
+        has_card, has_cohort = build is not None, session.cohort is not None
+        is_current = has_cohort and build is not None and build.basis == study.basis and not build.card.recalibrated_on
+        return {
+            "build": (side.build, side.build_button.isEnabled()),
+            "stop": (self.builder.stop, side.stop_button.isEnabled()),
+            "predictors": (side.choose_predictors, side.choose.isEnabled()),
+            "plan": (side.choose_plan, has_cohort),
+            "try_all": (self.builder.try_all, has_cohort),
+            "enter": (card.enter, has_cohort),
+            "validate": (card.validate, is_current),
+            "build_on": (card.build_on, has_cohort and has_card),
+            "edit": (card.edit, has_card),
+            "apply": (card.apply, has_card),
+            "export": (card.export, has_card),
+            "export_pocket": (partial(card.export, pocket=True), has_card),
+            "print": (card.print, has_card),
+            "print_pocket": (partial(card.print, pocket=True), has_card),
+            "report": (card.report, build is not None and build.validation is not None),
+            **{f"tab {at}": (partial(tabs.setCurrentIndex, at), tabs.isTabEnabled(at)) for at in range(tabs.count())},
+        }
+
+    def _enable(self) -> None:
+        for name, (_, possible) in self._steps().items():
+            self._actions[name].setEnabled(possible)
