@@ -92,7 +92,12 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
     """Choose the items from the smooth model, and give each the steps or indicators that best follow it."""
     control.report("Choosing the items")
     smooth = fit_smooth(cohort, settings, control)
-    names = choose_items(smooth, settings, monotone=True)
+    # In a resample, even a required column can be all gaps.
+    names = [
+        name
+        for name in choose_items(smooth, settings, monotone=True)
+        if not np.isnan(cohort.predictor(name).values).all()
+    ]
     chosen = replace(cohort, predictors=tuple(arranged(cohort.predictor(name), settings) for name in names))
     order = _fixed_order(chosen)
     chosen, log_odds = chosen.take(order), smooth.log_odds[order]

@@ -118,10 +118,10 @@ def course_of(answer: "Plane | DiscreteSvm", subject: str, design: Design, contr
     An `exact` search without a proof was cut short even if a moment is left, since CBC must stop a little early.
     """
     hurried = not design.smooth.additive.finished
-    proven = answer.proven and not hurried
+    proven = bool(answer.proven) and not hurried
     search = Search(
-        objective=answer.objective,
-        bound=answer.bound,
+        objective=float(answer.objective),
+        bound=None if answer.bound is None else float(answer.bound),
         proven=proven,
         cut_short=hurried or ((exact or control.over) and not proven),
         subject=subject,

@@ -89,8 +89,6 @@ class Draft:
     @cached_property
     def typical(self) -> float:
         """The median, or the commonest category."""
-        if not len(self.known):
-            return 0.0
         if self.predictor.categories is None:
             return float(self.known[(len(self.known) - 1) // 2])
         return float(np.bincount(self.known.astype(np.intp)).argmax())
@@ -138,7 +136,7 @@ class Draft:
         item = item_for(self.predictor, np.zeros(len(cuts) + 1), cuts)
         bands = np.append(np.arange(len(cuts) + 1), np.searchsorted(cuts, self.typical, side="right"))
         steps = self._ladder(item, bands)
-        if not (len(cuts) and len(self.known)) or item.yes_no:
+        if not len(cuts) or item.yes_no:
             return steps
         # The risk may level off or turn beyond the bands, so an open band reaches only one more step, or its median.
         if len(cuts) > 1:
@@ -157,8 +155,6 @@ class Draft:
         names = self.predictor.categories or ()
         # A grade that no patient has is still scored, like its neighbour.
         present = np.arange(len(names)) if self.graded else np.unique(self.known).astype(np.intp)
-        if not len(self.known):
-            return Steps(item_for(replace(self.predictor, categories=None), [0]), np.empty((2, 0)), (), (), ())
         item = item_for(self.predictor, np.zeros(len(names)))
         item = msgspec.structs.replace(item, categories={names[at]: 0 for at in present})
         groups = groups[[*present, -1]]

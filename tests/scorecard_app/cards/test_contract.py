@@ -5,6 +5,7 @@ import re
 import threading
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,9 +15,11 @@ from sklearn.metrics import roc_auc_score
 from scorecard_app.cards.build import build_card
 from scorecard_app.cards.choices import check_choices
 from scorecard_app.cards.methods import METHODS, NORMS
+from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.reports.diagnostic_pages import findings_of
+from scorecard_app.sheets.cohort import Predictor
 from solvers.control import Control
 from tests.sample_patients import GRADES, built, cohort_of, ward, ward_cohort
 
@@ -258,6 +261,13 @@ def test_an_awkward_column_is_used_beside_useless_ones(recipe, kind):
     assert roc_auc_score(events, fit.continuous(Control()).score(cohort)) > 0.66
 
 
+def test_a_resample_in_which_a_required_column_is_all_gaps_still_gives_a_card(recipe):
+    cohort = ward_cohort()
+    empty = {"number": np.full(700, np.nan), "category": Predictor("category", np.full(700, np.nan), ("a", "b"))}
+    resample = cohort_of(cohort.events, Age=cohort.predictor("Age"), **empty)
+    assert built(resample, require=tuple(empty), cuts={"number": (1, 2)}, **recipe)[0].columns == ("Age",)
+
+
 def test_perfect_separation(recipe):
     values = np.arange(200.0)
     cohort = cohort_of(values >= 100, value=values)
@@ -301,6 +311,7 @@ def test_any_small_cohort_and_choices_give_a_sound_card(data):
     card, fit = built(cohort, **choices)
     assert_levels_hold(card)
     assert card.items or card.cautions
+    assert msgspec.json.decode(card.to_json(), type=Scorecard) == card
     assert np.isfinite(fit.continuous(Control()).score(cohort)).all()
     assert findings_of(pickle.loads(pickle.dumps(fit.diagnostics(Control())))).verdict
     for item in card.items:
