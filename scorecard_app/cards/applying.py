@@ -71,20 +71,17 @@ def score_sheet(
     columns = match_columns(card, source.names, mapping or {})
     _refuse_absent(source, columns)
     notes, read = list(source.notes), {}
-    nothing = np.full(len(source.rows), bool(card.items))
     for part in card.parts:
         name = columns[part.column] or ""
         found = read_new_column(source, name, part.reading, tuple(part.categories) or None, part.unit, decimal=decimal)
         read[id(part)] = found.predictor
-        gaps = part.positions(found.predictor) < 0
-        nothing &= gaps
-        notes += _findings(part, name, found, int(gaps.sum()))
+        notes += _findings(part, name, found, int(np.count_nonzero(part.positions(found.predictor) < 0)))
     totals, unknown = add_up(card.items, lambda part: read[id(part)], len(source.rows))
-    risks = np.full(len(totals), np.nan) if card.risks is None else np.where(nothing, np.nan, card.risks.at(totals))
-    if nothing.any():
-        notes.append(Note(f"No risk is given for {count(int(nothing.sum()), 'patient')} of whom nothing is known."))
+    risks = card.risks_given(lambda part: read[id(part)], totals, unknown)
     if card.risks is None:
         notes.append(Note("This card has points but no risks. Test it on patients with outcomes to get them."))
+    elif nothing := int(np.isnan(risks).sum()):
+        notes.append(Note(f"No risk is given for {count(nothing, 'patient')} of whom nothing is known."))
     once = {note.text: note for note in notes}
     return Scores(totals, risks, unknown, tuple(read[id(part)] for part in card.parts), tuple(once.values()))
 

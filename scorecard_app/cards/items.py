@@ -169,9 +169,10 @@ def add_up(items: Iterable[Item], read: Callable[[Item], Predictor], patients: i
 
 def possible_totals(items: Iterable[Item]) -> Floats:
     """Every total that the items can give, in rising order. Past `MOST_TOTALS`, an even selection with both ends."""
-    totals = np.zeros(1)
+    totals: Floats = np.zeros(1)
     for item in items:
-        totals = np.unique(np.round(np.add.outer(totals, list(item.possible_points())), POINT_DECIMALS)) + 0.0
+        sums: Floats = np.add.outer(totals, list(item.possible_points()))
+        totals = np.unique(np.round(sums, POINT_DECIMALS)) + 0.0
         if len(totals) > MOST_TOTALS:
             totals = totals[np.linspace(0, len(totals) - 1, MOST_TOTALS).astype(np.intp)]
     return totals

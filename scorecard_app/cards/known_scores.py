@@ -139,7 +139,7 @@ def yes_category(predictor: Predictor) -> str | None:
 
 def entered_fields(score: KnownScore, matches: Mapping[Criterion, Match]) -> dict[str, object]:
     """The card's fields for this score on these columns. The card names any criterion that has no column."""
-    items = []
+    items: list[Item] = []
     for line in score.lines:
         parts = tuple(_part(each, line.points, matches[each]) for each in line.criteria if each in matches)
         items += [Item(column=line.name, either=parts, unknown=0)] if len(parts) > 1 else parts

@@ -130,7 +130,8 @@ def _as_read(card: Scorecard, scores: Scores) -> tuple[Scorecard, pd.DataFrame]:
         if read.categories is None:
             columns[name] = read.values
             return replace(part, column=name, reading=ColumnReading())
-        columns[name] = pd.Categorical.from_codes(np.nan_to_num(read.values, nan=-1).astype(np.intp), read.categories)
+        places = np.nan_to_num(read.values, nan=-1).astype(np.intp)
+        columns[name] = pd.Categorical.from_codes(places, pd.Index(read.categories))
         return replace(part, column=name, reading=ColumnReading(match_case=True))
 
     items = [

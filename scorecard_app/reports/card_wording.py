@@ -79,12 +79,13 @@ def card_status(card: Scorecard) -> str:
     elif validation is None:
         first = "No internal validation" if external else "Not validated"
     else:
-        first = "Validated in this cohort" if validation.useful else "No better than chance: do not use on patients"
+        failed_here = f"{_chance([validation]).capitalize()}: do not use on patients"
+        first = "Validated in this cohort" if validation.useful else failed_here
     if not external:
         return f"{first} · not externally validated"
-    if failed := sum(not test.useful for test in external):
-        where = "external testing" if failed == len(external) else f"{failed} of {len(external)} external tests"
-        return f"{first} · no better than chance in {where}"
+    if failed := [test for test in external if not test.useful]:
+        some = f"{len(failed)} of {len(external)} external tests"
+        return f"{first} · {_chance(failed)} in {'external testing' if len(failed) == len(external) else some}"
     return f"{first} · externally tested"
 
 
@@ -197,7 +198,12 @@ def _test(kind: str, test: Evidence) -> str:
     if test.sensitivity is not None and test.specificity is not None:
         sentence += f", {_rates(test.sensitivity, test.specificity)}"
     sentence += f": {test.source}; {count(test.patients, 'patient')}, {count(test.events, 'event')}."
-    return sentence if test.useful else f"{sentence} This is no better than chance."
+    return sentence if test.useful else f"{sentence} This is {_chance([test])}."
+
+
+def _chance(failed: list[Evidence]) -> str:
+    """A test can fail although the printed interval just clears 0.5, because the verdict asks for more."""
+    return "not clearly better than chance" if all(test.lower > 0.5 for test in failed) else "no better than chance"
 
 
 def _rates(sensitivity: float, specificity: float) -> str:

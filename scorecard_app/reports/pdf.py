@@ -150,7 +150,8 @@ def _start_qt() -> object:
 def _draw(painter: QPainter, document: QTextDocument, area: QRectF, part: QRectF, scale: float = 1.0) -> None:
     """Draw one part of the document at the area's corner."""
     context = QAbstractTextDocumentLayout.PaintContext()
-    context.clip = part
+    # A line that only touches the part's edge belongs to another page, and would be left here as hidden text.
+    context.clip = part.adjusted(0, 1, 0, -1)
     # Otherwise a dark theme's pale text would be printed.
     context.palette.setColor(QPalette.ColorRole.Text, QColor("black"))
     painter.save()

@@ -166,7 +166,8 @@ def _workbook(source: Source, columns: list[Cells], header: int, about: list[str
         elif isinstance(cell, int | float):
             return f'<c s="{style(number_format)}"><v>{repr(cell).removesuffix(".0")}</v></c>'
         elif type(cell) in _TIME_FORMATS:
-            return f'<c s="{style(_TIME_FORMATS[type(cell)])}"><v>{to_excel(cell)}</v></c>'
+            days = to_excel(cell)  # type: ignore[no-untyped-call]
+            return f'<c s="{style(_TIME_FORMATS[type(cell)])}"><v>{days}</v></c>'
         typed = escape(cell_text(str(getattr(cell, "value", cell))), {"\r": "&#13;"})
         return f'<c t="inlineStr"><is><t xml:space="preserve">{typed}</t></is></c>' if typed else "<c/>"
 

@@ -75,7 +75,8 @@ class ApplyDialog(QDialog):
         self.recalibrate = QCheckBox("&Recalibrate: fit the risks to these patients, with the points unchanged")
         self.message = plain_label(role="good")
         self.message.hide()
-        self._busy = QProgressBar(maximum=0, textVisible=False, accessibleName="Working")
+        self._busy = QProgressBar(maximum=0, textVisible=False)
+        self._busy.setAccessibleName("Working")
         self.save = button("&Save the scored sheet…", self._ask_target, "primary")
         self.keep = button("&Add the test to the card", self._keep_test)
         self._lay_out(card)
@@ -96,7 +97,8 @@ class ApplyDialog(QDialog):
         self._enable()
 
     def _choice(self, name: str, chosen: Callable[[str], object]) -> QComboBox:
-        box = QComboBox(accessibleName=name, placeholderText="Choose a column", minimumContentsLength=18)
+        box = QComboBox(placeholderText="Choose a column", minimumContentsLength=18)
+        box.setAccessibleName(name)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.activated.connect(lambda at: chosen(box.itemData(at)))
         return box
@@ -139,8 +141,11 @@ class ApplyDialog(QDialog):
 
     def _answer(self, changes: dict[str, object]) -> None:
         """Another sheet or header has other columns, so the user's choices among the old ones lapse."""
-        lapsed = {"mapping": {}, "outcome": None, "follow_up": None} if changes.keys() & {"sheet", "header_row"} else {}
-        self._ask(reading=self._request.reading.changed(None, changes), **lapsed)
+        reading = self._request.reading.changed(None, changes)
+        if changes.keys() & {"sheet", "header_row"}:
+            self._ask(reading=reading, mapping={}, outcome=None, follow_up=None)
+        else:
+            self._ask(reading=reading)
 
     def _typed(self) -> None:
         text = self.prevalence.text().strip().removesuffix("%")

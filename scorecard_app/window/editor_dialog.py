@@ -48,7 +48,10 @@ class EditorDialog(QDialog):
         self._shown = -1
         self.setWindowTitle("Edit the card" if self.editing.figures_seen else "Enter an existing score")
         self.resize(1120, 620)
-        self.items = QListWidget(accessibleName="Items", wordWrap=True, spacing=2)
+        self.items = QListWidget()
+        self.items.setAccessibleName("Items")
+        self.items.setWordWrap(True)
+        self.items.setSpacing(2)
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.form = ItemForm(self._predictors, self.editing.following)
         self.wording, self.figures = WordingForm(), FiguresPanel()

@@ -122,7 +122,8 @@ class PartForm(QFrame):
 
     def _add_cut_row(self, at: int) -> None:
         cut, column = self._part.cuts[at - 1], self._part.column
-        side = QComboBox(accessibleName=f"Whether cut-off {at} of {column} belongs to its band")
+        side = QComboBox()
+        side.setAccessibleName(f"Whether cut-off {at} of {column} belongs to its band")
         side.addItems(["at least", "over"])
         side.setCurrentIndex(int(cut in self._part.over))
         side.activated.connect(lambda: self.edited.emit())
@@ -160,7 +161,8 @@ class ItemForm(Page):
             self.add(plain_label("Add an item to begin.", "muted"))
             return
         if item.either:
-            self.name = QLineEdit(item.name, accessibleName="Name of the item")
+            self.name = QLineEdit(item.name)
+            self.name.setAccessibleName("Name of the item")
             self.name.editingFinished.connect(self.edited)
             self.add(self.name, plain_label("The highest points of these columns count, once.", "muted"))
         stated = {each.name for each in self._predictors if each.unit}

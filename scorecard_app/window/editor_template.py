@@ -18,11 +18,14 @@ class CriterionRow:
 
     def __init__(self, criterion: Criterion, predictors: Sequence[Predictor]) -> None:
         self.criterion, self._predictors = criterion, predictors
-        self.column = QComboBox(accessibleName=f"Column for {criterion.describe()}", minimumContentsLength=22)
+        self.column = QComboBox(minimumContentsLength=22)
+        self.column.setAccessibleName(f"Column for {criterion.describe()}")
         self.column.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.column.addItems(["Not recorded", *(each.name for each in predictors)])
-        self.category = QComboBox(accessibleName=f"Value that counts for {criterion.name}", placeholderText="Choose")
-        self.negated = QComboBox(accessibleName=f"Whether that value counts for {criterion.name}, or all others do")
+        self.category = QComboBox(placeholderText="Choose")
+        self.category.setAccessibleName(f"Value that counts for {criterion.name}")
+        self.negated = QComboBox()
+        self.negated.setAccessibleName(f"Whether that value counts for {criterion.name}, or all others do")
         self.negated.addItems(["is", "is not"])
         self.cut = NumberField(None, f"Cut-off for {criterion.name}")
         self._before, self._after = plain_label(wrap=False), plain_label(wrap=False)

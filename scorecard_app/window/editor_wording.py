@@ -62,7 +62,8 @@ class WordingForm(Page):
     def _add_row(self, total: float | None, advice: str) -> None:
         at = len(self.advice) + 1
         start = NumberField(total, f"Lowest total for advice {at}")
-        text = QLineEdit(advice, maxLength=400, placeholderText="What to do", accessibleName=f"Advice {at}")
+        text = QLineEdit(advice, maxLength=400, placeholderText="What to do")
+        text.setAccessibleName(f"Advice {at}")
         for field in (start, text):
             field.editingFinished.connect(self.edited)
         self._rows.addLayout(row(plain_label("From a total of", wrap=False), start, text))

@@ -20,7 +20,7 @@ from scorecard_app.reports.pdf import to_pdf
 from scorecard_app.sheets.decisions import Outcome
 from tests.sample_cards import AGE, VALIDATED, card_of, crowded_card, ward_card
 
-USELESS = replace(VALIDATED, useful=False)
+USELESS = replace(VALIDATED, useful=False, lower=0.45)
 LABELS = ("=1+1", "<b>x</b>", "$x^2$", "$_$ 50% {a}", "<5 & >2", "@home", "+NYHA", "Ηλικία", "Возраст", "Âge fiévreux")
 
 
@@ -81,6 +81,7 @@ def test_every_export_says_all_that_a_reader_must_know(tmp_path, name):
         ({"validation": VALIDATED}, "Validated in this cohort · not externally validated", "good"),
         ({"validation": USELESS}, "No better than chance: do not use on patients · not externally validated", "bad"),
         ({"validation": VALIDATED, "external": (VALIDATED,)}, "Validated in this cohort · externally tested", "good"),
+        ({"validation": replace(USELESS, lower=0.51)}, "Not clearly better than chance", "bad"),
         ({"external": (VALIDATED, USELESS)}, "no better than chance in 1 of 2 external tests", "bad"),
         ({"origin": "edited", "validation": VALIDATED}, "Edited after seeing the data: not validated", "open"),
         ({"origin": "entered"}, "entered unchanged · not externally validated", "open"),

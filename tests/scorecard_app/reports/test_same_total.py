@@ -142,7 +142,8 @@ def test_adding_the_printed_points_gives_the_programs_total_and_risk(qapp, cases
             by_hand = total_by_hand(page, patient)
             assert by_hand == Decimal(repr(float(total)))
             printed = [text for low, high, text in rows if read_number(low) <= by_hand <= read_number(high or low)]
-            assert printed == [risk_percent(risk)]
+            known = any(value not in (None, 999) for value in patient.values())
+            assert printed == [risk_percent(risk)] if known else math.isnan(risk)
 
 
 def test_the_workbook_agrees_when_libreoffice_recalculates_it(cases, tmp_path):

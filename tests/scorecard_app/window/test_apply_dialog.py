@@ -17,7 +17,12 @@ def jobs():
 
 @pytest.fixture
 def settle(qtbot, jobs):
-    return lambda: qtbot.waitUntil(lambda: not jobs.lanes, timeout=60_000)
+    def wait():
+        qtbot.waitUntil(lambda: not jobs.lanes, timeout=60_000)
+        # New labels are shown on the event loop's next turn.
+        qtbot.wait(1)
+
+    return wait
 
 
 @pytest.fixture
