@@ -34,6 +34,10 @@ class Build(Struct, frozen=True, kw_only=True):
     """The plan that was asked for when `validation` was made."""
     externals: tuple[Validation, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.card.settings is not None:
+            check_settings(self.card.settings)
+
     @property
     def name(self) -> str:
         """How the card came about."""

@@ -188,7 +188,8 @@ def parse_numbers(text: str, what: str) -> tuple[float, ...]:
     # Where something else parts the numbers, the comma in "0 0,5 1" or "0, 0,5, 1" is hardly a separator.
     if re.search(r"\d,\d", plain) and re.search(r"[\s;]", plain):
         raise InputError(
-            f"In the {what} “{text}”, a comma could be a decimal mark. Write halves as 0.5, and part all the numbers alike."
+            f"In the {what} “{text}”, a comma could be a decimal mark. "
+            "Write halves as 0.5, and part all the numbers alike."
         )
     words = [word for word in re.split(r"[\s,;]+", plain) if word]
     for word in words:

@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> None:
         seconds = time.monotonic() - started
         card = replace(card, title=arguments.title, population=arguments.population, time_span=arguments.time_span)
         card = with_population(card, sheet)
-        validation = workers = None
+        validation = None
         if not arguments.no_validation:
             workers = stack.enter_context(Workers()) if pool_pays(cohort, card, plan, seconds) else None
             validation = validate(sheet.table, cohort, card, plan, control=control, workers=workers, rivals=rivals)
@@ -69,7 +69,7 @@ def run(arguments: Namespace) -> None:
         if arguments.report and validation is not None:
             from scorecard_app.reports.report import report_pdf
 
-            report = report_pdf(card, validation, paper=arguments.paper, workers=workers)
+            report = report_pdf(card, validation, paper=arguments.paper, control=control)
             save_file(arguments.report, report, protect=[path])
     _print(card, validation, reading_options.all_notes(sheet, cohort), arguments.json)
 

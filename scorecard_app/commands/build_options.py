@@ -86,7 +86,8 @@ def settings_of(arguments: Namespace) -> "Settings":
 def plan_of(arguments: Namespace) -> Plan:
     """The checked plan of validation."""
     given = {name: getattr(arguments, name) for name in Plan.__struct_fields__ if hasattr(arguments, name)}
-    plan = Plan(**given | {"scheme": arguments.scheme or ("groups" if arguments.group_column else Plan().scheme)})
+    given["scheme"] = arguments.scheme or ("groups" if arguments.group_column else Plan().scheme)
+    plan = Plan(**given)
     if plan.group_column and plan.scheme != "groups":
         raise InputError(f"--by leaves out one site at a time, so it cannot go with --validation {plan.scheme}.")
     check_plan(plan)

@@ -21,7 +21,7 @@ from scorecard_app.cards.choices import check_choices
 from scorecard_app.cards.settings import Settings, parse_numbers
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort
-from scorecard_app.window.widgets import button, plain_label, row
+from scorecard_app.window.widgets import button, named, plain_label, row
 from scorecard_app.words import number
 
 _USES = {"": "May be chosen", "require": "Must be on the card", "exclude": "Left out"}
@@ -41,7 +41,7 @@ class ChoicesDialog(QDialog):
         self.settings = settings
         self._cohort = cohort
         self._shown = -1
-        self.columns = QListWidget(accessibleName="Predictors")
+        self.columns = named(QListWidget(), "Predictors")
         self.columns.addItems([self._summary(predictor.name) for predictor in cohort.predictors])
         self.columns.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._name = plain_label(role="heading")
@@ -51,7 +51,7 @@ class ChoicesDialog(QDialog):
                 box.addItem(text, key)
         self.cuts = QLineEdit(placeholderText="Found by the build, or type 65, 75")
         self.graded = QCheckBox("These values are &grades, lowest first")
-        self.grades = QListWidget(accessibleName="Grades, lowest first")
+        self.grades = named(QListWidget(), "Grades, lowest first")
         self.grades.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self._movers = QWidget()
         self._movers.setLayout(

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
 from scorecard_app import __version__
 from scorecard_app.errors import InputError
-from scorecard_app.window.widgets import button, plain_label, row, show_problem
+from scorecard_app.window.widgets import button, named, plain_label, row, show_problem
 from scorecard_app.workers import WorkerDied
 
 
@@ -34,7 +34,7 @@ class FaultDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Something went wrong")
         self.resize(640, 380)
-        self.details = QPlainTextEdit(details, readOnly=True, accessibleName="Details of the error")
+        self.details = named(QPlainTextEdit(details, readOnly=True), "Details of the error")
         self.finished.connect(self.deleteLater)
         layout = QVBoxLayout(self)
         layout.addWidget(plain_label("That step failed through a fault in this program.", "heading"))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, Q
 
 from scorecard_app import __version__
 from scorecard_app.bundled import resource
-from scorecard_app.window.widgets import message_box
+from scorecard_app.window.widgets import message_box, named
 
 
 class GuideDialog(QDialog):
@@ -18,9 +18,9 @@ class GuideDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(900, 620)
         self._chapters = f"\n{resource('guide.md').read_text(encoding='utf-8')}".split("\n## ")[1:]
-        self.contents = QListWidget(accessibleName="Chapters", spacing=3)
+        self.contents = named(QListWidget(spacing=3), "Chapters")
         self.contents.addItems([chapter.partition("\n")[0] for chapter in self._chapters])
-        self.text = QTextBrowser(accessibleName="Guide", openLinks=False)
+        self.text = named(QTextBrowser(openLinks=False), "Guide")
         self.text.document().setDocumentMargin(16)
         self.contents.currentRowChanged.connect(self._turn_to)
         self.contents.setCurrentRow(0)

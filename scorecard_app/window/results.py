@@ -18,7 +18,7 @@ from scorecard_app.window.compare_tab import CompareTab
 from scorecard_app.window.data_tab import DataTab
 from scorecard_app.window.diagnostics_tab import DiagnosticsTab
 from scorecard_app.window.scorecard_tab import ScorecardTab
-from scorecard_app.window.widgets import plain_label
+from scorecard_app.window.widgets import named, plain_label
 from solvers.control import Control, Progress
 
 
@@ -31,7 +31,7 @@ class Results(QWidget):
         self.banner = plain_label(role="warning")
         self.data, self.scorecard = DataTab(), ScorecardTab(actions)
         self.accuracy, self.diagnostics, self.compare = AccuracyTab(), DiagnosticsTab(), CompareTab(builder)
-        self.tabs = QTabWidget(accessibleName="Results")
+        self.tabs = named(QTabWidget(), "Results")
         self._shows = {
             self.data: ("Data", self._show_data),
             self.scorecard: ("Scorecard", self._show_card),

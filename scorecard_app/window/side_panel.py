@@ -16,7 +16,7 @@ from scorecard_app.window.choices_dialog import ChoicesDialog
 from scorecard_app.window.options_form import OptionsForm
 from scorecard_app.window.outcome_picker import OutcomePicker
 from scorecard_app.window.validation_dialog import ValidationDialog
-from scorecard_app.window.widgets import Page, button, open_dialog, plain_label, row, tooltip
+from scorecard_app.window.widgets import Page, button, named, open_dialog, plain_label, row, tooltip
 from scorecard_app.words import count, listing, progress_words
 from solvers.control import Progress
 
@@ -46,7 +46,7 @@ class SidePanel(QFrame):
         self.options = OptionsForm()
         self.build_button = button("Build", self.build, "primary")
         self.stop_button = button("Stop", builder.stop)
-        self.bar = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
         self.status = plain_label(role="muted", wrap=False)
         self._settings = Settings()
         self._lay_out()

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+Widget = TypeVar("Widget", bound=QWidget)
 SHEET_PATTERNS = "*.xlsx *.xlsm *.xls *.xlsb *.ods *.csv *.tsv *.txt"
 SHEET_FILES = f"Spreadsheets ({SHEET_PATTERNS});;All files (*)"
 
@@ -31,6 +33,12 @@ def plain_label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
     label.setWordWrap(wrap)
     label.setProperty("role", role)
     return label
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """The widget, with the name by which a screen reader calls it."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def set_role(widget: QWidget, role: str) -> None:
