@@ -72,7 +72,7 @@ def groups_of(table: "pd.DataFrame", column: str, rows: Integers, people: Intege
 def _periods(dates: "pd.Series[Any]") -> "pd.Series[Any]":
     """The longest of years, quarters and months that gives three periods."""
     for length in "YQM":
-        periods = dates.dt.tz_localize(None).dt.to_period(length)
+        periods: pd.Series[Any] = dates.dt.tz_localize(None).dt.to_period(length)
         if periods.nunique() >= 3:
             break
     return periods

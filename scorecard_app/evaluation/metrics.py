@@ -106,9 +106,7 @@ def auc(predictions: Predictions) -> Measure | None:
     value = float(weights @ (placements * events))
     patients = _by_outcome(predictions.rows, events, predictions.rows.max() + 1).astype(bool).sum(axis=1)
     unbiased = np.sqrt(patients / np.maximum(patients - 1, 1))[outcome]
-    return Measure(
-        value, np.bincount(predictions.people, weights * unbiased * (placements - value), predictions.population)
-    )
+    return Measure(value, _by_person(predictions, weights * unbiased * (placements - value)))
 
 
 def roc_curve(predictions: Predictions) -> Numbers:
@@ -172,7 +170,11 @@ def _measure(predictions: Predictions, value: float, effects: Floats) -> Measure
         outcome = predictions.events.astype(np.intp)
         means = np.bincount(outcome, weights * effects) / np.maximum(np.bincount(outcome, weights), 1e-300)
         effects = effects - means[outcome]
-    return Measure(value, np.bincount(predictions.people, weights * effects, predictions.population))
+    return Measure(value, _by_person(predictions, weights * effects))
+
+
+def _by_person(predictions: Predictions, amounts: Floats) -> Floats:
+    return np.asarray(np.bincount(predictions.people, amounts, predictions.population), dtype=np.float64)
 
 
 def estimate(name: str, measure: Measure, widening: float, fewest: float) -> Estimate:

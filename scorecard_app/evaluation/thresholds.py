@@ -153,7 +153,7 @@ def _differences(
     }
     from_rate = 0 if corrected else (gains[1] - gains[0]) ** 2 * prevalence * (1 - prevalence) / sizes.sum()
     return {
-        name: normal_interval(gains @ mix, variances @ np.square(mix) + from_rate * (name == "accuracy"))
+        name: normal_interval(float(gains @ mix), variances @ np.square(mix) + from_rate * (name == "accuracy"))
         for name, mix in mixes.items()
     }
 

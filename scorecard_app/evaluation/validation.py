@@ -153,7 +153,10 @@ def _fixed_setting(
 
 
 def _own_total(card: Scorecard) -> float | None:
-    return float(card.rule.value) if card.rule.kind == "total" else None
+    """The threshold that came with a score, as opposed to one that a rule found in the data."""
+    if card.rule.kind != "total":
+        return None
+    return float(card.threshold.total if card.threshold else card.rule.value)
 
 
 def _score_column(table: "pd.DataFrame", cohort: Cohort, column: str) -> Rival:
@@ -196,7 +199,8 @@ def _test_fixed(
     if events.all() or not events.any():
         raise InputError("All these patients had the same outcome, so they cannot test the card. Check the outcome.")
     setting = _fixed_setting(table, cohort, plan, rivals, prevalence)
-    totals, unknown = (each[cohort.rows] for each in card.score(table))
+    totals, unknown = card.score(table)
+    totals, unknown = totals[cohort.rows], unknown[cohort.rows]
     acts_at = card.threshold.total if card.threshold else _own_total(card)
     scored = fixed_card(card, totals, events, acts_at)
     if card.risks is None and acts_at is None:

@@ -101,7 +101,9 @@ def _line(at: int) -> dict[str, Any]:
 
 def _legend(axes: "Axes", lines: list[Any], labels: list[str], place: Any) -> None:
     # Handles are given outright, because Matplotlib would skip a name that starts with an underscore.
-    axes.legend(lines, labels, loc=place, fontsize=8, handlelength=2.2, labelspacing=0.3, borderaxespad=0.2)
+    axes.legend(
+        lines, labels, loc=place, fontsize=8, labelspacing=0.3, borderaxespad=0.2, frameon=True, edgecolor="none"
+    )
 
 
 def _draw_roc(figure: "Figure", curves: _Curves, point: tuple[float, float] | None) -> None:
@@ -123,7 +125,11 @@ def _draw_calibration(figure: "Figure", models: list[tuple[int, str, tuple[Calib
     for at, _, points in models:
         rows = [(each.predicted, each.observed.value, each.observed.lower, each.observed.upper) for each in points]
         predicted, observed, lower, upper = 100 * np.array(rows).T
-        style = _line(at) | {"linewidth": 0.9 if at else 1.4, "marker": _LINES[at][2], "markersize": 3 if at else 4.5}
+        style: dict[str, Any] = _line(at) | {
+            "linewidth": 0.9 if at else 1.4,
+            "marker": _LINES[at][2],
+            "markersize": 3 if at else 4.5,
+        }
         lines += axes.plot(predicted, observed, **style)
         if not at:
             axes.vlines(predicted, lower, upper, color=BLUE, linewidth=1)

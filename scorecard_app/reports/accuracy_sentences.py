@@ -26,7 +26,8 @@ def with_interval(estimate: Estimate, places: int = 2, *, signed: bool = False, 
 
 
 def share_with_interval(estimate: Estimate, places: int = 0, *, words: str = "") -> str:
-    """Such as "81% (78 to 84)"."""
+    """Such as "81% (78 to 84)", with a decimal where whole numbers would say only "<1" or ">99"."""
+    places = max(places, int(0 < estimate.value < 0.01 or 0.99 < estimate.value < 1))
     lower, upper = (percent(each, places).removesuffix("%") for each in (estimate.lower, estimate.upper))
     return f"{percent(estimate.value, places)} ({words}{lower} to {upper}{'%' if words else ''})"
 

@@ -131,13 +131,13 @@ def threshold_table(card: Scorecard, validation: Validation) -> Table:
             cells.insert(1, f"{number(round(100 * row.rule.value, 6))}%")
             cells.append(" / ".join(percent(row.training[name]) for name in ("sensitivity", "specificity")))
         rows.append(tuple(cells))
-    header = ["Act at total", "Sensitivity", "Specificity", "PPV", "NPV", "Flagged", "Missed"]
+    header = ["Total", "Sensitivity", "Specificity", "PPV", "NPV", "Flagged", "Missed"]
     note = (
         "PPV is the share of flagged patients who had the event, and NPV the share of the others who did not. "
         f"Missed counts events, of {validation.cohort.events:,}. {prevalence_sentence(validation)}"
     )
     if resampled:
-        header = [header[0], "Risk from", *header[1:], "Training"]
+        header = [header[0], "Risk", *header[1:], "Training"]
         note = (
             "Each resample builds its own card with its own totals, so a row is validated as the rule “act from "
             f"this risk”. Training gives this card's own sensitivity / specificity. {note}"

@@ -10,6 +10,7 @@ from scorecard_app.words import count, number, percent
 
 MOST_COLUMNS = 60
 """The most columns that a table of the report lists. The card's own come first."""
+MOST_TERMS = 300
 
 
 def flow_table(cohort: CohortSummary) -> Table:
@@ -95,11 +96,13 @@ def risk_equation(card: Scorecard) -> tuple[str, ...]:
     )
 
 
-def equation_table(model: Performance) -> Table | None:
-    """A continuous model in full, as log-odds."""
+def equation_table(model: Performance) -> Table | str | None:
+    """A continuous model in full. That on all the columns is only a yardstick, and is left out if it is huge."""
     if model.equation is None or not model.equation.terms:
         return None
     equation = model.equation
+    if model.role == "smooth" and len(equation.terms) > MOST_TERMS:
+        return f"The model on all the columns has {len(equation.terms):,} terms. A saved study holds them all."
     note = "Multiply each term by its weight, and add them up to a score. "
     if (equation.intercept, equation.slope) == (0, 1):
         note += "The score is the log-odds"

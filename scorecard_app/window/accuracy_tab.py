@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QStackedWidget, QVBoxLayout, QWidget
 
 from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.evaluation.evidence import size_warning
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.reports import accuracy_sentences as sentences
 from scorecard_app.reports import accuracy_tables as tables
@@ -14,7 +15,7 @@ from scorecard_app.reports.table import Table
 from scorecard_app.window.chart_view import chart_grid
 from scorecard_app.window.table_view import TableView
 from scorecard_app.window.validation_threshold import ThresholdPage
-from scorecard_app.window.widgets import Page, button, plain_label, row
+from scorecard_app.window.widgets import Page, button, named, plain_label, row
 
 PAGES = ("Summary", "Figures", "Threshold", "Items and size", "Subgroups")
 
@@ -37,7 +38,7 @@ class AccuracyTab(QWidget):
         self.message = plain_label(role="muted")
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(40)
-        self.sources = QComboBox(accessibleName="Patients that the figures come from")
+        self.sources = named(QComboBox(), "Patients that the figures come from")
         self.sources.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.sources.activated.connect(self._refresh)
         self.threshold = ThresholdPage()
@@ -131,7 +132,7 @@ class AccuracyTab(QWidget):
         first, *others = sentences.verdict(card, validation)
         trusted = validation.kind != "apparent"
         page.add(plain_label(first, "error" if not validation.useful else "lead" if trusted else "warning"))
-        small = sentences.size_warning(validation)
+        small = size_warning(validation)
         for sentence in (*others, *sentences.rival_sentences(validation)):
             page.add(plain_label(sentence, "warning" if sentence == small else ""))
         how = " ".join((f"{sentences.headline(validation)}.", *sentences.effort_sentences(card, validation)))

@@ -77,7 +77,7 @@ class ValidationDialog(QDialog):
         scheme = self.scheme.currentData()
         self._explanation.setText(_EXPLANATIONS[scheme])
         self.problem.hide()
-        belonging = {
+        belonging: dict[str, list[QWidget]] = {
             "groups": [self.group_column],
             "cross-validation": [self.folds, self.repeats],
             "bootstrap": [self.samples],
@@ -115,13 +115,14 @@ def _column_box(nothing: str, columns: Sequence[str], chosen: str | None) -> QCo
     box.addItem(nothing, None)
     for column in columns:
         box.addItem(column, column)
-    box.setCurrentIndex(1 + list(columns).index(chosen) if chosen in columns else 0)
+    box.setCurrentIndex(1 + list(columns).index(chosen) if chosen is not None and chosen in columns else 0)
     return box
 
 
 def _count_box(least: int, most: int, value: int | None, unset: str) -> QSpinBox:
     """The step below `least` stands for no choice."""
-    box = QSpinBox(minimum=least - 1, maximum=most, specialValueText=unset)
+    box = QSpinBox(minimum=least - 1, maximum=most)
+    box.setSpecialValueText(unset)
     box.setValue(box.minimum() if value is None else value)
     return box
 

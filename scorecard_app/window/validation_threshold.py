@@ -12,7 +12,7 @@ from scorecard_app.reports.accuracy_sentences import target_warning, threshold_s
 from scorecard_app.reports.accuracy_tables import threshold_table
 from scorecard_app.reports.table import Table
 from scorecard_app.window.table_view import TableView
-from scorecard_app.window.widgets import Page, button, plain_label, row
+from scorecard_app.window.widgets import Page, button, named, plain_label, row
 
 _RULES: dict[Any, tuple[str, str, float, float, float]] = {
     "youden": ("Best balance of sensitivity and specificity", "", 0, 0, 0),
@@ -28,7 +28,8 @@ class _Amount(QDoubleSpinBox):
     """A number with a decimal point and without trailing zeros, like every other in the program."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(accessibleName=name, decimals=4)
+        super().__init__(decimals=4)
+        self.setAccessibleName(name)
         self.setLocale(QLocale.c())
         self.setFixedWidth(130)
 
@@ -46,7 +47,7 @@ class ThresholdPage(Page):
         super().__init__(parent)
         self._rules: tuple[Rule, ...] = ()
         self._total = 0.0
-        self.kind = QComboBox(accessibleName="Rule for the action threshold")
+        self.kind = named(QComboBox(), "Rule for the action threshold")
         for kind, (words, *_) in _RULES.items():
             self.kind.addItem(words, kind)
         self.kind.currentIndexChanged.connect(self._turn_to_kind)

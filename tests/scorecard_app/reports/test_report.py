@@ -19,13 +19,17 @@ from scorecard_app.reports.accuracy_figures import accuracy_charts, item_curve_c
 from scorecard_app.reports.accuracy_text import accuracy_text
 from scorecard_app.reports.charts import render
 from scorecard_app.reports.report import report_pdf, report_sections
-from scorecard_app.reports.report_cohort import baseline_table, flow_table, risk_equation
+from scorecard_app.reports.report_cohort import baseline_table, equation_table, flow_table, risk_equation
 from scorecard_app.reports.report_methods import methods_paragraphs
 from tests.sample_validations import OLD_SCORE, QUICK, built, full_study, noise, ward
 
 
 def squeezed(text):
     return re.sub(r"\s", "", text)
+
+
+def numbers_in(text):
+    return [float(each) for each in re.findall(r"-?\d+\.?\d*", text.replace("−", "-"))]
 
 
 def text_of(pdf):
@@ -127,6 +131,21 @@ def test_the_baseline_table_and_the_flow():
     table.loc[:6, "Died"] = np.nan
     flow = flow_table(validate(*built(table), Plan(folds=2, repeats=1)).cohort)
     assert [row[1] for row in flow.rows[:3]] == ["400", "7", "393"]
+
+
+def test_the_printed_equations_give_the_models_risks():
+    table, cohort, card = built(ward()[["Age", "Pulse", "Died"]], method="rounding", max_items=1)
+    model = validate(table, cohort, card, Plan(folds=2, repeats=1)).model("continuous")
+    printed = equation_table(model)
+    (_, intercept), (term, weight) = printed.rows
+    low, high = numbers_in(term)[:2]
+    height, slope = numbers_in(printed.note)[:2]
+    score = numbers_in(intercept)[0] + numbers_in(weight)[0] * table["Age"].clip(low, high)
+    risks = 1 / (1 + np.exp(-height - slope * score))
+    assert np.mean((risks - table["Died"]) ** 2) == pytest.approx(model.training["brier"], abs=1e-5)
+    height, slope = numbers_in(risk_equation(card)[0])[:2]
+    for row in (row for row in card.risks.rows if row.low == row.high):
+        assert 1 / (1 + np.exp(-height - slope * row.low)) == pytest.approx(row.risk, abs=1e-5)
 
 
 def test_the_methods_follow_the_settings():
