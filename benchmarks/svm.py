@@ -87,10 +87,11 @@ def toy_boundaries():
         "Nearly separable": make_classification(100, 2, n_redundant=0, n_clusters_per_class=1, random_state=2),
     }
     figure = Figure((8.5, 7.5), layout="constrained")
-    grid = np.stack(np.meshgrid(*[np.linspace(-3.2, 3.2, 50)] * 2), axis=-1)
     for row, (name, data) in zip(figure.subplots(3, 3), toys.items(), strict=True):
         X, y, test_X, test_y = split(*data, 0)
         row[0].set_ylabel(name)
+        everyone = np.vstack([X, test_X])
+        grid = np.stack(np.meshgrid(*np.linspace(everyone.min(axis=0) - 0.3, everyone.max(axis=0) + 0.3).T), axis=-1)
         for axes, variant in zip(row, (CONTINUOUS, "SVM-DISC as published", "SVM-DISC polished"), strict=True):
             model, _ = tuned_fit(X, y, variant, FIVE, 0)
             scores = grid @ model.weights + model.intercept
@@ -129,8 +130,7 @@ def cpu_times(runs, names, variants):
         times = [1000 * np.mean([run[2] for run in runs[name, FIVE, variant]]) for name in names]
         axes.bar(np.arange(len(names)) + 0.2 * place - 0.3, times, 0.2, color=COLOURS[variant], label=variant)
     axes.set_xticks(range(len(names)), names, rotation=25, ha="right")
-    axes.set(yscale="log", ylabel="CPU time of one fit (ms)")
-    axes.yaxis.set_major_formatter("{x:g}")
+    axes.set(ylabel="CPU time of one fit (ms)")
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
     return figure
 

@@ -14,13 +14,12 @@ from solvers.discrete.relaxation import draw_levels
 from solvers.discrete.search import Search
 
 SCALES = 20
-LEAST_PAIRS = 24
+PAIRS = 24
 MOST_PAIRED_MOVES = 128
 MOST_STARTS = 6
 SHAKES_A_VALLEY = 10
-# Small problems get more pairs and more starts, up to this many patients scored in a step and in all.
-STEP_WORK = 12_000
-POLISH_WORK = 200_000
+# Further starts are tried only until this many patients have been scored.
+POLISH_WORK = 80_000
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ def _descend(search: Search, guide: Guide, weights: Floats, value: float) -> tup
         if not len(columns):
             break
         singles = _moved(weights, columns[:, None], levels[:, None])
-        pairs = _best_pairs(guide, weights, columns, levels, max(LEAST_PAIRS, STEP_WORK // len(problem.rows)))
+        pairs = _best_pairs(guide, weights, columns, levels)
         candidates = np.vstack([singles, _moved(weights, columns[pairs], levels[pairs])])
         values = search.score(candidates)
         # Moves that help alone often help together, which saves whole rounds when there are many columns.
@@ -155,7 +154,7 @@ def _moved(weights: Floats, columns: Integers, levels: Floats) -> Floats:
     return candidates
 
 
-def _best_pairs(guide: Guide, weights: Floats, columns: Integers, levels: Floats, count: int) -> Integers:
+def _best_pairs(guide: Guide, weights: Floats, columns: Integers, levels: Floats) -> Integers:
     """The pairs of moves that leave the smallest angle to the guide, as indices into the moves."""
     covariance, steps = guide.covariance, levels - weights[columns]
     to_guide, to_self = covariance @ guide.direction, covariance @ weights
@@ -166,5 +165,5 @@ def _best_pairs(guide: Guide, weights: Floats, columns: Integers, levels: Floats
     one, other = (moves[side] for side in np.nonzero(columns[moves][:, None] < columns[moves]))
     lengths = squares[one] + squares[other] + 2 * steps[one] * steps[other] * covariance[columns[one], columns[other]]
     cosines = (products[one] + products[other]) / np.sqrt(np.maximum(lengths, 1e-100))
-    best = np.argsort(-cosines, kind="stable")[:count]
+    best = np.argsort(-cosines, kind="stable")[:PAIRS]
     return np.column_stack([one[best], other[best]])

@@ -49,7 +49,8 @@ def guiding_relaxation(problem: Problem) -> Problem:
     # The number of errors does not depend on the columns' common unit, so neither should the start.
     spreads = problem.rows.std(axis=0)
     unit = float(np.median(spreads[spreads > problem.tolerance])) if spreads.max() > problem.tolerance else 1.0
-    margin = max(problem.margin, wide_margin(problem) * unit)
+    # A margin as wide as DILSVM's would press the larger weights against their limits, and bend the direction.
+    margin = max(problem.margin, 0.4 * wide_margin(problem) * unit)
     return replace(problem, costs=problem.costs / unit, margin=margin, hinge=True)
 
 
