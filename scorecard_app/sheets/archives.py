@@ -16,12 +16,13 @@ from functools import reduce
 from xml.etree import ElementTree
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.grid import MOST_CELLS, MOST_FILE_BYTES, MOST_UNPACKED_BYTES, check_size
+from scorecard_app.sheets.grid import MOST_CELLS, MOST_FILE_BYTES, MOST_UNPACKED_BYTES, Area, check_size
 
 _BLOCK = 1 << 22
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>]*(?<!/)><(?!/)')
 _ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d+)"')
 _HIDDEN_ROW = re.compile(rb'row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)"')
 _NO_RESULT = re.compile(
     rb"<(?:\w+:)?c( [^>]*)><(?:\w+:)?f\b[^>]*(?:/>|>[^<]*</(?:\w+:)?f>)(<(?:\w+:)?v ?(?:/>|></(?:\w+:)?v>))?</"
 )
@@ -32,6 +33,7 @@ class Survey:
     """What a sheet holds besides its values. Rows and columns count from 0."""
 
     hidden: set[int] | None = None
+    merged: list[Area] = field(default_factory=list)
     uncomputed: Counter[int] = field(default_factory=Counter)
 
 
@@ -63,14 +65,15 @@ class Archive:
         """Such a workbook is loaded whole when it is opened, so it must be surveyed first."""
         return "content.xml" in self._parts
 
-    def survey(self, sheet: str, place: int) -> Survey:
-        """Refuses a sheet past the limits. `place` is its position among the workbook's sheets."""
+    def survey(self, sheet: str) -> Survey:
+        """Refuses a sheet past the limits."""
         if "xl/workbook.xml" in self._parts:
             return self._survey_xml(self._part_of(sheet))
         if self.is_open_document:
             return self._survey_open_document(sheet)
-        if part := self._parts.get(f"xl/worksheets/sheet{place + 1}.bin"):
-            self._check_binary(part)
+        for name, part in self._parts.items():
+            if re.fullmatch(r"xl/worksheets/sheet[^/]*\.bin", name):
+                self._check_binary(part)
         return Survey()
 
     def _part_of(self, sheet: str) -> zipfile.ZipInfo:
@@ -106,6 +109,8 @@ class Archive:
             check_size(rows, columns)
             if b"hidden=" in block:
                 hidden.update(int(row) - 1 for row in _HIDDEN_ROW.findall(block))
+            for left, top, right, bottom in _MERGED.findall(block):
+                survey.merged.append(((int(top) - 1, _place(left)), (int(bottom) - 1, _place(right))))
             if b"f><" in block or b"<f " in block:
                 for attributes, result in _NO_RESULT.findall(block):
                     # An empty result that is marked as text is a formula that gave "".

@@ -43,6 +43,10 @@ class Column:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in ("ordered", "levels")}
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # Running Python here lets the window's thread have a turn between the columns of a large sheet.
+        vars(self).update(state)
+
     @property
     def header(self) -> str:
         """What the file calls this column."""

@@ -16,7 +16,7 @@ from scorecard_app.sheets.categories import read_categories
 from scorecard_app.sheets.cells import Cells, Texts
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.column import Column
-from scorecard_app.sheets.decisions import ColumnReading
+from scorecard_app.sheets.decisions import ColumnReading, Kind
 from scorecard_app.sheets.kinds import read_column
 from scorecard_app.sheets.notes import Note, quote
 from scorecard_app.sheets.numbers import numbers_among, read_numbers
@@ -30,6 +30,7 @@ _ATTRIBUTE = "scorecard"
 class ColumnFacts(Struct, frozen=True, omit_defaults=True):
     """What a typed column's values no longer show. The fields are those of `Column`."""
 
+    kind: Kind
     reading: ColumnReading = ColumnReading()
     unit: str = ""
     low: float | None = None
@@ -55,6 +56,7 @@ def table_of(columns: Iterable[Column], flow: tuple[tuple[str, int], ...] = ()) 
         data[column.name] = _array(column)
         low, high = (float(limit) if np.isfinite(limit) else None for limit in column.limits)
         facts[column.name] = ColumnFacts(
+            column.kind,
             column.reading,
             column.unit,
             low,
@@ -139,6 +141,8 @@ def cells_of(series: "pd.Series[Any]") -> Cells:
 def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) -> Column:
     """A table's column, typed from its own cells unless `read_sheet` has done that."""
     numbers = _numbers(series)
+    if facts and (facts.kind == "number") != (numbers is not None):
+        facts = None  # The column has been replaced since.
     if series.dtype.kind in "mM" or isinstance(series.dtype, pd.PeriodDtype):
         column = Column(name, "date", np.where(series.isna(), np.nan, 0.0), Texts(["a date"]))
     elif numbers is not None and (facts or not _one_value_or_blank(numbers)):
@@ -148,18 +152,20 @@ def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) ->
     else:
         old = facts.reading
         kept = (*old.real, *old.merged.values(), "-")
-        again = ColumnReading(kind=old.kind, real=kept, match_case=old.match_case, blank_is_no=False)
+        again = ColumnReading(kind=facts.kind, real=kept, match_case=old.match_case, blank_is_no=False)
         column = read_column(name, cells_of(series), again)
     if facts is None:
         return column
     values = column.values
     if column.kind == "number" and facts.reading.missing:
         values = np.where(np.isin(values, numbers_among(facts.reading.missing)), np.nan, values)
+    low = facts.low if facts.low is not None and facts.low in values else -np.inf
+    high = facts.high if facts.high is not None and facts.high in values else np.inf
     return replace(
         column,
         values=values,
         unit=facts.unit,
-        limits=(-np.inf if facts.low is None else facts.low, np.inf if facts.high is None else facts.high),
+        limits=(low, high),
         reading=facts.reading,
         assumed_no=facts.assumed_no,
         blank_gaps=facts.blank_gaps,

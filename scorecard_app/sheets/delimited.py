@@ -1,48 +1,58 @@
 """Comma-, semicolon- and tab-separated text."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-
-import charset_normalizer
+from operator import itemgetter
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.decisions import Reading
-from scorecard_app.sheets.grid import Grid, gather
+from scorecard_app.sheets.grid import Grid, check_size, gather
 from scorecard_app.sheets.notes import OpenQuestion
 from solvers.control import Control
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "windows-1252"]
 _DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NO_TABLE = "It is not a spreadsheet or a table of text. Open an .xlsx, .xls, .ods or .csv file."
 
 
 def read_delimited(data: bytes, reading: Reading, control: Control) -> Grid:
     """The cells of a text file. Rows are numbered as a spreadsheet would show them."""
-    allowed = [reading.encoding] if reading.encoding else _ENCODINGS
-    match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False).best()
-    if match is None:
-        raise OpenQuestion(f"{_NO_TABLE} If it is text, save it as “CSV UTF-8”.", "--encoding NAME")
-    text = str(match).rstrip("\x1a")
+    from bs4.dammit import UnicodeDammit
+
+    decoded = UnicodeDammit(data, [reading.encoding] if reading.encoding else [], user_encodings=_ENCODINGS)
+    text = (decoded.unicode_markup or "").rstrip("\x1a")
     start = text[:200_000]
     if re.match(r"\s*<(?:[!?]|html|table|meta|head|body|div|style|workbook)", start, re.IGNORECASE):
         raise InputError("It is a web page or XML, whatever its name says. Open it in Excel and save it as .xlsx.")
     if start.startswith(("%PDF", "{\\rtf")) or len(re.findall("[\0-\x08\x0e-\x19]", start)) > len(start) // 200:
         raise InputError(_NO_TABLE)
+    if decoded.contains_replacement_characters:
+        raise OpenQuestion("Its letters cannot be made out. Save it as “CSV UTF-8”.", "--encoding NAME")
     declared = _DECLARED.match(start)
     delimiter = reading.delimiter or (declared[1] if declared else _likely_delimiter(start))
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError("The delimiter must be one character, such as a comma, a semicolon or a tab.")
-    columns, widths = gather(_records(text[declared.end() :] if declared else text, delimiter), control)
-    return Grid(columns, delimiter=delimiter, encoding=match.encoding, widths=widths)
+    lines = max(text.count("\n"), text.count("\r"), 1)
+    if '"' not in text:
+        # Without quoted cells, counting gives the size at once.
+        check_size(lines, text.count(delimiter) // (lines + 1) + 1)
+    columns, widths = gather(_records(text[declared.end() :] if declared else text, delimiter), control, lines)
+    return Grid(
+        columns, delimiter=delimiter, encoding=codecs.lookup(decoded.original_encoding or "utf-8").name, widths=widths
+    )
 
 
 def _records(text: str, delimiter: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != " ")
+    reader = csv.reader(
+        map(itemgetter(0), _LINE.finditer(text)), delimiter=delimiter, skipinitialspace=delimiter != " "
+    )
     line = width = 0
     try:
         for row in reader:

@@ -17,6 +17,8 @@ MOST_CELLS = 60_000_000
 MOST_FILE_BYTES = 1 << 30
 MOST_UNPACKED_BYTES = 4 << 30
 _BLOCK_ROWS = 20_000
+Area = tuple[tuple[int, int], tuple[int, int]]
+"""The first and the last cell, each as row and column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Grid:
     """The hidden rows, or None where the format does not tell."""
     uncomputed: dict[int, int] = field(default_factory=dict)
     """By column: how many formulas have no stored result."""
+    merged: tuple[Area, ...] = ()
     delimiter: str = ""
     encoding: str = ""
     widths: Integers | None = None

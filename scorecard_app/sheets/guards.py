@@ -86,16 +86,19 @@ def is_identifier(column: Column) -> bool:
     return column.kind == "text" and all(label.count(" ") < 3 and any(map(str.isdigit, label)) for label in sample)
 
 
+def patient_rank(column: Column) -> int:
+    """How surely the column tells patients apart, from 0 for not at all to 3."""
+    name, known, different = column.name, len(column.ordered), len(column.levels)
+    if not is_identifier(column):
+        return int(column.kind == "text" and 2 * different > known and names.names_whole_person(name))
+    return 3 if names.names_patient(name) else 2 * ((10 if names.names_record(name) else 2) * different > known)
+
+
 def patient_column(columns: Iterable[Column]) -> Column | None:
     """The column that tells which rows belong to one patient."""
-    found = [
-        column
-        for column in columns
-        if is_identifier(column) and (names.names_patient(column.name) or 2 * len(column.levels) > len(column.ordered))
-    ]
-    named = [column for column in found if names.names_patient(column.name)]
-    # Of a patient's number and a visit's, the patient's has fewer values.
-    return min(named or found, key=lambda each: (len(each.levels) - len(each.ordered), each.name), default=None)
+    ranks = {column: rank for column in columns if (rank := patient_rank(column))}
+    # Of a patient's number and a visit's, the patient's repeats more.
+    return max(ranks, key=lambda each: (ranks[each], len(each.ordered) - len(each.levels), each.name), default=None)
 
 
 def patient_numbers(column: Column) -> Integers | None:

@@ -50,7 +50,7 @@ _DIFFERENCE = re.compile(
 
 @lru_cache(maxsize=8192)
 def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name[:200]).casefold()
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z]{2})", " ", name[:200]).casefold()
     return " ".join(re.findall(r"[^\W_]+|#", spaced))
 
 
@@ -58,6 +58,11 @@ def _words(name: str) -> str:
 def names_patient(name: str) -> bool:
     """Such as "Patient ID" or "MRN"."""
     return bool(_PATIENT.search(_words(name)))
+
+
+def names_record(name: str) -> bool:
+    """Such as "Hospital number", which is mostly a patient's but may be a site's."""
+    return bool(re.search(rf"\b(?:case|study|record|hospital|hosp|chart) ?{_NUMBER}$", _words(name)))
 
 
 @lru_cache(maxsize=8192)
@@ -70,6 +75,11 @@ def names_identifier(name: str) -> bool:
 def names_person(name: str) -> bool:
     """Such as "Surname" or "Address"."""
     return bool(_NAME.search(_words(name)))
+
+
+def names_whole_person(name: str) -> bool:
+    """Such as "Patient name", but not "First name", which many patients share."""
+    return bool(re.fullmatch(r"(?:(?:patient|pt|full)(?: s)? ?)?name", _words(name)))
 
 
 def names_remark(name: str) -> bool:

@@ -14,7 +14,7 @@ from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.columns import place_of
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Outcome
 from scorecard_app.sheets.kinds import read_column
-from scorecard_app.sheets.names import names_patient
+from scorecard_app.sheets.names import names_identifier, names_whole_person
 from scorecard_app.sheets.notes import Change, OpenQuestion
 from scorecard_app.sheets.numbers import other_units, read_numbers, units_in
 from scorecard_app.sheets.outcomes import Events, events_of, outcome_labels
@@ -117,6 +117,10 @@ def read_new_events(
 
 def patients_in(source: Source) -> Integers | None:
     """Equal for the rows of one patient, where an identifier shows that some have several."""
-    named = [(name, cells) for name, cells in zip(source.names, source.cells, strict=True) if names_patient(name)]
+    named = [
+        (name, cells)
+        for name, cells in zip(source.names, source.cells, strict=True)
+        if names_identifier(name) or names_whole_person(name)
+    ]
     column = guards.patient_column(read_column(name, cells, ColumnReading()) for name, cells in named)
     return None if column is None else guards.patient_numbers(column)

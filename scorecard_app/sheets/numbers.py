@@ -194,6 +194,7 @@ def _unit_notes(
             yield Note(f"{start} What factor turns {other} into {unit}?", name, "", answers, option, True, True)
     bare = ~np.isnan(cells.numbers)
     fractions = unit == "%" and units and bare.any() and cells.numbers[bare].max() <= 1
+    fractions = fractions and any(each.unit and each.with_point > 1 for each in cells.quantities.values())
     if reading.unit is None and bare.any() and (foreign or fractions) and "" not in factors:
         amount = count(int(cells.counts[bare].sum()), "cell")
         answers = (Answer(f"They are in {unit}", {"unit": unit}),)

@@ -66,7 +66,9 @@ def resolve_outcome(outcome: Outcome, column: Column, follow_up: Column | None =
             "Say that blank means no when the sheet is read."
         )
     blank_is_no = outcome.blank_is_no or column.reading.blank_is_no or None
-    outcome = replace(outcome, column=name, reading=column.reading, blank_is_no=blank_is_no)
+    outcome = replace(outcome, column=name, blank_is_no=blank_is_no)
+    if outcome.reading != column.reading:  # An untouched default stays out of the card file.
+        outcome = replace(outcome, reading=column.reading)
     if (follow_up is None) != (outcome.within is None):
         raise InputError("An event within a time span needs both a follow-up column and the length of the span.")
     if follow_up is not None:
@@ -150,9 +152,7 @@ def events_of(
             np.putmask(values, column.values == level, meaning)
     if outcome.blank_is_no and column.blank_gaps:
         blank = _meanings_of(outcome, [NO])[0] if outcome.threshold is None else 0.0
-        values[gaps & ~column.changed(Change.GAP) & ~column.changed(Change.UNREADABLE)] = (
-            0.0 if np.isnan(blank) else blank
-        )
+        values[gaps & ~column.changed(Change.GAP) & ~column.changed(Change.UNREADABLE)] = blank
     unknown = np.isnan(values)
     if unknown_values is not None:
         gaps &= ~unknown_values
@@ -182,6 +182,8 @@ def outcome_labels(outcome: Outcome) -> tuple[list[str], list[float]]:
     answer = yes_or_no(key_of(text_of(events[0]))) if events else None
     if not non_events and answer is not None:
         non_events = [("0" if answer else "1") if events[0].isdigit() else (NO if answer else "Yes")]
+    if outcome.blank_is_no and places_among([*events, *non_events, *outcome.left_out], [NO], outcome.reading) == [None]:
+        non_events.append(NO)
     meanings = [1.0] * len(events) + [0.0] * len(non_events) + [np.nan] * len(outcome.left_out)
     return [*events, *non_events, *outcome.left_out], meanings
 

@@ -73,7 +73,7 @@ def cohort_of(
             continue
         # A copy, so that the sorted values that the guards need do not outlive them.
         column = replace(whole) if len(rows) == len(whole.values) else whole.take(rows)
-        if guards.is_identifier(column):
+        if guards.patient_rank(column):
             identifiers.append(column)
         if name in unwanted:
             left_out[name] = EXCLUDED

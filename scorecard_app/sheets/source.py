@@ -98,12 +98,13 @@ def open_source(
             raise InputError(f"It is plain text, which has no sheets, so “{reading.sheet}” cannot be chosen.")
         else:
             grid, sheets, notes = read_delimited(data, reading, control), (), []
-        if grid.encoding not in ("", "ascii", "utf_8", "utf_16"):
+        if grid.encoding and not grid.encoding.startswith("utf"):
             text = f"The text was read as {grid.encoding}. If letters look wrong, save the file as “CSV UTF-8”."
             notes.append(Note(text, option="--encoding NAME"))
         layout = find_layout(grid, reading, expected)
         rows, flow = _visible(grid, layout.rows, reading, notes)
-        cells = tuple(grid.columns[at].take(rows) for at in layout.columns)
+        origins = _merged_down(grid, layout, notes)
+        cells = tuple(grid.columns[at].take(origins[at][rows] if at in origins else rows) for at in layout.columns)
     checksum = hashlib.sha256(data).hexdigest()
     return Source(path, checksum, sheets, grid, layout, rows, cells, (*notes, *layout.notes), flow)
 
@@ -122,6 +123,19 @@ def _bytes(path: Path) -> bytes:
         raise InputError(f"The file was not found in “{path.parent}”. Check its name and folder.") from error
     except OSError as error:
         raise InputError(f"{error.strerror}. Close it in other programs, or open a copy.") from error
+
+
+def _merged_down(grid: Grid, layout: Layout, notes: list[Note]) -> dict[int, Integers]:
+    """By column: the row that holds each row's value. A cell merged over several patients is true of them all."""
+    origins: dict[int, Integers] = {}
+    for (top, left), (bottom, _) in grid.merged:
+        if layout.rows[0] <= top < min(bottom, layout.rows[-1]) and left in layout.columns:
+            if left not in origins:
+                origins[left] = np.arange(len(grid))
+                name = layout.names[layout.columns.index(left)]
+                notes.append(Note(f"“{name}” has cells merged over several rows. Each row takes the cell's value."))
+            origins[left][top : bottom + 1] = top
+    return origins
 
 
 def _visible(

@@ -24,6 +24,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\0"))
 # Dashes of every kind, and the full-width characters of East Asian keyboards.
 _TO_ASCII = dict.fromkeys(map(ord, "−–—‐‑"), ord("-")) | {0xFF00 + at: 0x20 + at for at in range(1, 0x5F)}
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
+_EITHER = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NUMBER = re.compile(
     r"'?(?P<limit>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<money>[$€£]?) ?"
     r"(?P<digits>[0-9]{1,3}(?:[ '’][0-9]{3})+(?:[.,][0-9]+)?|[0-9]*(?:[.,][0-9]+)+|[0-9]+\.?)"
@@ -109,8 +110,11 @@ def is_date(key: str) -> bool:
 
 def quantity(text: str) -> Quantity | None:
     """The number in tidy text such as 2,4 or <5 or 1 200 mL, if there is one."""
+    if _EITHER.fullmatch(text):
+        decimal, grouped = float(text.replace(",", ".")), float(text[:-4] + text[-3:])
+        return Quantity(decimal, grouped, None, 0, "") if "." in text else Quantity(grouped, decimal, None, 0, "")
     found = _NUMBER.fullmatch(text if text.isascii() else text.translate(_TO_ASCII)) if len(text) < 80 else None
-    if found is None:
+    if found is None or (found["unit"] and (re.match(r"/ ?\d(?!\.73)", found["unit"]) or is_date(text.casefold()))):
         return None
     digits = re.sub("[ '’]", "", found["digits"]).removesuffix(".")
     point, comma = (_value(digits, mark, found["sign"], found["power"] or "") for mark in ".,")

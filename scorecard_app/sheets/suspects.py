@@ -15,6 +15,7 @@ _NINES = re.compile(r"-?9+")
 _LOW_CODE = re.compile(r"-(9+(\.9+)?|9+[78]|8+|7+|1)")
 
 
+@np.errstate(over="ignore")
 def likely_codes(column: Column) -> list[float]:
     """Values such as 999 or −99 that are unlike the rest of the column."""
     levels = column.levels
@@ -94,6 +95,7 @@ def unlikely_zero(column: Column) -> bool:
     return bool(names_vital(column.name) and low > 0.2 * middle)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def outliers(column: Column, known_codes: list[float]) -> Floats:
     """Values cut off from all the others by a gulf, as when a decimal point has slipped."""
     values = column.ordered[~np.isin(column.ordered, known_codes)] if known_codes else column.ordered
@@ -121,6 +123,7 @@ def outliers(column: Column, known_codes: list[float]) -> Floats:
     return found[~np.isin(found, numbers_among(column.reading.real))]
 
 
+@np.errstate(over="ignore")
 def two_scales(column: Column, known_codes: list[float]) -> tuple[float, float] | None:
     """The middles of two groups of values with nothing between them, as when two sites use different units."""
     if column.kind != "number" or len(column.levels) < 16 or column.reading.unit is not None:

@@ -74,7 +74,9 @@ def _read(
     data: bytes, wanted: str | None, expected: Collection[str], control: Control
 ) -> tuple[Grid, tuple[str, ...], list[Note]]:
     archive = Archive(data) if data.startswith(ZIP) else None
-    surveys = {"": archive.survey("", 0)} if archive and archive.is_open_document else {}
+    if archive and archive.is_open_document:
+        archive.survey("")
+    surveys: dict[str, Survey] = {}
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = {each.name: each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet}
     names = tuple(sheets)
@@ -82,12 +84,13 @@ def _read(
 
     def load(name: str) -> CalamineSheet:
         if name not in surveys:
-            surveys[name] = archive.survey(name, names.index(name)) if archive else Survey()
+            surveys[name] = archive.survey(name) if archive else Survey()
         if name not in latest:
             control.report("Opening the workbook")
-            for small in [each for each, sheet in latest.items() if sheet.height < 1000] + list(latest)[1:]:
-                latest.pop(small, None)
-            latest[name] = book.get_sheet_by_name(name, load_merged_cells=False)
+            # Only the tallest sheet so far stays in memory: it is the likeliest choice, and the slowest to load.
+            for shorter in sorted(latest, key=lambda each: latest[each].height)[:-1]:
+                del latest[shorter]
+            latest[name] = book.get_sheet_by_name(name, load_merged_cells=archive is None)
         return latest[name]
 
     notes: list[Note] = []
@@ -108,7 +111,9 @@ def _read(
     columns = gather(_rows(sheet), control, sheet.end[0] + 1)[0]
     survey = surveys[chosen]
     hidden = None if survey.hidden is None else frozenset(survey.hidden)
-    return Grid(columns, chosen, hidden, dict(survey.uncomputed)), names, notes
+    # The library would go through a zipped sheet a second time to find its merged cells.
+    merged = survey.merged if archive else sheet.merged_cell_ranges
+    return Grid(columns, chosen, hidden, dict(survey.uncomputed), tuple(merged)), names, notes
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[object]]:
