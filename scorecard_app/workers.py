@@ -18,6 +18,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
+from threadpoolctl import threadpool_limits
+
 from solvers.control import Control
 
 Result = TypeVar("Result")
@@ -170,8 +172,6 @@ class _Worker:
 
 
 def _serve(pipe: Any, preload: Sequence[str]) -> None:
-    for library in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[library] = "1"
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -182,8 +182,10 @@ def _serve(pipe: Any, preload: Sequence[str]) -> None:
             pipe.send((kind, content))
 
     threading.Thread(target=_listen, args=(pipe, tasks), daemon=True).start()
-    for module in preload:
+    for module in ("numpy", *preload):
         import_module(module)
+    # Each process has one core. The caller's own script may have loaded NumPy first, so a variable would come too late.
+    threadpool_limits(1)
     try:
         while (order := tasks.get()) is not None:
             _carry_out(*order, send)

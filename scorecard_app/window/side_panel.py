@@ -161,7 +161,8 @@ class SidePanel(QFrame):
         used = f"{count(len(cohort.predictors), 'predictor')}, {len(cohort.left_out):,} left out" if cohort else ""
         self.predictors.setText(used or "Predictors")
         self.choose.setEnabled(session.sheet is not None and session.study.basis.outcome is not None)
-        asked = {*(cohort.questions if cohort else ()), *(session.sheet.questions if session.sheet else ())}
+        notes = (*(cohort.questions if cohort else ()), *(session.sheet.questions if session.sheet else ()))
+        asked = {(note.column, note.text) for note in notes}
         self.questions.setText(f"See {count(len(asked), 'question')} about the data")
         self.questions.setVisible(bool(asked))
         self._show_jobs()

@@ -172,3 +172,23 @@ def test_the_clinicians_choices_reach_the_card(user):
     assert "Active cancer" not in user.build.card.columns
     assert user.session.study.settings.exclude == ("Active cancer",)
     assert len(user.session.study.builds) == 2
+
+
+def test_every_awkward_sample_sheet_opens_or_says_why_not(user, shared):
+    for path in sorted((shared / "sheets/special").iterdir()):
+        user.open(path)
+        if user.messages():
+            assert path.name in user.dismiss()
+        else:
+            assert user.session.sheet.path == path
+
+
+def test_questions_about_the_data_are_counted_beside_build(user, tmp_path):
+    table = read_sheet(EXAMPLE).table.head(300).copy()
+    table.loc[:4, "Systolic BP (mmHg)"] = 999
+    table.to_csv(tmp_path / "coded.csv", index=False)
+    user.open(tmp_path / "coded.csv")
+    user.show("compare")
+    assert user.side.questions.text() == "See 1 question about the data"
+    user.click(user.side.questions)
+    assert user.results.tabs.currentWidget() is user.results.data
