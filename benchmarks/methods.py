@@ -7,8 +7,10 @@ cards, its proofs and the CPU time of a build.
 import argparse
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.bedside_tools import splits
 from benchmarks.folders import data_folder
 from benchmarks.svm_paper import cpu_seconds, geometric_mean, print_header, print_row
 from scorecard_app.cards.build import cohort_for, fit_card
@@ -24,21 +26,11 @@ RECIPES = {name: Settings(method=name) for name in METHODS if name != "plane"} |
 }
 
 
-def folds_of(events, seed=0):
-    """The fold of each patient. With seed 0 these are the folds on which the other tools were measured."""
-    order = np.random.default_rng(seed).permutation(len(events))
-    order = order[np.argsort(events[order], kind="stable")]
-    folds = np.empty(len(events), dtype=int)
-    folds[order] = np.arange(len(events)) % 5
-    return folds
-
-
 def measure(cohort, settings, seed):
     """One table's figures: means over the folds, except for the proofs, which include the build on all patients."""
-    folds, rows = folds_of(cohort.events, seed), []
-    proofs = fit_card(cohort, settings, Control())[1].search.proven
-    for fold in range(5):
-        train, test = cohort.take(np.flatnonzero(folds != fold)), cohort.take(np.flatnonzero(folds == fold))
+    rows, proofs = [], fit_card(cohort, settings, Control())[1].search.proven
+    for parts in splits(pd.DataFrame({"outcome": cohort.events}), seed):
+        train, test = (cohort.take(part.index.to_numpy()) for part in parts)
         started = cpu_seconds()
         card, fit = fit_card(train, settings, Control())
         seconds = cpu_seconds() - started
