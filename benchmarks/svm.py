@@ -40,16 +40,17 @@ COLOURS = dict(zip(VARIANTS, ("#9ecae1", "#08519c", "#fdbe85", "#d94701"), stric
 CONTINUOUS = "L1-norm SVM"
 
 
-def tuned_fit(X, y, variant, levels, seed):
+def tuned_fit(X, y, variant, levels, seed, plain=False):
     """The model at the tuned C, and the CPU seconds of that last fit."""
     settings = {"method": "continuous"} if variant == CONTINUOUS else {"levels": levels, **VARIANTS[variant]}
-    C = tune_c(X, y, seed=seed, **settings)
+    choice = {} if settings.get("polish") and not plain else {"standard_errors": 0}
+    C = tune_c(X, y, seed=seed, **choice, **settings)
     started = cpu_seconds()
     model = continuous_svm(X, y, C) if variant == CONTINUOUS else discrete_svm(X, y, C=C, **settings)
     return model, cpu_seconds() - started
 
 
-def run_protocol(names, variants, seeds):
+def run_protocol(names, variants, seeds, plain):
     """Each split's accuracy, weights and seconds, by set, levels and variant."""
     runs = defaultdict(list)
     for name in names:
@@ -57,7 +58,7 @@ def run_protocol(names, variants, seeds):
         for seed in seeds:
             X, y, test_X, test_y = split(*data, seed)
             for levels, variant in [(None, CONTINUOUS), *((a, b) for a in (FIVE, THREE) for b in variants)]:
-                model, seconds = tuned_fit(X, y, variant, levels, seed)
+                model, seconds = tuned_fit(X, y, variant, levels, seed, plain)
                 for each in [levels] if levels else (FIVE, THREE):
                     runs[name, each, variant].append((accuracy(model, test_X, test_y), model.weights, seconds))
     return runs
@@ -140,10 +141,11 @@ def main():
     parser.add_argument("--sets", nargs="+", choices=list(PUBLISHED[FIVE]), default=[*REAL, GENERATED])
     parser.add_argument("--variants", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
     parser.add_argument("--first-seed", type=int, default=0, help="the five splits take this seed and the next four")
+    parser.add_argument("--plain-tuning", action="store_true", help="polished variants take the best C however close")
     parser.add_argument("--figures", type=Path, default=OUTPUT, help="the folder for svm-*.png")
     options = parser.parse_args()
     names, variants = options.sets, options.variants
-    runs = run_protocol(names, variants, range(options.first_seed, options.first_seed + 5))
+    runs = run_protocol(names, variants, range(options.first_seed, options.first_seed + 5), options.plain_tuning)
     for levels in (FIVE, THREE):
         print_table(runs, names, variants, levels)
     options.figures.mkdir(parents=True, exist_ok=True)

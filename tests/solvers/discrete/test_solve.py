@@ -122,6 +122,13 @@ def test_tuning_passes_over_costs_that_give_no_card(method):
     assert tune_c(X, X[:, 0] > 0, method=method, grid=(0.001, 0.002, 0.003, 1)) == 1
 
 
+def test_tuning_leaves_the_middle_of_the_grid_only_for_a_clear_gain():
+    X = np.array([[0.0]] * 40 + [[2.0]] * 2)
+    grid = (0.001, 0.002, 100)
+    assert tune_c(X, X[:, 0] > 0, grid=grid) == 0.002
+    assert tune_c(X, X[:, 0] > 0, grid=grid, standard_errors=0) == 100
+
+
 def test_tuning_reports_and_can_be_stopped(noisy):
     X, y = noisy(60, 3)
     heard = []
