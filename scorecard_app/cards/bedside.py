@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from scorecard_app.cards.choices import direction_of, ladder_of, required_columns
@@ -13,6 +14,7 @@ from scorecard_app.cards.selection import Smooth, choose_items, fit_smooth, offe
 from scorecard_app.cards.settings import Settings
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Floats
+from solvers.bands.additive import expit
 from solvers.bands.ladders import Ladder, fixed_ladder
 from solvers.bands.menus import Rules
 from solvers.bands.points import Candidate, Points, fit_points
@@ -22,7 +24,6 @@ from solvers.control import Control
 
 _RESERVES = 3
 """Columns beyond the chosen ones that the search may bring in, since banding costs some columns more than others."""
-_PAR = 1.0
 
 
 def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
@@ -34,9 +35,10 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
     chosen = choose_items(smooth, settings)
     locked = [_locked(item, cohort, smooth) for item in settings.locked]
     predictors, candidates = _candidates(smooth, settings, chosen, rules.fewest)
-    points = Points({}, 0.0, 0.0, finished=True)
+    points = Points({}, 0.0, np.zeros(len(cohort)))
     if locked or candidates:
-        first = len(locked) + sum(predictor.name in chosen for predictor in predictors)
+        control.report("Fitting bands and points")
+        first = len(locked) + len(chosen)
         points = fit_points(
             [*locked, *candidates], smooth.log_odds, rules, first=first, most=settings.max_items, control=control
         )
@@ -51,7 +53,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
     return Fit(
         items=items,
         search=Search(cut_short=not (points.finished and smooth.additive.finished)),
-        parameters=_PAR * float(sum(smooth.additive.freedom[smooth.places[item.column]] for item in added)),
+        parameters=_optimism(points, cohort, smooth),
         smooth=smooth,
         continuous=lambda control: fit_smooth(narrowed, settings, control),
         diagnostics=lambda control: item_curves(items, narrowed, fit_smooth(narrowed, settings, control), points.scale),
@@ -67,10 +69,19 @@ def usable_levels(settings: Settings) -> Floats:
     return levels[levels >= 0] if 0 in levels[:-1] else levels
 
 
+def _optimism(points: Points, cohort: Cohort, smooth: Smooth) -> float:
+    """The number of parameters by which the risks are shrunk.
+
+    The card's log-odds times the smooth model's residuals would shrink them just as far as that model is shrunk.
+    The choice of items, bands and points then flatters the card about as much again.
+    """
+    return max(0.0, 2 * float((points.log_odds - points.log_odds.mean()) @ (cohort.events - expit(smooth.log_odds))))
+
+
 def _candidates(
     smooth: Smooth, settings: Settings, chosen: tuple[str, ...], fewest: int
 ) -> tuple[list[Predictor], list[Candidate]]:
-    """The chosen columns, then the reserves, leaving out any that cannot be banded."""
+    """The chosen columns, then the reserves."""
     places = [smooth.places[name] for name in chosen]
     places += reserves(smooth.additive.covariance, places, offered(smooth, settings), _RESERVES)
     required = required_columns(settings)
@@ -92,7 +103,13 @@ def _locked(item: Item, cohort: Cohort, smooth: Smooth) -> Candidate:
 def _item(predictor: Predictor, ladder: Ladder, points: Floats, settings: Settings) -> Item:
     unknown = float(points[-1]) if ladder.gap_cell else None
     if predictor.categories is not None:
-        return item_for(predictor, points[ladder.places], unknown=unknown)
+        item = item_for(predictor, points[ladder.places], unknown=unknown)
+        if not ladder.ordered:
+            return item
+        # A grade that no patient has is still printed, with the points of its neighbour.
+        plain = {each: each for each in item.categories.values()}
+        grades = zip(predictor.categories, points[ladder.places].tolist(), strict=True)
+        return msgspec.structs.replace(item, categories={name: plain[each] for name, each in grades})
     points = points[: len(ladder.counts)]
     # The user's own cut-offs are all printed, even one with the same points on both sides.
     printed = (points[1:] != points[:-1]) | (predictor.name in settings.cuts)

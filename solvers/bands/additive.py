@@ -1,9 +1,9 @@
 """The additive logistic model that a card copies.
 
-    maximise  log-likelihood(intercept + Σⱼ fⱼ(xⱼ)) − ½ Σₖ θₖ² / vₖ
+    maximise  log-likelihood(intercept + Σⱼ fⱼ(xⱼ)) − ½ θ·precision·θ
 
-Each fⱼ is a line plus hinges, or indicators, with weights θ. The prior variances v are set by marginal likelihood:
-one for all lines and indicators, one for all hinges, and a factor for each column that is drawn towards 1.
+Each fⱼ is a line plus hinges, or indicators, with weights θ. The precision is tuned between the steps of Newton's
+method (see `prior`), so the fit needs no cross-validation.
 """
 
 import math
@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solvers.arrays import Flags, Floats, Integers
+from solvers.arrays import Flags, Floats
 from solvers.bands.basis import Basis, Column, basis_for
+from solvers.bands.prior import Prior
 from solvers.bands.screening import has_signal, within_budget
 from solvers.control import Control
 
@@ -21,11 +22,10 @@ _KEPT_CELLS = 12_000_000
 """A larger design matrix is made afresh, a block at a time, whenever it is needed."""
 _BLOCK_CELLS = 250_000
 _MOST_STEPS = 25
-_FIRST_VARIANCES = np.array([0.1, 0.02])
-_FIRST_WEIGHT = np.array([0.5, 0.5])
-_POOLING = 3.0
-_RARITY = 0.0
 _TOLERANCE = 0.5
+"""Newton's method ends with a step of less than this χ², which is a fraction of one standard error."""
+_LEAST_DEVIATION = 0.15
+"""A rarer yes/no term is scaled like one that 2% of patients have, so its prior does not grow without limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +76,18 @@ def fit_additive(columns: Sequence[Column], events: Flags, control: Control | No
     weights = np.zeros(len(change))
     weights[0] = math.log(rate / (1 - rate))
     log_odds = np.full(len(events), weights[0])
-    prior = _Prior(owners, hinges, len(bases))
-    loss, finished = _loss(log_odds, outcomes), False
+    prior = Prior(information, owners, hinges, len(bases))
+    loss, finished = cross_entropy(log_odds, outcomes), False
     for count in range(_MOST_STEPS):
-        precision, target = prior.tune(information, information @ weights + gradient, rounds=3 if count < 2 else 1)
+        precision, target = prior.tune(information, information @ weights + gradient)
         step = target - weights
         distance = step @ information @ step
         move = design.log_odds(change @ step)
-        before = loss + precision @ weights**2 / 2
+        before = loss + weights @ precision @ weights / 2
         # A full step overshoots where a rare value carries a high risk.
         for _ in range(20):
-            loss = _loss(log_odds + move, outcomes)
-            if loss + precision @ (weights + step) ** 2 / 2 <= before + 1e-6:
+            loss = cross_entropy(log_odds + move, outcomes)
+            if loss + (weights + step) @ precision @ (weights + step) / 2 <= before + 1e-6:
                 break
             step, move = step / 2, move / 2
         weights, log_odds = weights + step, log_odds + move
@@ -115,7 +115,8 @@ def fit_additive(columns: Sequence[Column], events: Flags, control: Control | No
     )
 
 
-def _loss(log_odds: Floats, outcomes: Floats) -> float:
+def cross_entropy(log_odds: Floats, outcomes: Floats) -> float:
+    """Minus the log-likelihood. The outcomes may be risks."""
     return float((np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))).sum() - outcomes @ log_odds)
 
 
@@ -154,49 +155,23 @@ class _Design:
 def _standardising(bases: Sequence[Basis], moments: Floats) -> tuple[Floats, Flags]:
     """The matrix that takes comparable weights to those of the raw terms, and which terms are hinges.
 
-    A line counts per standard deviation, and a yes/no term as two of them. Hinges lose their straight part, so
+    Lines and indicators count per standard deviation. Hinges lose their straight part, so
     that a curve is drawn towards its best line and not towards the slope at its left end.
     """
     means = moments[0] / moments[0, 0]
     covariance = moments / moments[0, 0] - np.outer(means, means)
     change, hinges = np.eye(len(moments)), np.zeros(len(moments), dtype=bool)
-    first = 1
+    deviations, first = np.sqrt(np.maximum(covariance.diagonal(), 1e-12)).tolist(), 1
     for basis in bases:
         end = first + basis.size
-        terms = np.arange(first, end)
-        deviations = np.sqrt(np.maximum(covariance[terms, terms], 1e-12))
-        change[terms, terms] = (2.0 if basis.two_valued else math.sqrt(2)) / (2 * deviations) ** _RARITY
+        for term in range(first, end):
+            # A contrast between two of several categories has the variance of two indicators.
+            change[term, term] = (1.0 if basis.two_valued else 0.5**0.5) / max(deviations[term], _LEAST_DEVIATION)
         if basis.limits is not None and not basis.two_valued:
-            bent = terms[1 : 1 + len(basis.knots)]
-            change[first, first] = change[bent, bent] = 1 / deviations[0]
-            change[first, bent] = -covariance[first, bent] / deviations[0] ** 3
-            hinges[bent] = True
+            change[first, first] = 1 / deviations[first]
+            for term in range(first + 1, first + 1 + len(basis.knots)):
+                change[term, term], hinges[term] = 1 / deviations[first], True
+                change[first, term] = -covariance[first, term] / deviations[first] ** 3
         first = end
     change[0, 1:] = -means[1:] @ change[1:, 1:]
     return change, hinges[1:]
-
-
-class _Prior:
-    """The prior variances, moved towards the highest marginal likelihood by MacKay's fixed point."""
-
-    def __init__(self, owners: Integers, hinges: Flags, columns: int) -> None:
-        self._owners, self._kinds = owners, hinges.astype(np.intp)
-        self._variances, self._factors = _FIRST_VARIANCES, np.ones(columns)
-        self.freedom = np.zeros(columns)
-
-    def tune(self, information: Floats, pull: Floats, rounds: int) -> tuple[Floats, Floats]:
-        """The precisions, and the best weights under them, for a log-likelihood taken as quadratic."""
-        owners, kinds, columns = self._owners, self._kinds, len(self._factors)
-        for _ in range(rounds):
-            factors = self._factors[owners]
-            precision = np.concatenate([[1e-9], 1 / (self._variances[kinds] * factors)])
-            inverse = np.linalg.inv(information + np.diag(precision))
-            weights = inverse @ pull
-            freedom, squares = (1 - precision * inverse.diagonal())[1:], weights[1:] ** 2
-            self._variances = (np.bincount(kinds, squares / factors, 2) + _FIRST_WEIGHT * _FIRST_VARIANCES) / (
-                np.bincount(kinds, freedom, 2) + _FIRST_WEIGHT
-            )
-            self.freedom = np.bincount(owners, freedom, columns).astype(np.float64)
-            sizes = np.bincount(owners, squares / self._variances[kinds], columns)
-            self._factors = (_POOLING + sizes) / (_POOLING + self.freedom)
-        return precision, weights

@@ -12,6 +12,7 @@ _KNOT_SHARES = (0.2, 0.5, 0.8)
 _MOST_INDICATORS = 40
 _FEWEST_IN_CATEGORY = 3
 _SKEWED = 2.0
+"""A column gets a log scale if its upper tail is so many times longer than its lower one."""
 _FENCE = 2.0
 _CLIP = 0.01
 

@@ -26,8 +26,8 @@ class Menus:
     prices: Floats
 
 
-def combine(menus: Menus, starts: Sequence[dict[int, int]], most: int) -> tuple[dict[int, int], float]:
-    """The best card found, as each item's row in its menu, and the sum of its prices."""
+def combine(menus: Menus, starts: Sequence[dict[int, int]], most: int) -> tuple[dict[int, int], float, float]:
+    """The best card found, as each item's row in its menu; the sum of its prices; and its p²/v."""
     items, empty = len(menus.sizes), len(menus.pull)
     # One more table, of no item and with no points, stands for an empty place.
     owners = np.repeat(np.arange(items + 1), [*menus.sizes, 1])
@@ -42,7 +42,9 @@ def combine(menus: Menus, starts: Sequence[dict[int, int]], most: int) -> tuple[
 
     seen: set[frozenset[int]] = set()
     best, best_value = cards[0], -np.inf
-    while cards := [card for card in cards if (key := frozenset(card)) not in seen and not seen.add(key)]:
+    while fresh := {key: card for card in cards if (key := frozenset(card)) not in seen}:
+        seen.update(fresh)
+        cards = list(fresh.values())
         picks = np.array(cards)
         each = np.arange(len(picks))[:, None]
         rows = gram[picks]
@@ -78,7 +80,8 @@ def combine(menus: Menus, starts: Sequence[dict[int, int]], most: int) -> tuple[
                 best, best_value = card, value
         cards = moved
     found = {int(owners[table]): table - firsts[owners[table]] for table in sorted(best) if table != empty}
-    return found, float(prices[list(best)].sum())
+    cost = float(prices[list(best)].sum())
+    return found, cost, best_value + cost
 
 
 def _without(values: Floats) -> Floats:

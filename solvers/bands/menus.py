@@ -5,6 +5,7 @@ are then rounded to the levels at several scales. Neither step can add a turn to
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +16,7 @@ from solvers.bands.shapes import rising, turning_once
 from solvers.bands.subsets import DIGITS
 
 _MOST_TOPS = 16
-_AWKWARD_PRICE = 0.02
+_AWKWARD_PRICE = 0.06
 """The share of a curve's variance that is given up to have the roundest cut-off in place of the least round."""
 
 
@@ -27,6 +28,12 @@ class Rules:
     max_cuts: int
     fewest: int
 
+    @cached_property
+    def middles(self) -> Floats:
+        """Where rounding passes from one height to the next. A half goes up, whatever the arithmetic noise."""
+        return (self.heights[1:] + self.heights[:-1]) / 2 * (1 - 1e-9)
+
+    @cached_property
     def tops(self) -> Floats:
         """Unrounded heights to try for an item's highest band: at each level, and a little to either side."""
         heights = self.heights
@@ -36,11 +43,11 @@ class Rules:
         return np.concatenate([heights[1:], heights[1:] - 0.35 * gaps, heights[1:] + 0.35 * gaps, heights[-1:] * 1.35])
 
 
-def menu(ladder: Ladder, direction: int, target: Floats, weights: Floats, rules: Rules, tops: Floats) -> Floats:
+def menu(ladder: Ladder, direction: int, target: Floats, weights: Floats, rules: Rules) -> Floats:
     """Tables of heights, one a row, that follow the target curve at different scales and in different detail."""
     known = len(ladder.counts)
     if ladder.size == 2 and not ladder.gap_cell:
-        return _yes_or_no(ladder, direction, target, rules, tops)
+        return _yes_or_no(ladder, direction, target, rules)
     order = np.arange(known) if ladder.ordered else np.argsort(target[:known].round(DIGITS), kind="stable")
     curve, sizes = target[order], weights[order]
     if ladder.ordered:
@@ -51,8 +58,7 @@ def menu(ladder: Ladder, direction: int, target: Floats, weights: Floats, rules:
     shapes -= shapes.min(axis=1, keepdims=True)
     ranges = shapes.max(axis=1)
     shapes = shapes[ranges > 1e-9] / ranges[ranges > 1e-9, None]
-    middles = (rules.heights[1:] + rules.heights[:-1]) / 2 * (1 - 1e-9)
-    return distinct(rules.heights[middles.searchsorted(shapes[:, None] * tops[:, None])].reshape(-1, ladder.size))
+    return rules.heights[rules.middles.searchsorted(shapes[:, None] * rules.tops[:, None])].reshape(-1, ladder.size)
 
 
 def distinct(tables: Floats) -> Floats:
@@ -89,11 +95,11 @@ def single_cuts(ladder: Ladder, direction: int, rules: Rules) -> Floats:
     return tables
 
 
-def _yes_or_no(ladder: Ladder, direction: int, target: Floats, rules: Rules, tops: Floats) -> Floats:
+def _yes_or_no(ladder: Ladder, direction: int, target: Floats, rules: Rules) -> Floats:
     rise = target[1] - target[0]
     if ladder.counts.min() < rules.fewest or rise * direction < 0 or abs(rise) <= 1e-9:
         return np.empty((0, 2))
-    heights = rules.heights[1:] if len(rules.heights) <= _MOST_TOPS else tops
+    heights = rules.heights[1:] if len(rules.heights) <= _MOST_TOPS else rules.tops
     tables = np.zeros((len(heights), 2))
     tables[:, int(rise > 0)] = heights
     return tables
@@ -107,8 +113,8 @@ def _band_means(curve: Floats, weights: Floats, counts: Integers, awkward: Float
     np.cumsum([weights, weights * curve, counts], axis=1, out=running[:, 1:])
     # Entry [end, start] of each of these is about the band of the cells from start to just before end.
     weight, total, patients = running[:, :, None] - running[:, None, :]
-    means = total / np.maximum(weight, 1e-300)
-    gains = np.where(patients >= rules.fewest, means * total / max(weights @ curve**2, 1e-300), -np.inf)
+    means = total / np.where(weight > 0, weight, np.inf)
+    gains = np.where(patients >= rules.fewest, means * total / max(weights @ curve**2, 1e-18), -np.inf)
     gains[:, :cells] -= _AWKWARD_PRICE * awkward
     best, starts, rows = gains[:, 0], [], [np.zeros(cells)]
     for _ in range(min(rules.max_cuts, cells - 1)):

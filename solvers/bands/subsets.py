@@ -12,8 +12,11 @@ import numpy as np
 from solvers.arrays import Floats
 
 _BEAM = 8
+_TWINS = 0.85
+"""Two effects whose squared correlation is above this are one item measured twice."""
 _LEAST_SHARE = 0.004
 _LEAST_GAIN = 0.5
+"""An item must reproduce that share of the model's sum of squares, and lower its deviance by this much."""
 DIGITS = 9
 """Shares of the variance are compared to this many decimals, so that arithmetic noise never breaks a tie."""
 
@@ -52,7 +55,7 @@ def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: S
 
 
 def reserves(covariance: Floats, chosen: Sequence[int], allowed: Sequence[int], count: int) -> list[int]:
-    """The columns that would do most in place of one of the `chosen`, or beside them, best first."""
+    """The columns that would do most in place of one of the `chosen`, best first. None is another's twin."""
     others = [column for column in allowed if column not in chosen and covariance[column, column] > 1e-12]
     if not others or not chosen:
         return []
@@ -61,7 +64,14 @@ def reserves(covariance: Floats, chosen: Sequence[int], allowed: Sequence[int], 
     for depth, columns in enumerate(zip(*rests, strict=True)):
         beam.extend(list(range(len(rests))) if depth else [0] * len(rests), list(columns))
     values = (beam.explained[:, None] + beam.gains()).max(axis=0)[others].round(DIGITS)
-    return [others[at] for at in np.argsort(-values, kind="stable")[:count]]
+    found = list(chosen)
+    for at in np.argsort(-values, kind="stable").tolist():
+        if len(found) == len(chosen) + count:
+            break
+        column = others[at]
+        if (covariance[column, found] ** 2 <= _TWINS * covariance[column, column] * covariance[found, found]).all():
+            found.append(column)
+    return found[len(chosen) :]
 
 
 class _Beam:
