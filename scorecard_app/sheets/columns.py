@@ -1,5 +1,6 @@
 """Columns of any DataFrame, typed or raw: read afresh for a build, or by a card's decisions for scoring."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
@@ -21,7 +22,7 @@ from scorecard_app.sheets.kinds import read_column
 from scorecard_app.sheets.notes import Note, quote
 from scorecard_app.sheets.numbers import numbers_among, read_numbers
 from scorecard_app.sheets.spellings import name_key
-from scorecard_app.sheets.units import unit_in_header
+from scorecard_app.sheets.units import conversion, unit_in_header, unit_key
 from solvers.arrays import Floats
 
 _ATTRIBUTE = "scorecard"
@@ -193,6 +194,8 @@ def read_predictor(
             values[np.isnan(values)] = 0.0
         if used.missing:
             values[np.isin(values, numbers_among(used.missing))] = np.nan
+        if facts and facts.unit and unit:
+            values = _in_card_unit(values, column, facts.unit, unit, reading)
     else:
         cells = cells_of(series)
         if categories is None:
@@ -200,3 +203,15 @@ def read_predictor(
         else:
             values = read_categories(cells, used, categories)[0][cells.codes]
     return Predictor(column, values, categories, unit, reading=reading)
+
+
+def _in_card_unit(values: Floats, name: str, found: str, wanted: str, reading: ColumnReading) -> Floats:
+    """Reading has taken the unit out of the cells, so the column is converted as its cells would have been."""
+    factor = {unit_key(each): factor for each, factor in reading.factors.items()}.get(unit_key(found))
+    factor = factor or conversion(found, wanted)
+    if factor is None:
+        logging.getLogger(__name__).warning("“%s” is in %s, but the card is in %s.", name, found, wanted)
+    if factor is None or factor == 1:
+        return values
+    codes, distinct = pd.factorize(values * factor, use_na_sentinel=False)
+    return np.array([float(f"{value:.12g}") for value in distinct.tolist()])[codes]

@@ -1,5 +1,6 @@
 """From any table and an outcome to the guarded cohort."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -41,7 +42,11 @@ def prepare_cohort(
         column_of(series, name, facts.columns.get(name)) for name, (_, series) in zip(names, table.items(), strict=True)
     ]
     flow = facts.flow if facts.rows == len(table) else ()
-    return cohort_of(columns, outcome, exclude=exclude, include=include, flow=flow)
+    cohort = cohort_of(columns, outcome, exclude=exclude, include=include, flow=flow)
+    # A script that builds a card never sees the cohort, and must still hear of a column that it might expect.
+    for question in cohort.questions:
+        logging.getLogger(__name__).warning("%s", question.text)
+    return cohort
 
 
 def cohort_of(

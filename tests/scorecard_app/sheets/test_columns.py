@@ -98,3 +98,11 @@ def test_a_doubtful_decimal_mark_in_a_new_sheet_is_asked_about(tmp_path, cells, 
     with pytest.raises(OpenQuestion, match="decimal"):
         read_new_column(source, "X", reading, None, "")
     assert read_new_column(source, "X", reading, None, "", decimal=",").predictor.values[0] == 1.234
+
+
+def test_a_typed_table_in_another_unit_is_converted_or_warned_of(read_cells, caplog):
+    table = read_cells("0.07 mg/dL", "3 mg/dL", "n/a").table[:3]
+    np.testing.assert_equal(read_predictor(table, "X", PLAIN, None, "mg/L").values, [0.7, 30, NAN])
+    assert not caplog.text
+    read_predictor(table, "X", PLAIN, None, "mmol/L")
+    assert "is in mg/dL, but the card is in mmol/L" in caplog.text

@@ -67,9 +67,10 @@ def test_guards(name, values, reason):
     assert prepare_cohort(TABLE.assign(**{name: values}), DIED).left_out.get(name) == reason
 
 
-def test_a_leak_can_be_put_back_and_the_card_then_says_so():
+def test_a_leak_can_be_put_back_and_the_card_then_says_so(caplog):
     table = TABLE.assign(x=10 * EVENTS + NOISE)
     assert [note.column for note in prepare_cohort(table, DIED).questions] == ["x"]
+    assert "“x” is left out" in caplog.text
     cohort = prepare_cohort(table, DIED, include=["x"])
     assert cohort.predictor("x")
     assert "give the outcome away" in cohort.cautions[0]
