@@ -1,6 +1,7 @@
 """The tables, the folds and the tools that the bedside benchmarks compare."""
 
 import itertools
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -9,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.folders import data_folder
+from benchmarks.methods import folds_of
 from scorecard_app import build_card
+
+warnings.filterwarnings("ignore", module="imodels")
 
 Predict = Callable[[pd.DataFrame], np.ndarray]
 Tool = Callable[[pd.DataFrame], Predict]
@@ -23,10 +27,7 @@ def tables(folder: str = "clinical") -> dict[str, pd.DataFrame]:
 
 def splits(table: pd.DataFrame, seed: int = 0) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """The training and test rows of five stratified folds."""
-    order = np.random.default_rng(seed).permutation(len(table))
-    order = order[np.argsort(table["outcome"].to_numpy()[order], kind="stable")]
-    folds = np.empty(len(table), dtype=int)
-    folds[order] = np.arange(len(table)) % 5
+    folds = folds_of(table["outcome"].to_numpy(), seed)
     for fold in range(5):
         yield table[folds != fold], table[folds == fold]
 

@@ -1,11 +1,11 @@
 """The bedside card: bands and points that copy the smooth model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import msgspec
 import numpy as np
 
-from scorecard_app.cards.choices import direction_of, ladder_of, required_columns
+from scorecard_app.cards.choices import direction_of, ladder_of, locked_columns, required_columns
 from scorecard_app.cards.curves import item_curves
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.items import Item, item_for
@@ -57,6 +57,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         smooth=smooth,
         continuous=lambda control: fit_smooth(narrowed, settings, control),
         diagnostics=lambda control: item_curves(items, narrowed, fit_smooth(narrowed, settings, control), points.scale),
+        cautions=tuple(_against_the_data(item) for item in added if _disagrees(item, smooth, settings)),
     )
 
 
@@ -78,20 +79,38 @@ def _optimism(points: Points, cohort: Cohort, smooth: Smooth) -> float:
     return max(0.0, 2 * float((points.log_odds - points.log_odds.mean()) @ (cohort.events - expit(smooth.log_odds))))
 
 
+def _disagrees(item: Item, smooth: Smooth, settings: Settings) -> bool:
+    """Whether a required item's points go up where its smooth effect goes down."""
+    if item.column not in settings.require or item.column not in settings.directions:
+        return False
+    predictor = smooth.predictors[smooth.places[item.column]]
+    points = item.score(lambda part: predictor)[0]
+    return bool((points - points.mean()) @ smooth.effect(predictor) < 0)
+
+
+def _against_the_data(item: Item) -> str:
+    return (
+        f"“{item.name}” earns points in the direction that was asked for. In these patients the risk ran the other way."
+    )
+
+
 def _candidates(
     smooth: Smooth, settings: Settings, chosen: tuple[str, ...], fewest: int
 ) -> tuple[list[Predictor], list[Candidate]]:
     """The chosen columns, then the reserves."""
     places = [smooth.places[name] for name in chosen]
-    places += reserves(smooth.additive.covariance, places, offered(smooth, settings), _RESERVES)
+    taken = [*places, *(smooth.places[name] for name in locked_columns(settings))]
+    places += reserves(smooth.additive.covariance, taken, offered(smooth, settings), _RESERVES)
     required = required_columns(settings)
     predictors = [smooth.predictors[at] for at in places]
-    return predictors, [
-        Candidate(
-            ladder_of(each, settings, fewest), smooth.effect(each), direction_of(each, settings), each.name in required
-        )
-        for each in predictors
-    ]
+    candidates = []
+    for predictor in predictors:
+        ladder, needed = ladder_of(predictor, settings, fewest), predictor.name in required
+        if needed and not ladder.can_score(fewest):
+            # Only a resample gets here: the whole cohort had enough patients on both sides.
+            ladder = ladder_of(predictor, settings, 1)
+        candidates.append(Candidate(ladder, smooth.effect(predictor), direction_of(predictor, settings), needed))
+    return predictors, candidates
 
 
 def _locked(item: Item, cohort: Cohort, smooth: Smooth) -> Candidate:

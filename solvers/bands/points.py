@@ -83,7 +83,8 @@ def fit_points(
             apart = np.where(np.abs(log_odds - best.log_odds) < 1e-4, 1e-4, log_odds - best.log_odds)
             squares = Squares(ladders, log_odds, (risks - expit(log_odds - apart)) / apart)
         now = [best.scale * best.tables[at] if at in best.tables else curve for at, curve in enumerate(curves)]
-        offer = _Offer(candidates, squares, squares.targets(now, best.tables), best.tables, rules, price)
+        closed = not misjudged and len(best.tables) == most
+        offer = _Offer(candidates, squares, squares.targets(now, best.tables), best.tables, rules, price, closed)
         if not misjudged:
             break
     start = dict.fromkeys(best.tables, 0)
@@ -102,6 +103,8 @@ class _Offer:
     present: dict[int, Floats]
     rules: Rules
     price: float
+    closed: bool = False
+    """Whether no other item can join the present ones, and so none needs a menu."""
 
     @cached_property
     def options(self) -> list[Floats]:
@@ -110,6 +113,8 @@ class _Offer:
     def _options(self, at: int, candidate: Candidate) -> Floats:
         if candidate.fixed is not None:
             return candidate.fixed[None]
+        if self.closed and at not in self.present:
+            return np.empty((0, candidate.ladder.size))
         ladder, weights = candidate.ladder, self.squares.weights[self.squares.spans[at]]
         parts = [menu(ladder, candidate.direction, self.targets[at], weights, self.rules)]
         if candidate.required:
