@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.folders import data_folder
-from benchmarks.methods import folds_of
 from scorecard_app import build_card
 
 warnings.filterwarnings("ignore", module="imodels")
@@ -27,7 +26,10 @@ def tables(folder: str = "clinical") -> dict[str, pd.DataFrame]:
 
 def splits(table: pd.DataFrame, seed: int = 0) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """The training and test rows of five stratified folds."""
-    folds = folds_of(table["outcome"].to_numpy(), seed)
+    order = np.random.default_rng(seed).permutation(len(table))
+    order = order[np.argsort(table["outcome"].to_numpy()[order], kind="stable")]
+    folds = np.empty(len(table), dtype=int)
+    folds[order] = np.arange(len(table)) % 5
     for fold in range(5):
         yield table[folds != fold], table[folds == fold]
 

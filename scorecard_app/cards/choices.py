@@ -1,5 +1,6 @@
 """The clinician's choices about items: checked against the cohort, and turned into what the methods need."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Literal
@@ -82,8 +83,8 @@ def check_choices(cohort: Cohort, settings: Settings) -> None:
     A resample is not checked again: there, a method meets each choice as far as the patients allow.
     """
     predictors = {predictor.name: predictor for predictor in cohort.predictors}
-    needed = {"required": settings.require, "locked": locked_columns(settings)}
-    optional = {
+    needed: dict[str, Iterable[str]] = {"required": settings.require, "locked": locked_columns(settings)}
+    optional: dict[str, Iterable[str]] = {
         "given a direction": settings.directions,
         "given cut-offs": settings.cuts,
         "given an order": settings.orders,

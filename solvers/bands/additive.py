@@ -54,7 +54,7 @@ class Additive:
 
 def expit(log_odds: Floats) -> Floats:
     """Risks from log-odds."""
-    return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -700))))
 
 
 def fit_additive(columns: Sequence[Column], events: Flags, control: Control | None = None) -> Additive:
@@ -81,7 +81,7 @@ def fit_additive(columns: Sequence[Column], events: Flags, control: Control | No
     for count in range(_MOST_STEPS):
         precision, target = prior.tune(information, information @ weights + gradient)
         step = target - weights
-        distance = step @ information @ step
+        distance = float(step @ information @ step)
         move = design.log_odds(change @ step)
         before = loss + weights @ precision @ weights / 2
         # A full step overshoots where a rare value carries a high risk.

@@ -88,7 +88,7 @@ def fixed_ladder(points: Floats) -> tuple[Ladder, Floats]:
 def _category_cells(sizes: Integers, graded: bool, rare: int) -> Integers:
     """A rare category scores as the commonest one, and a grade that nobody has as the grade below."""
     if graded:
-        return np.maximum(np.cumsum(sizes > 0) - 1, 0)
+        return np.asarray(np.maximum(np.cumsum(sizes > 0) - 1, 0))
     by_size = np.argsort(-sizes, kind="stable")
     kept = np.sort(by_size[: min(max(np.count_nonzero(sizes >= rare), 1), _MOST_CATEGORIES)])
     places = np.full(len(sizes), kept.searchsorted(by_size[0]))

@@ -58,7 +58,8 @@ def menu(ladder: Ladder, direction: int, target: Floats, weights: Floats, rules:
     shapes -= shapes.min(axis=1, keepdims=True)
     ranges = shapes.max(axis=1)
     shapes = shapes[ranges > 1e-9] / ranges[ranges > 1e-9, None]
-    return rules.heights[rules.middles.searchsorted(shapes[:, None] * rules.tops[:, None])].reshape(-1, ladder.size)
+    places = rules.middles.searchsorted(shapes[:, None] * rules.tops[:, None])
+    return np.asarray(rules.heights[places]).reshape(-1, ladder.size)
 
 
 def distinct(tables: Floats) -> Floats:
@@ -89,10 +90,13 @@ def single_cuts(ladder: Ladder, direction: int, rules: Rules) -> Floats:
     above = ranks >= np.arange(1, known)[:, None]
     smaller = np.minimum(above @ ladder.counts, ~above @ ladder.counts)
     # A resample may have fewer patients on one side than the whole cohort had.
-    above = above[smaller >= np.clip(smaller.max(initial=0), 1, rules.fewest)]
+    above = above[smaller >= (rules.fewest if ladder.gap_cell else np.clip(smaller.max(initial=0), 1, rules.fewest))]
     tables = np.zeros((len(above) * (1 if direction else 2), ladder.size))
     tables[:, :known] = {1: above, -1: ~above, 0: np.vstack([above, ~above])}[direction] * rules.heights[1]
-    return tables
+    if not ladder.gap_cell:
+        return tables
+    gaps = np.arange(ladder.size) == known
+    return np.vstack([tables, gaps * rules.heights[1], ~gaps * rules.heights[1]])
 
 
 def _yes_or_no(ladder: Ladder, direction: int, target: Floats, rules: Rules) -> Floats:

@@ -31,7 +31,8 @@ def turning_once(curve: Floats, weights: Floats) -> Floats:
     least = min(options)[0]
     _, sign, at = next(option for option in options if option[0] <= least * (1 + 1e-9))
     values = (sign * curve).tolist()
-    return sign * np.array(_pool(values[:at], sizes[:at])[0] + _pool(values[at:][::-1], sizes[at:][::-1])[0][::-1])
+    before, after = _pool(values[:at], sizes[:at])[0], _pool(values[at:][::-1], sizes[at:][::-1])[0]
+    return np.array([sign * value for value in before + after[::-1]])
 
 
 def _pool(values: list[float], weights: list[float]) -> tuple[list[float], list[float]]:

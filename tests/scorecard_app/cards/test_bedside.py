@@ -215,6 +215,14 @@ def test_choices_that_hold_on_the_cohort_do_not_fail_in_a_resample():
         assert ("Rare" in fit_card(part, settings, Control())[0].columns) == (first < 12)
 
 
+def test_a_required_item_that_can_score_only_its_gaps_gets_no_thin_band():
+    random = np.random.default_rng(0)
+    ward_of = np.repeat(np.array(["A", "B", None]), [100, 6, 94])
+    cohort = plain_cohort({"Ward": ward_of}, (random.random(200) < 0.3) | (ward_of == "B"))
+    item = card_of(cohort, require=("Ward",), score_gaps=("Ward",)).items[0]
+    assert item.categories["A"] == item.categories["B"] != item.unknown
+
+
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
