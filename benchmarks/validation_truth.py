@@ -96,6 +96,9 @@ def run(name, cohorts, settings, plan, first_seed):
         f"{time.process_time() - started:.0f} |",
         flush=True,
     )
+    if plan.scheme == "bootstrap":
+        harrell = np.mean([validation.harrell_auc for validation, _, _ in results])
+        print(f"  Bias of Harrell's correction: {harrell - true_auc:+.3f}")
     if name == "noise":
         return abs(bias["auc"]) < 0.03 and useful <= 0.025
     return name != "usual" or (abs(bias["auc"]) < 0.015 and 0.90 <= covered["auc"] <= 0.98)

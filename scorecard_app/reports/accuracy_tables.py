@@ -111,10 +111,8 @@ def training_table(validation: Validation) -> Table | None:
     rows = tuple((label, *(pair(name, model) for model in validation.models)) for name, label in FIGURES.items())
     note = "The first figure comes from the patients that built the model, and flatters it. Report the second."
     if validation.harrell_auc is not None:
-        note += (
-            " The correction is the .632+ bootstrap. Harrell's, which corrects too little when a build overfits "
-            f"badly, gives the card an AUC of {decimal(validation.harrell_auc, 3)}."
-        )
+        harrell = decimal(validation.harrell_auc, 3)
+        note += f" The correction is the .632+ bootstrap. Harrell's correction gives the card an AUC of {harrell}."
     return Table("Training → validated", ("", *(model.name for model in validation.models)), rows, note)
 
 
