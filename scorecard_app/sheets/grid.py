@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, repeat
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells import Cells, Objects
-from solvers.arrays import Integers
+from solvers.arrays import Floats, Integers
 from solvers.control import Control
 
 MOST_ROWS = 2_000_000
@@ -16,7 +19,7 @@ MOST_COLUMNS = 5_000
 MOST_CELLS = 60_000_000
 MOST_FILE_BYTES = 1 << 30
 MOST_UNPACKED_BYTES = 4 << 30
-_BLOCK_ROWS = 20_000
+_BLOCK_ROWS = 5_000
 Area = tuple[tuple[int, int], tuple[int, int]]
 """The first and the last cell, each as row and column."""
 
@@ -67,7 +70,7 @@ def check_size(rows: int, columns: int) -> None:
 
 def gather(rows: Iterable[Sequence[object]], control: Control, total: int = 0) -> tuple[tuple[Cells, ...], Integers]:
     """The columns, and each row's length. Taking a block at a time keeps one copy of each repeated cell."""
-    source, parts, widths = iter(rows), list[list[Cells]](), [np.empty(0, dtype=np.intp)]
+    source, parts, widths = iter(rows), list[list[_Part]](), [np.empty(0, dtype=np.intp)]
     done = 0
     while block := list(islice(source, _BLOCK_ROWS)):
         lengths = np.fromiter(map(len, block), dtype=np.intp, count=len(block))
@@ -76,18 +79,37 @@ def gather(rows: Iterable[Sequence[object]], control: Control, total: int = 0) -
         for at in np.flatnonzero(lengths < width).tolist():
             block[at] = [*block[at], *[""] * (width - len(block[at]))]
         cells = np.array(block, dtype=object)
-        parts += [[Cells.of(np.full(done, "", dtype=object))] for _ in range(width - len(parts))]
+        parts += [[_part(np.full(done, "", dtype=object))] for _ in range(width - len(parts))]
         for at, part in enumerate(parts):
-            found = Cells.of(cells[:, at])
-            part.append(Cells(found.codes.astype(np.int16), found.distinct))
+            part.append(_part(cells[:, at]))
         widths.append(lengths)
         done += len(block)
         control.report("Reading rows", done=done, total=total)
     return tuple(_joined(parts.pop(0)) for _ in range(len(parts))), np.concatenate(widths)
 
 
-def _joined(parts: list[Cells]) -> Cells:
-    merged = Cells.of(np.concatenate([part.distinct for part in parts]))
-    starts = np.cumsum([0, *(len(part.distinct) for part in parts[:-1])])
-    codes = [merged.codes[start:][part.codes] for start, part in zip(starts, parts, strict=True)]
-    return Cells(np.concatenate(codes, dtype=np.int32), merged.distinct)
+class _Part(NamedTuple):
+    """A block of a column. Its different cells are the `numbers` and then the `others`."""
+
+    codes: NDArray[np.int16]
+    numbers: Floats
+    others: Objects
+
+
+def _part(values: Objects) -> _Part:
+    """Numbers leave their Python objects, which take four times the memory and are slow to compare."""
+    found = Cells.of(values)
+    numeric = np.fromiter(map(isinstance, found.distinct, repeat(float)), dtype=np.bool_)
+    places = np.where(numeric, np.cumsum(numeric), numeric.sum() + np.cumsum(~numeric)) - 1
+    return _Part(places.astype(np.int16)[found.codes], found.distinct[numeric].astype(float), found.distinct[~numeric])
+
+
+def _joined(parts: list[_Part]) -> Cells:
+    number_codes, numbers = pd.factorize(np.concatenate([part.numbers for part in parts]))
+    others = Cells.of(np.concatenate([part.others for part in parts]))
+    by_number = np.split(number_codes, np.cumsum([len(part.numbers) for part in parts[:-1]], dtype=np.intp))
+    by_other = np.split(
+        others.codes + len(numbers), np.cumsum([len(part.others) for part in parts[:-1]], dtype=np.intp)
+    )
+    codes = [np.concatenate(pair)[part.codes] for part, *pair in zip(parts, by_number, by_other, strict=True)]
+    return Cells(np.concatenate(codes, dtype=np.int32), np.concatenate([numbers.astype(object), others.distinct]))
