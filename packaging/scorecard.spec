@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pulp
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from scorecard_app import __version__
 
@@ -16,8 +16,10 @@ icon = os.environ["SCORECARD_ICON"]
 analysis = Analysis(
     [str(Path(SPECPATH) / "launch.py")],
     binaries=[(str(cbc), str(cbc.parent.relative_to(site_packages)))],
-    datas=collect_data_files("scorecard_app.resources"),
+    datas=[*collect_data_files("scorecard_app.resources"), *copy_metadata("pulp")],
     hiddenimports=[*collect_submodules("scorecard_app"), *collect_submodules("solvers")],
+    # PuLP reaches CBC by a path through this package's folder, which must therefore exist.
+    module_collection_mode={"pulp.apis": "py"},
     hooksconfig={"matplotlib": {"backends": ["Agg", "svg"]}},
     excludes=["tkinter", "setuptools", "PySide6.QtNetwork", "PySide6.QtDBus", "PIL._avif", "PIL._webp"],
 )
