@@ -32,7 +32,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
     smooth = fit_smooth(cohort, settings, control)
     levels = usable_levels(settings)
     rules = Rules(levels - levels[0], settings.max_cuts, fewest_patients(len(cohort)))
-    chosen = choose_items(smooth, settings)
+    chosen = choose_items(smooth, settings, control=control)
     locked = [_locked(item, cohort, smooth) for item in settings.locked]
     predictors, candidates = _candidates(smooth, settings, chosen, rules.fewest)
     points = Points({}, 0.0, np.zeros(len(cohort)))
@@ -40,7 +40,13 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         control.report("Fitting bands and points")
         first = len(locked) + len(chosen)
         points = fit_points(
-            [*locked, *candidates], smooth.log_odds, rules, first=first, most=settings.max_items, control=control
+            [*locked, *candidates],
+            smooth.log_odds,
+            rules,
+            first=first,
+            most=settings.max_items,
+            columns=len(smooth.predictors),
+            control=control,
         )
     added = [
         _item(predictor, candidate.ladder, levels[rules.heights.searchsorted(points.tables[at])], settings)

@@ -22,6 +22,7 @@ from solvers.arrays import Floats
 from solvers.bands.additive import Additive, fit_additive
 from solvers.bands.basis import Basis
 from solvers.bands.shapes import one_way_share
+from solvers.bands.stepwise import nearly_separates, stepwise_subset
 from solvers.bands.subsets import best_subset
 from solvers.control import Control
 
@@ -84,7 +85,9 @@ def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = Non
     return Smooth(predictors, fit_additive([column_of(each, settings) for each in predictors], cohort.events, control))
 
 
-def choose_items(smooth: Smooth, settings: Settings, *, monotone: bool = False) -> tuple[str, ...]:
+def choose_items(
+    smooth: Smooth, settings: Settings, *, monotone: bool = False, control: Control | None = None
+) -> tuple[str, ...]:
     """The required columns, then those that best reproduce the model and add enough. Locked ones are not listed.
 
     With `monotone`, a curve that turns counts only for the part of it that runs one way.
@@ -99,7 +102,11 @@ def choose_items(smooth: Smooth, settings: Settings, *, monotone: bool = False) 
     locked = [smooth.places[name] for name in locked_columns(settings)]
     forced = [*locked, *(smooth.places[name] for name in required_columns(settings))]
     size = settings.max_items - len(settings.locked) + len(locked)
-    chosen = best_subset(covariance, size, forced, offered(smooth, settings))
+    allowed = offered(smooth, settings)
+    chosen = best_subset(covariance, size, forced, allowed)
+    if allowed and not monotone and nearly_separates(smooth.log_odds, len(smooth.predictors)):
+        effects = np.array([smooth.effect(each) for each in smooth.predictors])
+        chosen = stepwise_subset(effects, smooth.log_odds, chosen, size, forced, allowed, control or Control())
     return tuple(smooth.predictors[at].name for at in chosen[len(locked) :])
 
 

@@ -58,13 +58,23 @@ class Points:
 
 
 def fit_points(
-    candidates: Sequence[Candidate], log_odds: Floats, rules: Rules, *, first: int, most: int, control: Control
+    candidates: Sequence[Candidate],
+    log_odds: Floats,
+    rules: Rules,
+    *,
+    first: int,
+    most: int,
+    columns: int,
+    control: Control,
 ) -> Points:
-    """Start from the `first` candidates, and end with at most `most`. The first round is always completed."""
+    """Start from the `first` candidates, and end with at most `most`. The first round is always completed.
+
+    `columns` says among how many the candidates were picked.
+    """
     ladders, risks = [each.ladder for each in candidates], expit(log_odds)
     squares = Squares(ladders, log_odds, risks * (1 - risks))
     curves = squares.curves([each.effect for each in candidates], first)
-    price, unit, entropy = item_price(squares.variance), squares.variance / 2, cross_entropy(log_odds, risks)
+    price, unit, entropy = item_price(squares.variance, columns), squares.variance / 2, cross_entropy(log_odds, risks)
 
     offer = _Offer(candidates, squares, squares.targets(curves, range(first)), {}, rules, price)
     best, least = Points({}, 0.0, log_odds), np.inf

@@ -5,6 +5,7 @@
 Only the effects' covariance is needed, so the search costs the same for any number of patients.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,13 +18,18 @@ _TWINS = 0.85
 _LEAST_SHARE = 0.004
 _LEAST_GAIN = 0.5
 """An item must reproduce that share of the model's sum of squares, and lower its deviance by this much."""
+_FEW_COLUMNS = 30
 DIGITS = 9
 """Shares of the variance are compared to this many decimals, so that arithmetic noise never breaks a tie."""
 
 
-def item_price(variance: float) -> float:
-    """The share of a model's weighted sum of squares that an item must reproduce to be worth its line."""
-    return max(_LEAST_SHARE, _LEAST_GAIN / max(variance, 1e-12))
+def item_price(variance: float, columns: int) -> float:
+    """The share of a model's weighted sum of squares that an item must reproduce to be worth its line.
+
+    The best of very many `columns` gains more by chance, so beyond `_FEW_COLUMNS` the price goes up.
+    """
+    least = _LEAST_GAIN + math.log(max(columns / _FEW_COLUMNS, 1))
+    return max(_LEAST_SHARE, least / max(variance, 1e-12))
 
 
 def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: Sequence[int]) -> list[int]:
@@ -49,7 +55,7 @@ def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: S
         if not found:
             break
         beam.extend([parent for parent, _ in found.values()], [column for _, column in found.values()])
-        if (value := beam.explained[0] - added * item_price(variance)) > best_value:
+        if (value := beam.explained[0] - added * item_price(variance, len(allowed))) > best_value:
             best, best_value = beam.sets[0], value
     return list(best)
 

@@ -5,13 +5,15 @@ import pickle
 import re
 import threading
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import roc_auc_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 
 from scorecard_app import InputError, build_card
 from scorecard_app.cards.alternatives import MOST_LOSS, alternatives
@@ -292,6 +294,34 @@ def test_a_u_shape_counts_for_little_where_points_cannot_turn():
     smooth = fit_smooth(plain_cohort({"bent": bent, "straight": straight}, events), Settings())
     assert choose_items(smooth, Settings(max_items=1)) == ("bent",)
     assert choose_items(smooth, Settings(max_items=1), monotone=True) == ("straight",)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_where_the_model_separates_the_items_are_those_of_the_best_logistic_fit(seed):
+    random = np.random.default_rng(seed)
+    flags = random.random((7, 1500)) < random.uniform(0.1, 0.6, size=(7, 1))
+    events = ~flags[0] & ~flags[1] & (random.uniform(1, 3, size=5) @ flags[2:] < 4)
+    chosen = choose_items(
+        fit_smooth(plain_cohort(dict(zip("0123456", flags * 1, strict=True)), events), Settings()),
+        Settings(max_items=2),
+    )
+
+    def loss(places):
+        rows = flags[list(places)].T
+        return log_loss(events, LogisticRegression(C=100).fit(rows, events).predict_proba(rows))
+
+    assert loss(map(int, chosen)) <= 1.01 * min(map(loss, combinations(range(7), 2)))
+
+
+def test_a_very_wide_table_adds_few_items_by_chance():
+    extra = []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        columns = {f"x{at}": random.normal(size=120) for at in range(200)}
+        card = card_of(plain_cohort(columns, random.logistic(size=120) < 2 * (columns["x0"] + columns["x1"])))
+        assert {"x0", "x1"} <= set(card.columns)
+        extra.append(len(card.items) - 2)
+    assert np.mean(extra) < 1
 
 
 def test_the_curves_follow_the_points_and_count_the_patients():

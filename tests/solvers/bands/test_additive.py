@@ -83,7 +83,7 @@ def test_the_beam_finds_the_subset_that_enumeration_does(seed):
 
     def value(columns):
         left = np.linalg.lstsq(effects[:, list(columns)], total)[1][0]
-        return 1 - left / (total @ total) - len(columns) * item_price(total @ total)
+        return 1 - left / (total @ total) - len(columns) * item_price(total @ total, 9)
 
     best = max((each for size in (1, 2, 3) for each in combinations(range(9), size)), key=value)
     assert sorted(best_subset(covariance, 3, [], range(9))) == list(best)

@@ -83,7 +83,7 @@ def test_expected_auc_is_the_weighted_auc():
 
 def search(codes, effects, rules, most):
     candidates = [Candidate(given_ladder(each), effect) for each, effect in zip(codes, effects, strict=True)]
-    return fit_points(candidates, sum(effects) - 2, rules, first=most, most=most, control=Control())
+    return fit_points(candidates, sum(effects) - 2, rules, first=most, most=most, columns=most, control=Control())
 
 
 def test_a_model_that_is_a_card_is_recovered_even_from_the_reserves():

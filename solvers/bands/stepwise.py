@@ -1,0 +1,97 @@
+"""The choice of columns where the smooth model nearly separates the outcomes.
+
+The weights risk × (1 − risk) then ignore most patients, although a few columns alone would misjudge many of them.
+So this beam search refits each set by logistic regression on the model's risks, and compares true divergences.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from solvers.arrays import Floats
+from solvers.bands.additive import cross_entropy, expit
+from solvers.bands.subsets import item_price
+from solvers.control import Control
+
+_SEPARATED = 0.6
+"""The share of the outcome's variance that a model must explain to count as nearly separating."""
+_MOST_CELLS = 5_000_000
+_BEAM = 4
+_TRIED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Set:
+    columns: tuple[int, ...]
+    weights: Floats
+    loss: float
+    risks: Floats
+
+
+def nearly_separates(log_odds: Floats, columns: int) -> bool:
+    """Whether `stepwise_subset` is needed, and the table small enough for it."""
+    risks = expit(log_odds)
+    return len(risks) * columns <= _MOST_CELLS and bool(risks.var() > _SEPARATED * risks.mean() * (1 - risks.mean()))
+
+
+def stepwise_subset(
+    effects: Floats,
+    log_odds: Floats,
+    start: Sequence[int],
+    size: int,
+    forced: Sequence[int],
+    allowed: Sequence[int],
+    control: Control,
+) -> list[int]:
+    """The best set found of at most `size` columns, or `start` if none is better. `effects` has one row a column."""
+    risks = expit(log_odds)
+    rows = effects - effects.mean(axis=1, keepdims=True)
+    rows = np.vstack([rows / np.maximum(rows.std(axis=1, keepdims=True), 1e-9), np.ones(len(risks))])
+    flat = np.array([np.log(risks.sum() / (1 - risks).sum())])
+    gain = cross_entropy(np.repeat(flat, len(risks)), risks) - cross_entropy(log_odds, risks)
+    price = gain * item_price(2 * gain, len(allowed))
+
+    def value(found: _Set) -> float:
+        return round((found.loss + price * len(found.columns)) / gain, 7)
+
+    beam = [_refit(rows, risks, tuple(forced), flat)]
+    best = min(_refit(rows, risks, tuple(start), flat), beam[0], key=value)
+    for _ in range(size - len(forced)):
+        tried: dict[frozenset[int], _Set] = {}
+        for parent in beam:
+            for column in _promising(rows, risks, parent, allowed):
+                if (key := frozenset((*parent.columns, column))) not in tried and not control.over:
+                    tried[key] = _refit(rows, risks, (*parent.columns, column), parent.weights)
+        before, beam = beam[0], sorted(tried.values(), key=value)[:_BEAM]
+        if not beam or value(beam[0]) >= value(before):
+            break
+        best = min([best, *beam], key=value)
+    return list(best.columns)
+
+
+def _promising(rows: Floats, risks: Floats, parent: _Set, allowed: Sequence[int]) -> list[int]:
+    """The columns with the highest score statistics beside the parent's."""
+    curvature, own = parent.risks * (1 - parent.risks), [-1, *parent.columns]
+    cross = (rows[own] * curvature) @ rows.T
+    known = (cross * np.linalg.solve(cross[:, own] + 1e-6 * np.eye(len(own)), cross)).sum(axis=0)
+    scores = (rows @ (risks - parent.risks)) ** 2 / (np.maximum(rows**2 @ curvature - known, 0) + 0.1)
+    others = [column for column in allowed if column not in parent.columns]
+    return [others[at] for at in np.argsort(-scores[others].round(6), kind="stable")[:_TRIED]]
+
+
+def _refit(rows: Floats, risks: Floats, columns: tuple[int, ...], start: Floats) -> _Set:
+    """Newton's method from the weights of the intercept and the first columns."""
+    design, weights = rows[[-1, *columns]], np.append(start, np.zeros(len(columns) + 1 - len(start)))
+    log_odds, ridge = weights @ design, 1e-3 * np.eye(len(weights))
+    loss = cross_entropy(log_odds, risks)
+    for _ in range(15):
+        fitted = expit(log_odds)
+        gradient = design @ (risks - fitted)
+        step = np.linalg.solve((design * (fitted * (1 - fitted))) @ design.T + ridge, gradient)
+        if step @ gradient < 0.005 * loss:
+            break
+        while (lower := cross_entropy(log_odds + step @ design, risks)) > loss and np.abs(step).max() > 1e-6:
+            step /= 2
+        weights, log_odds, loss = weights + step, log_odds + step @ design, lower
+    return _Set(columns, weights, loss, expit(log_odds))
