@@ -74,8 +74,16 @@ def examine_sheet(
         *cohort.cautions,
     ]
     if validation.kind == "apparent":
-        reason = "These are the patients that the card was fitted to, so they cannot test or recalibrate it."
+        reason = (
+            "Judging by their totals and outcomes, most or all of these are the patients that the card was fitted to, "
+            "so they cannot test or recalibrate it. Use a sheet that holds only other patients."
+        )
         return ExternalTest(validation, card, None, reason, (*notes, reason))
+    if card.origin != "entered":
+        notes.append(
+            "This is an external test only if none of these patients was used to make the card. "
+            "A card holds no patients, so a partial overlap can go unnoticed."
+        )
     tested = with_evidence(card, validation)
     if min(events.sum(), (~events).sum()) < FEWEST_TO_RECALIBRATE:
         reason = f"New risks need at least {FEWEST_TO_RECALIBRATE} patients with the event, and as many without it."

@@ -30,10 +30,11 @@ class Groups:
 
 def column_of(table: "pd.DataFrame", name: str) -> "pd.Series[Any]":
     """The table's column of that name."""
-    names = [str(column) for column in table.columns]
-    if name not in names:
+    from scorecard_app.sheets.columns import find_name
+
+    if (place := find_name(table.columns, name)) is None:
         raise InputError(f"The validation needs the column “{name}”, which the table does not have. Choose another.")
-    return table.iloc[:, names.index(name)]
+    return table.iloc[:, place]
 
 
 def groups_of(table: "pd.DataFrame", column: str, rows: Integers, people: Integers, *, sites: bool = False) -> Groups:

@@ -300,11 +300,10 @@ def _totals(totals: Floats, events: Flags) -> tuple[tuple[float, float, int, int
 
 def _versions(card: Scorecard) -> dict[str, str]:
     versions = {"Scorecard": __version__, "Python": platform.python_version(), "NumPy": np.__version__}
-    if card.settings is not None and card.settings.method != "bedside":
+    if card.settings is not None and card.settings.in_force().engine == "cbc":
         from importlib import metadata
 
-        for solver in ("highspy", "PuLP"):
-            # A bundled application holds the libraries without their metadata.
-            with contextlib.suppress(metadata.PackageNotFoundError):
-                versions[solver] = metadata.version(solver)
+        # A bundled application holds the libraries without their metadata.
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions["PuLP"] = metadata.version("PuLP")
     return versions

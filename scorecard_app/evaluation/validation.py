@@ -7,11 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.cards.methods import METHODS
-from scorecard_app.cards.risks import Risks, choose_threshold
+from scorecard_app.cards.risks import choose_threshold
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.groups import column_of, groups_of
+from scorecard_app.evaluation.overlap import same_patients, shaped_by
 from scorecard_app.evaluation.plan import Plan, check_plan
 from scorecard_app.evaluation.resampling import FEWEST_PER_OUTCOME, people_of, resampling_for, sized_plan
 from scorecard_app.evaluation.results import Kind, Validation
@@ -20,8 +21,8 @@ from scorecard_app.evaluation.tasks import run_all, run_one, time_budget
 from scorecard_app.evaluation.thresholds import risks_of
 from scorecard_app.evaluation.trials import Rival, Trial, fixed_card, plain_auc, run_trial, scored_model
 from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.sheets.spellings import name_key
 from scorecard_app.workers import Workers, core_count
-from solvers.arrays import Flags, Floats
 from solvers.control import Control
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def validate_external(
 ) -> Validation:
     """Test a card, unchanged, on another sheet. `prevalence` is that population's, if the sheet is case-control.
 
-    If the sheet turns out to hold the patients that the card was fitted to, the result is marked "apparent".
+    If the sheet turns out to hold mostly the patients that the card was fitted to, the result is marked "apparent".
     """
     plan = plan or Plan()
     arguments = _needed(table, plan, (card, *rivals)), cohort, card, plan, rivals, "external", source, prevalence
@@ -117,9 +118,10 @@ def setting_for(
 
 def _needed(table: "pd.DataFrame", plan: Plan, cards: Sequence[Scorecard]) -> "pd.DataFrame":
     check_plan(plan)
-    names = {plan.subgroup_column, plan.score_column, *(column for card in cards for column in card.columns)}
-    names.add(plan.group_column if plan.scheme == "groups" else None)
-    return table.loc[:, [str(column) in names for column in table.columns]]
+    names = [plan.subgroup_column, plan.score_column, plan.group_column if plan.scheme == "groups" else None]
+    names += [name for card in cards for part in card.parts for name in (part.column, part.reading.header)]
+    keys = {name_key(name) for name in names if name}
+    return table.loc[:, [name_key(str(column)) in keys for column in table.columns]]
 
 
 def _set_up(
@@ -206,9 +208,8 @@ def _test_fixed(
     if card.risks is None and acts_at is None:
         threshold = choose_threshold(risks_of(scored.ladder, setting.rate), card.rule)
         acts_at = threshold.total if threshold else None
-    fitted_here = card.risks is None or _fitted_to(card.risks, totals, events)
-    own_tables = filter(None, (card.risks, card.first_risks))
-    if card.origin != "entered" and any(_fitted_to(risks, totals, events) for risks in own_tables):
+    fitted_here = card.risks is None or same_patients(card.risks, totals, events)
+    if shaped_by(card, totals, events):
         kind = "apparent"
     others = (
         scored_model(rival.scores, events, everyone, everyone, prevalence, held_total=rival.held_total)
@@ -220,9 +221,3 @@ def _test_fixed(
         setting, trials, cohort, card, kind=kind, source=source, plan=plan, acts_at=acts_at, incomplete=incomplete
     )
     return replace(validation, fitted_here=fitted_here)
-
-
-def _fitted_to(risks: Risks, totals: Floats, events: Flags) -> bool:
-    """Whether each row of the risk table counts exactly these patients and events."""
-    counts = np.bincount(2 * risks.positions(totals) + events, minlength=2 * len(risks.rows))
-    return counts.reshape(-1, 2).tolist() == [[row.patients - row.events, row.events] for row in risks.rows]
