@@ -10,12 +10,14 @@ from scorecard_app.cards.items import Item, add_up
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Predictor
+from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.columns import find_name, place_of
 from scorecard_app.sheets.decisions import Mark
 from scorecard_app.sheets.new_sheet import Found, read_new_column
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
 from scorecard_app.sheets.source import Source
 from scorecard_app.sheets.spellings import name_key
+from scorecard_app.sheets.suspects import likely_codes
 from scorecard_app.sheets.units import conversion, unit_in_header
 from scorecard_app.words import count, listing, number
 from solvers.arrays import Floats, Integers
@@ -75,6 +77,9 @@ def score_sheet(
         name = columns[part.column] or ""
         found = read_new_column(source, name, part.reading, tuple(part.categories) or None, part.unit, decimal=decimal)
         read[id(part)] = found.predictor
+        if f"{name} (2)" in source.names and name not in (mapping or {}).values():
+            text = f"The sheet has “{name}” and “{name} (2)”. The first was scored: check that it is the right one."
+            notes.append(Note(text, name, asks=True))
         notes += _findings(part, name, found, int(np.count_nonzero(part.positions(found.predictor) < 0)))
     totals, unknown = add_up(card.items, lambda part: read[id(part)], len(source.rows))
     risks = card.risks_given(lambda part: read[id(part)], totals, unknown)
@@ -112,13 +117,14 @@ def _findings(part: Item, name: str, found: Found, gaps: int) -> list[Note]:
         text = f"“{name}” has {count(odd, 'number')} other than 0 for no and 1 for yes, scored as not known."
         notes.append(Note(text, name, asks=True))
     if empty := gaps - odd - unreadable:
-        text = f"“{name}” is not known for {count(empty, 'patient')}, who score {number(part.unknown)} for it."
+        text = f"“{name}” is not known for {count(empty, 'patient')}, and scored as {number(part.unknown)}."
         notes.append(Note(text, name, asks=empty == len(values) > 1))
     if found.converted:
         notes.append(Note(f"“{name}” has {count(found.converted, 'cell')} converted to {part.unit}.", name))
     if found.units and part.unit:
         text = f"“{name}” has values in a different unit ({listing(found.units)}), but the card is in {part.unit}."
-        notes.append(Note(f"{text} Convert them, or the totals may be wrong.", name, asks=True))
+        which = "any that were not converted here" if found.converted else "them"
+        notes.append(Note(f"{text} Convert {which}, or the totals may be wrong.", name, asks=True))
     low, high = found.predictor.limits
     if hidden := [number(cut) for cut in part.cuts if not low <= cut <= high]:
         text = f"“{name}” has results beyond a laboratory's limit, which may lie on either side of {listing(hidden)}."
@@ -127,6 +133,8 @@ def _findings(part: Item, name: str, found: Found, gaps: int) -> list[Note]:
 
 
 def _out_of_range(part: Item, name: str, values: Floats) -> list[Note]:
+    if part.usual is None and part.points and not part.yes_no:
+        return _missing_codes(name, values)
     low, high = part.plausible
     if part.usual is None or part.yes_no or not np.isfinite(high):
         return []
@@ -140,3 +148,13 @@ def _out_of_range(part: Item, name: str, values: Floats) -> list[Note]:
     amount = f"{count(outside, 'value')} outside" if shifted else f"{count(far, 'value')} far outside"
     text = f"“{name}” has {amount} the range that the card was made on ({span}). Check the unit and any missing codes."
     return [Note(text, name, asks=shifted or far > _STRAY_SHARE * len(values))]
+
+
+def _missing_codes(name: str, values: Floats) -> list[Note]:
+    """For a card that does not know its columns' ranges. Other rows may raise this warning, but change no total."""
+    codes = likely_codes(Column(name, "number", values))
+    if not codes:
+        return []
+    cells = count(int(np.isin(values, codes).sum()), "cell")
+    text = f"“{name}” has {cells} with {listing(map(number, codes), 'or')}, scored as typed."
+    return [Note(f"{text} If that stands for not known, empty those cells.", name, asks=True)]

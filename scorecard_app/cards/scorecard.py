@@ -1,5 +1,6 @@
 """The scorecard that every method gives, and its file."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,7 +18,7 @@ from scorecard_app.files import document_json, read_document, save_file
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.sheets.spellings import key_of, yes_or_no
-from scorecard_app.words import listing, percent
+from scorecard_app.words import count, listing, percent
 from solvers.arrays import Floats, Integers
 from solvers.control import relative_gap
 
@@ -129,8 +130,15 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     def _reader(self, table: "pd.DataFrame | Cohort") -> Callable[[Item], Predictor]:
         if isinstance(table, Cohort):
             return lambda item: table.predictor(item.column)
+        import pandas as pd
+
         from scorecard_app.sheets.columns import find_name
 
+        if not isinstance(table, pd.DataFrame):
+            raise InputError(
+                f"The table must be a pandas DataFrame, not {type(table).__name__}. "
+                "Give a sheet's .table, or pd.DataFrame([patient]) for one patient."
+            )
         headers = {part.column: part.reading.header for part in self.parts}
         if absent := [f"“{name}”" for name in headers if find_name(table.columns, name, headers[name]) is None]:
             raise InputError(f"The card needs {listing(absent)}, which the table does not have.")
@@ -173,9 +181,16 @@ class Scorecard(Struct, frozen=True, kw_only=True):
 
 def item_column(table: "pd.DataFrame", item: Item) -> Predictor:
     """The table's column for a one-column item, read by the card's own decisions."""
-    from scorecard_app.sheets.columns import read_predictor
+    from scorecard_app.sheets.columns import place_of, read_predictor
 
-    return read_predictor(table, item.column, item.reading, tuple(item.categories) or None, item.unit)
+    predictor = read_predictor(table, item.column, item.reading, tuple(item.categories) or None, item.unit)
+    # A script gets only totals, and must still hear that 1 and 2 were no use to a card that expects No and Yes.
+    cells = table.iloc[:, place_of(table.columns, item.column, item.reading.header)]
+    unknown = cells.iloc[np.flatnonzero(item.positions(predictor) < 0)]
+    if lost := int((unknown.notna() & ~unknown.isin(item.missing_codes)).sum()):
+        message = "“%s” has %s that the card does not score, counted as not known."
+        logging.getLogger(__name__).warning(message, item.column, count(lost, "value"))
+    return predictor
 
 
 def load_card(path: str | Path) -> Scorecard:

@@ -53,3 +53,17 @@ def test_a_newer_or_damaged_file_gets_a_clear_message(tmp_path, change, cause):
 @pytest.mark.parametrize(("event", "title"), [("Yes", "Died"), (1, "Died"), (0, "Died is 0"), ("ICU", "Died is ICU")])
 def test_the_default_title_drops_a_plain_yes(event, title):
     assert ward_card(outcome=Outcome(column="Died", event=event), title="").heading == f"Risk score: {title}"
+
+
+def test_a_script_hears_of_values_that_the_card_cannot_score(caplog):
+    card, table = ward_card(), ward_patients(40)
+    card.total(table)
+    assert caplog.messages == []
+    card.total(table.assign(Smoker=[None, "Vapes", 2, "Yes"] * 10))
+    assert caplog.messages == ["“Smoker” has 20 values that the card does not score, counted as not known."]
+
+
+@pytest.mark.parametrize("patient", [{"Age": [70]}, pd.Series({"Age": 70})], ids=["dict", "Series"])
+def test_scoring_anything_but_a_table_names_the_remedy(patient):
+    with pytest.raises(InputError, match="must be a pandas DataFrame"):
+        ward_card().total(patient)

@@ -194,3 +194,23 @@ def test_every_sample_sheet_of_the_same_patients_gets_the_same_totals(apply, sha
         columns = openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_cols(values_only=True)
         totals = next(column for column in columns if "Total points" in column)
         assert [each for each in totals if isinstance(each, int | float)] == card.total(table).tolist(), path.name
+
+
+def test_the_training_sheet_with_a_few_more_patients_is_no_external_test(apply):
+    own = ward_patients()
+    later = ward_patients(60, seed=3).assign(**{"Patient ID": range(1000, 1060)})
+    found = apply(pd.concat([own, later]), "--outcome", "Died", card=build_card(own, "Died"))
+    assert (found["validation"]["kind"], found["card"]["external"]) == ("apparent", [])
+
+
+def test_a_card_without_ranges_warns_of_a_likely_missing_code(apply):
+    card, table = card_of(replace(AGE, usual=None)), ward_patients(60)
+    assert apply(table, card=card)["warnings"] == []
+    table.loc[:1, "Age"] = 999
+    assert "2 cells with 999, scored as typed" in apply(table, card=card)["warnings"][0]
+
+
+def test_two_columns_of_the_cards_name_raise_a_warning_until_one_is_chosen(apply):
+    typed, card = "Age,Age\n50,80\n", card_of(AGE)
+    assert "The first was scored" in apply(typed, card=card)["warnings"][0]
+    assert apply(typed, "--map", "Age=Age", card=card)["warnings"] == []
