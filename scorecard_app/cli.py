@@ -27,8 +27,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # The matrices here are small, so a pool of BLAS threads costs more to start and to keep than it saves.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Leaving through an exception ends CBC and removes its files.
-    earlier = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    # Leaving through an exception ends CBC and removes its files, which hold the patients' values.
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    earlier = {
+        ending: signal.signal(ending, lambda number, _: sys.exit(128 + number))
+        for ending in endings
+        if signal.getsignal(ending) != signal.SIG_IGN  # as under nohup
+    }
     try:
         if words and words[0] in _COMMANDS:
             _run_command(words[0], words[1:])
@@ -43,7 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     finally:
-        signal.signal(signal.SIGTERM, earlier)
+        for ending, handler in earlier.items():
+            signal.signal(ending, handler)
 
 
 def _run_command(name: str, words: list[str]) -> None:

@@ -172,7 +172,10 @@ class _Worker:
 
 
 def _serve(pipe: Any, preload: Sequence[str]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A terminal signals every process at once. The parent then ends this one in good order, by closing the pipe.
+    for name in ("SIGINT", "SIGHUP", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
     sending = threading.Lock()
@@ -188,7 +191,7 @@ def _serve(pipe: Any, preload: Sequence[str]) -> None:
     threadpool_limits(1)
     try:
         while (order := tasks.get()) is not None:
-            _carry_out(*order, send)
+            _carry_out(order[0], order[1], send)
             del order
     finally:
         # Nothing is left to save, and tearing down NumPy and pandas would only keep the window waiting.

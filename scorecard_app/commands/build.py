@@ -14,6 +14,8 @@ from scorecard_app.errors import InputError
 if TYPE_CHECKING:
     from scorecard_app.cards.scorecard import Scorecard
     from scorecard_app.evaluation.results import Validation
+    from scorecard_app.sheets.cohort import Cohort
+    from scorecard_app.sheets.reading import Sheet
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,6 +56,7 @@ def run(arguments: Namespace) -> None:
     with terminal_progress() as control, ExitStack() as stack:
         sheet, cohort = reading_options.read_cohort(path, arguments, include=wanted_columns(settings), control=control)
         check_choices(cohort, settings)
+        notes = [*build_options.unused_options(settings), *_flattered(arguments.compare_card, rivals, sheet, cohort)]
         started = time.monotonic()
         card = fit_card(cohort, settings, control)[0]
         seconds = time.monotonic() - started
@@ -62,7 +65,10 @@ def run(arguments: Namespace) -> None:
         validation = None
         if not arguments.no_validation:
             workers = stack.enter_context(Workers()) if pool_pays(cohort, card, plan, seconds) else None
-            validation = validate(sheet.table, cohort, card, plan, control=control, workers=workers, rivals=rivals)
+            try:
+                validation = validate(sheet.table, cohort, card, plan, control=control, workers=workers, rivals=rivals)
+            except InputError as error:
+                raise InputError(f"{error} With --no-validation the card is built unchecked.") from None
             card = with_evidence(card, validation)
         for target in arguments.out:
             export_card(card, target, pocket=arguments.pocket, paper=arguments.paper, protect=[path])
@@ -71,7 +77,7 @@ def run(arguments: Namespace) -> None:
 
             report = report_pdf(card, validation, paper=arguments.paper, control=control)
             save_file(arguments.report, report, protect=[path])
-    _print(card, validation, reading_options.all_notes(sheet, cohort), arguments.json)
+    _print(card, validation, [*notes, *reading_options.all_notes(sheet, cohort)], arguments.json)
 
 
 def _data_file(arguments: Namespace) -> Path:
@@ -101,6 +107,17 @@ def _check_targets(arguments: Namespace, data: Path) -> None:
             raise InputError(f"{target} cannot be saved, as its folder does not exist. Make it, or choose another.")
 
 
+def _flattered(paths: list[str], rivals: "list[Scorecard]", sheet: "Sheet", cohort: "Cohort") -> list[str]:
+    """A note for each rival card that these patients shaped."""
+    from scorecard_app.evaluation.overlap import shaped_by
+
+    return [
+        f"{path} was fitted to these same patients, so its figures are training ones and flatter it."
+        for path, rival in zip(paths, rivals, strict=True)
+        if shaped_by(rival, rival.total(sheet.table)[cohort.rows], cohort.events)
+    ]
+
+
 def _print(card: "Scorecard", validation: "Validation | None", notes: list[str], as_json: bool) -> None:
     if as_json:
         from scorecard_app.evaluation.evidence import validation_dict
@@ -109,10 +126,10 @@ def _print(card: "Scorecard", validation: "Validation | None", notes: list[str],
         print(json.dumps({"card": card.to_dict(), "notes": notes, "validation": figures}, indent=2, allow_nan=False))
         return
     from scorecard_app.reports.accuracy_text import accuracy_text
-    from scorecard_app.reports.card_text import card_text
+    from scorecard_app.reports.card_text import card_text, printable
 
     print(card_text(card))
     if validation is not None:
         print(f"\n{accuracy_text(card, validation)}")
     if notes:
-        print("\nNotes on the data", *(f"- {note}" for note in notes), sep="\n")
+        print("\nNotes", *(printable(f"- {note}") for note in notes), sep="\n")

@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--cuts", **many, metavar="COLUMN=LIST", help="its cut-offs, such as Age=65,75")
     add("--order", **many, metavar="COLUMN=A|B|C", help="the grades of a category, lowest first")
     add("--score-gaps", **many, metavar="COLUMN", help="a missing value earns points of its own")
-    add("--lock", metavar="CARD.json", help="keep this card's items as they are, and add more")
+    add("--lock", metavar="CARD.json", help="keep an existing score's items as they are, and add more")
     add = parser.add_argument_group("the papers' methods").add_argument
     add("--engine", choices=("auto", "cbc"), help="cbc solves the paper's own mixed-integer program through PuLP")
     add("--as-published", action="store_true", help="the paper's own set-up, without the changes for clinical tables")
@@ -74,13 +74,31 @@ def settings_of(arguments: Namespace) -> "Settings":
         for name, text in _pairs("--order", arguments.order)
     }
     if arguments.lock:
-        given["locked"] = load_card(arguments.lock).items
+        locked = load_card(arguments.lock)
+        # A card file that was typed by hand has the default origin, but no build's settings.
+        if locked.origin == "edited" or (locked.origin == "built" and locked.settings is not None):
+            raise InputError(
+                f"{arguments.lock} was fitted to patients who may be among these, so a card that is built on it could "
+                "not be validated. For more items, raise --items and build again. If it was made from other patients "
+                'altogether, set "origin" to "entered" in a copy of the file, and lock that.'
+            )
+        given["locked"] = locked.items
     if arguments.sensitivity is not None and arguments.act_at_risk is not None:
         raise InputError("--sensitivity and --act-at-risk each set the action threshold. Give only one.")
     for kind, value in (("sensitivity", arguments.sensitivity), ("risk", arguments.act_at_risk)):
         if value is not None:
             given["rule"] = {"kind": kind, "value": value}
     return settings_from(given)
+
+
+def unused_options(settings: "Settings") -> list[str]:
+    """A note for each option that was given although the chosen method has no use for it."""
+    used = settings.in_force()
+    return [
+        f"--{name.replace('_', '-')} does not apply to --method {settings.method}, and was ignored."
+        for name in _PLAIN_SETTINGS
+        if name != "levels" and getattr(settings, name) != getattr(used, name)
+    ]
 
 
 def plan_of(arguments: Namespace) -> Plan:

@@ -1,9 +1,15 @@
 import json
+import os
+import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
+import pandas as pd
+import psutil
 import pytest
+from msgspec.structs import replace
 
 from scorecard_app import build_card, load_card, read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
@@ -106,3 +112,54 @@ def test_help_loads_nothing_heavy(command):
     result = subprocess.run(run, capture_output=True, text=True, check=True)
     assert "usage: scorecard" in result.stdout
     assert [name for name in ("numpy", "pandas", "PySide6") if f" {name}\n" in result.stderr] == []
+
+
+def test_a_card_fitted_to_these_patients_cannot_be_locked_and_is_a_flattered_rival(ward, capsys):
+    printed(capsys, *ward, "--items", "3", "--no-validation", "--out", "own.json")
+    assert main([*ward, "--lock", "own.json"]) == 2
+    assert "could not be validated" in capsys.readouterr().err
+    notes = printed(capsys, *ward, "--compare-card", "own.json", "--repeats", "1")["notes"]
+    assert "own.json was fitted to these same patients" in notes[0]
+
+    others = read_sheet(EXAMPLE).table.tail(600).rename(columns={EXAMPLE_OUTCOME: "Died"})
+    elsewhere = build_card(others, "Died", max_items=3)
+    replace(elsewhere, origin="entered").save("elsewhere.json")
+    result = printed(capsys, *ward, "--lock", "elsewhere.json", "--no-validation")
+    assert result["card"]["items"][:3] == elsewhere.to_dict()["items"]
+
+
+def test_the_validations_columns_are_found_whatever_their_case(ward, capsys, tmp_path):
+    item = {"column": "SEX", "categories": {"Female": 0, "Male": 1}, "unknown": 0}
+    (tmp_path / "old.json").write_text(json.dumps({"format": 1, "outcome": {"column": "Died"}, "items": [item]}))
+    result = printed(capsys, *ward, "--compare-card", "old.json", "--subgroups", "ward", "--repeats", "1")
+    assert len(result["validation"]["existing"]) == 1
+    assert sum(group["patients"] for group in result["validation"]["subgroups"]["ward"].values()) == 400
+
+
+def test_an_option_that_the_method_ignores_gets_a_note(ward, capsys):
+    options = [*ward, "--no-validation", "--norm", "l1"]
+    assert printed(capsys, *options)["notes"][0] == "--norm does not apply to --method bedside, and was ignored."
+    assert "ignored" not in " ".join(printed(capsys, *options, "--method", "plane")["notes"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no hang-up signal")
+def test_closing_the_terminal_leaves_no_process_and_no_file(tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(50, 10, (1500, 16)).round(1)).add_prefix("Marker ")
+    table["Died"] = table.sum(axis=1) - 800 > random.normal(0, 60, len(table))
+    table.to_csv(tmp_path / "markers.csv", index=False)
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "scorecard_app", "build", tmp_path / "markers.csv", "--outcome", "Died"]
+    command += ["--method", "milp", "--engine", "cbc", "--items", "12"]
+    # An ignored signal is inherited, as when the tests run under nohup.
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    with psutil.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}, start_new_session=True) as run:
+        signal.signal(signal.SIGHUP, earlier)
+        while not (solvers := [each for each in run.children() if "cbc" in each.name()]):
+            assert run.poll() is None
+            time.sleep(0.05)
+        assert list(scratch.iterdir())
+        os.killpg(run.pid, signal.SIGHUP)
+        assert run.wait(30) == 128 + signal.SIGHUP
+    assert not any(each.is_running() for each in solvers)
+    assert list(scratch.iterdir()) == []
