@@ -63,6 +63,7 @@ def settings_of(arguments: Namespace) -> "Settings":
     from scorecard_app.cards.build import settings_from
     from scorecard_app.cards.scorecard import load_card
     from scorecard_app.cards.settings import parse_numbers
+    from scorecard_app.evaluation.overlap import LOCKED_HERE
 
     given = {name: value for name in _PLAIN_SETTINGS if (value := getattr(arguments, name)) is not None}
     if both := set(arguments.rising) & set(arguments.falling):
@@ -77,11 +78,8 @@ def settings_of(arguments: Namespace) -> "Settings":
         locked = load_card(arguments.lock)
         # A card file that was typed by hand has the default origin, but no build's settings.
         if locked.origin == "edited" or (locked.origin == "built" and locked.settings is not None):
-            raise InputError(
-                f"{arguments.lock} was fitted to patients who may be among these, so a card that is built on it could "
-                "not be validated. For more items, raise --items and build again. If it was made from other patients "
-                'altogether, set "origin" to "entered" in a copy of the file, and lock that.'
-            )
+            remedy = 'If it comes from other patients altogether, set "origin" to "entered" in a copy of the file.'
+            raise InputError(f"{arguments.lock}: {LOCKED_HERE} {remedy}")
         given["locked"] = locked.items
     if arguments.sensitivity is not None and arguments.act_at_risk is not None:
         raise InputError("--sensitivity and --act-at-risk each set the action threshold. Give only one.")

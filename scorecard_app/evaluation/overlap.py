@@ -8,6 +8,10 @@ from scorecard_app.cards.risks import Risks
 from scorecard_app.cards.scorecard import Scorecard
 from solvers.arrays import Flags, Floats
 
+LOCKED_HERE = (
+    "This card's points were fitted to patients who may be among these, so a card that is built on them could not be "
+    "validated. Lock only a score that was made elsewhere. For more items, raise the number of items and build again."
+)
 _CHANCE = 1e-3
 """The limit for a bound on the tail's probability. The probability itself is some ten times smaller."""
 
