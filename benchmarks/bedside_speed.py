@@ -45,6 +45,9 @@ def show(title: str, times: dict[str, dict[str, float]]) -> None:
 def fits(with_fasterrisk: bool) -> None:
     tools = installed({name: TOOLS[name] for name in COLD} | {"fasterrisk k=5": fasterrisk})
     slow = tools.pop("fasterrisk k=5", None)
+    if slow and with_fasterrisk and not hasattr(np.ndarray, "tostring"):
+        print("FasterRisk is left out: it calls ndarray.tostring, so it needs NumPy 2.2 or earlier.")
+        slow = None
     times = {}
     for name, table in tables().items():
         trains = [train for train, _ in splits(table)]

@@ -41,7 +41,10 @@ class RiskRow(Struct, frozen=True, kw_only=True):
 
 
 class Risks(Struct, frozen=True, kw_only=True):
-    """log-odds = intercept + slope × total. A row's risk is the mean of that curve over the row's patients."""
+    """log-odds = intercept + slope × total. A row's risk is the mean of that curve over the row's patients.
+
+    At either end of the table it is held within what the number of patients there can show.
+    """
 
     intercept: float
     slope: float
@@ -119,17 +122,22 @@ def fit_risks(
     spread = math.sqrt(np.average((seen - centre) ** 2, weights=patients)) if len(seen) > 1 else 1.0
     scaled = (seen - centre) / spread
     (height, slope), covariance = _curve(scaled, patients, cases, parameters)
-    if prevalence is not None:
-        height += _logit(prevalence) - _logit(rate)
+    shift = 0.0 if prevalence is None else _logit(prevalence) - _logit(rate)
+    height += shift
 
     starts = _row_starts(seen, patients, height + slope * scaled, boundary)
     counts, row_cases = np.add.reduceat(patients, starts), np.add.reduceat(cases, starts)
     risks = np.add.reduceat(patients * _expit(height + slope * scaled), starts) / counts
+    # Where the groups are nearly separated, the curve runs on to risks that no cohort of this size could show.
+    low, high = _end_patients(counts - row_cases, row_cases), _end_patients(row_cases[::-1], (counts - row_cases)[::-1])
+    risks = np.clip(risks, 1e-12, 1 - 1e-12)
+    log_odds = np.log(risks / (1 - risks))
+    risks = np.clip(risks, *_expit(shift + np.log([0.5 / low, high / 0.5])))
     risks = np.maximum.accumulate(np.clip(risks, 1e-6, 1 - 1e-6).round(8))
     design = np.column_stack([np.ones(len(starts)), np.add.reduceat(patients * scaled, starts) / counts])
     margins = _Z95 * np.sqrt(((design @ covariance) * design).sum(axis=1))
-    log_odds = np.log(risks / (1 - risks))
-    lower, upper = _expit(log_odds - margins).round(8), _expit(log_odds + margins).round(8)
+    lower = _expit(np.minimum(log_odds - margins, shift + math.log(high / 3))).round(8).clip(max=risks)
+    upper = _expit(np.maximum(log_odds + margins, shift + math.log(3 / low))).round(8).clip(min=risks)
 
     possible = np.union1d(possible, seen)
     firsts = np.searchsorted(possible, seen[starts])
@@ -203,6 +211,14 @@ def _curve(scaled: Floats, patients: Floats, cases: Floats, parameters: float) -
     if parameters > 0 or line[1] < 0:
         line, information = newton(np.array([line[0], max(line[1], 0) * chi_squared / (chi_squared + parameters)]), 1)
     return line, np.linalg.inv(information).astype(np.float64)
+
+
+def _end_patients(others: Floats, events: Floats) -> float:
+    """The patients without the event in the first rows, up to that of the third event.
+
+    Even with no event among so many, the odds are put at a half in that number, and could be three in it.
+    """
+    return max(float(others[: events.cumsum().searchsorted(3) + 1].sum()), 1.0)
 
 
 def _row_starts(seen: Floats, patients: Floats, log_odds: Floats, boundary: float | None) -> Integers:

@@ -60,6 +60,13 @@ def test_the_table_is_sound_for_any_totals(seed, patients, top, strength):
     )
 
 
+def test_separated_groups_claim_no_more_than_their_numbers_can_show():
+    totals = np.repeat([0.0, 1, 2, 3], [150, 100, 50, 100])
+    rows = fit_risks(totals, totals >= 2, np.arange(4.0)).rows
+    assert (rows[0].risk, rows[0].upper) == pytest.approx((0.5 / 250.5, 3 / 253), abs=1e-8)
+    assert (rows[-1].risk, rows[-1].lower) == pytest.approx((150 / 150.5, 150 / 153), abs=1e-8)
+
+
 def test_a_row_starts_at_the_users_total_even_where_totals_are_thin():
     totals, events, possible = sample(60, 40)
     for total in (7.0, 20.0, 33.0):
