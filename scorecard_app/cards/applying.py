@@ -125,6 +125,9 @@ def _findings(part: Item, name: str, found: Found, gaps: int) -> list[Note]:
         text = f"“{name}” has values in a different unit ({listing(found.units)}), but the card is in {part.unit}."
         which = "any that were not converted here" if found.converted else "them"
         notes.append(Note(f"{text} Convert {which}, or the totals may be wrong.", name, asks=True))
+    elif found.units:
+        text = f"“{name}” has values in {listing(found.units)}, and the card states no unit. They were scored as typed."
+        notes.append(Note(f"{text} Check that the card's cut-offs are in the same unit.", name, asks=True))
     low, high = found.predictor.limits
     if hidden := [number(cut) for cut in part.cuts if not low <= cut <= high]:
         text = f"“{name}” has results beyond a laboratory's limit, which may lie on either side of {listing(hidden)}."

@@ -149,7 +149,11 @@ def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) ->
     elif numbers is not None and (facts or not _one_value_or_blank(numbers)):
         column = Column(name, "number", numbers, unit=unit_in_header(name))
     elif facts is None:
-        return read_column(name, cells_of(series), ColumnReading(), unit_in_header(name))
+        # Whoever made site codes 1 to 4 an unordered Categorical has said that they are no quantity.
+        dtype = series.dtype
+        coded = isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered and 2 < len(dtype.categories) <= 20
+        reading = ColumnReading(kind="category" if coded else None)
+        return read_column(name, cells_of(series), reading, unit_in_header(name))
     else:
         old = facts.reading
         kept = (*old.real, *old.merged.values(), "-")

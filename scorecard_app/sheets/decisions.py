@@ -90,7 +90,7 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Which patients had the event: those with `event` or one of `also`, or with a number beyond `threshold`."""
 
     column: str
-    event: str | float | None = None
+    event: str | bool | float | None = None
     also: tuple[str, ...] = ()
     non_events: tuple[str, ...] = ()
     """The values that count as no. The opposite of a yes or no event need not be listed."""

@@ -15,6 +15,7 @@ from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
 from scorecard_app.sheets.numbers import other_units
 from scorecard_app.sheets.outcomes import outcome_values
+from scorecard_app.sheets.repeats import equal_rows
 from scorecard_app.sheets.spellings import is_gap
 from scorecard_app.sheets.units import converted
 from scorecard_app.words import count, listing, number
@@ -142,14 +143,8 @@ def with_suspects(column: Column) -> Column:
 
 def copied_rows(columns: Sequence[Column]) -> Flags:
     """The rows that equal an earlier row in every column."""
-    size = len(columns[0].values)
-    rows, groups = np.arange(size), np.zeros(size, dtype=np.int64)
-    for column in columns:
-        codes, found = pd.factorize(column.values[rows], use_na_sentinel=False)
-        groups = pd.factorize(groups * len(found) + codes)[0]
-        shared = np.bincount(groups)[groups] > 1
-        rows, groups = rows[shared], groups[shared]
-    copies = np.zeros(size, dtype=np.bool_)
+    rows, groups = equal_rows([column.values for column in columns])
+    copies = np.zeros(len(columns[0].values), dtype=np.bool_)
     copies[rows[pd.Index(groups).duplicated()]] = True
     return copies
 

@@ -26,6 +26,7 @@ LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups 
 
 _NEAR_PERFECT = 0.95
 _MOST_CODES = 12
+_LONG_NUMBER = re.compile(r"\d{5}")
 _PAIR = re.compile(r"[1-9]\d{1,2} ?/ ?[1-9]\d{1,2}(?: ?mmHg)?")
 
 
@@ -84,6 +85,24 @@ def is_identifier(column: Column) -> bool:
         return bool((counted or coded) and low >= 0 and (column.levels % 1 == 0).all())
     sample = [column.labels[int(level)] for level in column.levels[:: max(different // 50, 1)]]
     return column.kind == "text" and all(label.count(" ") < 3 and any(map(str.isdigit, label)) for label in sample)
+
+
+def stray_remarks(column: Column) -> list[float]:
+    """The categories of one patient each that are far wordier than the usual one, or alone hold a long number."""
+    if column.kind != "category" or len(column.levels) < 3:
+        return []
+    counts = _counts(column.ordered, column.levels)
+    usual = [column.text(level) for level in column.levels[counts > 1]]
+    if len(usual) < 2:
+        return []
+    most_words = max(3, *(len(text.split()) + 1 for text in usual))
+    coded = any(map(_LONG_NUMBER.search, usual))
+    single = {float(level): column.text(level) for level in column.levels[counts == 1]}
+    return [
+        level
+        for level, text in single.items()
+        if len(text.split()) > most_words or (not coded and _LONG_NUMBER.search(text))
+    ]
 
 
 def patient_rank(column: Column) -> int:

@@ -104,16 +104,14 @@ def names_ending(name: str) -> bool:
     return bool(_ENDING.search(_words(name)))
 
 
+def names_age(name: str) -> bool:
+    """Such as "Age at admission"."""
+    return bool(re.search(r"^(?:patient )?age\b", _words(name)))
+
+
 def highest_possible(name: str) -> float | None:
     """What an age in years or a saturation cannot exceed."""
-    words = _words(name)
-    return (
-        122
-        if re.search(r"^(?:patient )?age\b", words)
-        else 100
-        if re.search(r"\bs[ap]o2\b|saturation", words)
-        else None
-    )
+    return 122 if names_age(name) else 100 if re.search(r"\bs[ap]o2\b|saturation", _words(name)) else None
 
 
 def names_outcome(name: str) -> int:

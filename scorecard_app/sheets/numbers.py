@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scorecard_app.sheets.cells import Cells
 from scorecard_app.sheets.column import Column, with_changes
 from scorecard_app.sheets.decisions import ColumnReading, Mark
+from scorecard_app.sheets.names import names_age
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
 from scorecard_app.sheets.spellings import DASHES, is_date, is_gap, key_of, quantity, text_of, yes_or_no
 from scorecard_app.sheets.units import conversion, converted, is_unit, unit_key
@@ -118,6 +119,7 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
             if (is_unit(each) and each not in _FLAGS) or 2 * units[each] > cells.counts[~cells.blank].sum()
         ]
     )
+    borrowed = reading.unit is None and not unit
     unit = reading.unit if reading.unit is not None else unit or max(likely, key=units.__getitem__, default="")
     notes = []
     unsure = [at for at, found in cells.quantities.items() if found.with_point != found.with_comma]
@@ -134,6 +136,8 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
     asked = set(unsure if reading.decimal is None else ())
     foreign = other_units(cells, unit)
     notes += _unit_notes(name, reading, unit, foreign, units, cells)
+    if borrowed and unit and not any(note.blocks for note in notes):
+        notes += _borrowed_unit_notes(name, unit, units[unit], cells)
     asked |= {at for at, found in cells.quantities.items() if found.unit and is_unit(found.unit)}
     notes += _unreadable_notes(name, cells, read, reading, asked)
     low, high = read.limits()
@@ -200,6 +204,22 @@ def _unit_notes(
         answers = (Answer(f"They are in {unit}", {"unit": unit}),)
         text = f"“{name}” has {amount} with no unit, beside cells on another scale. Are they in {unit}?"
         yield Note(text, name, "", answers, f'--unit "{name}={unit}"', True, True)
+
+
+def _borrowed_unit_notes(name: str, unit: str, stating: int, cells: Cells) -> Iterator[Note]:
+    """People often type a unit just where it is not the usual one: "6 months" among ages, "850 g" among weights."""
+    plain = ~np.isnan(cells.numbers)
+    bare, amount = cells.numbers[plain], int(cells.counts[plain].sum())
+    if amount <= stating:
+        return
+    stated = float(np.median([each.with_point for each in cells.quantities.values() if each.unit]))
+    infants = names_age(name) and conversion(unit, "years") != 1
+    start = f"“{name}” has {count(stating, 'cell')} in {unit}, and {count(amount, 'cell')} with no unit."
+    if infants or (bare.min() > 0 and not bare.min() / 2 <= stated <= bare.max() * 2):
+        answers = tuple(Answer(f"They are in {each}", {"unit": each}) for each in (*["years"] * infants, unit))
+        yield Note(f"{start} Which unit are those in?", name, "", answers, f'--unit "{name}=UNIT"', True, True)
+    else:
+        yield Note(f"{start} All are read as {unit}.", name)
 
 
 def _unreadable_notes(

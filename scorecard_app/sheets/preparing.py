@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets import guards
+from scorecard_app.sheets import guards, repeats
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.column import Column
 from scorecard_app.sheets.columns import column_of, facts_of, place_of
@@ -18,6 +18,7 @@ from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
 from scorecard_app.sheets.outcomes import Events, events_of, resolve_outcome
 from scorecard_app.sheets.suspects import likely_codes
 from scorecard_app.words import count, listing
+from solvers.arrays import Integers
 
 FEW_EVENTS = 20
 EXCLUDED = "It was left out by choice."
@@ -70,7 +71,7 @@ def cohort_of(
         raise InputError(f"{quote(sorted(taken))} defines the outcome, so it cannot also predict it.")
 
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow]
-    predictors, identifiers, questions = [], [], []
+    predictors, identifiers, keys, questions = [], [], [], []
     left_out = {outcome.follow_up: FOLLOW_UP} if outcome.follow_up else {}
     for whole in columns:
         name = whole.name
@@ -78,8 +79,11 @@ def cohort_of(
             continue
         # A copy, so that the sorted values that the guards need do not outlive them.
         column = replace(whole) if len(rows) == len(whole.values) else whole.take(rows)
+        unnamed_key = False
         if guards.patient_rank(column):
             identifiers.append(column)
+        elif unnamed_key := repeats.acts_as_patient(column, events):
+            keys.append(column)
         if name in unwanted:
             left_out[name] = EXCLUDED
             continue
@@ -92,6 +96,8 @@ def cohort_of(
             reason = never
             if leak and not never:
                 cautions += (f"“{name}” was used although it seems to give the outcome away.",)
+        elif unnamed_key:
+            reason = guards.IDENTIFIER
         else:
             reason = f"{never} {leak}".strip() if never else leak or guards.unsuitable(column)
         if column.doubt and reason in ("", guards.EMPTY, guards.CONSTANT):
@@ -105,22 +111,36 @@ def cohort_of(
             if not never and reason in (leak, guards.LATER):
                 questions.append(_question(name, reason))
         else:
+            column, remarks = _without_remarks(column)
             predictors.append(_predictor(column))
-            notes += [*coded, *(note.text for note in column.notes)]
+            notes += [*coded, *remarks, *(note.text for note in column.notes)]
     if not predictors:
         reasons = " ".join(f"“{name}”: {reason}" for name, reason in list(left_out.items())[:8])
         remedy = " If such a column is truly known beforehand, put it back (include it)." if questions else ""
         raise InputError(f"No column is left to predict “{outcome.column}” from. {reasons}{remedy}".rstrip())
 
-    patient = guards.patient_column(identifiers)
-    patients = None if patient is None else guards.patient_numbers(patient)
-    if patient is not None and patients is not None:
-        repeated = count(int((np.bincount(patients) > 1).sum()), "patient has", "patients have")
-        notes.append(f"By “{patient.name}”, {repeated} several rows. These stay together in validation.")
+    patients, repeated = _patients([guards.patient_column(identifiers), *keys], predictors)
+    notes += repeated
     flow += found.flow
     return Cohort(
         tuple(predictors), events, outcome, rows, patients, left_out, flow, tuple(notes), cautions, tuple(questions)
     )
+
+
+def _patients(keys: Sequence[Column | None], predictors: Sequence[Predictor]) -> tuple[Integers | None, list[str]]:
+    """Equal for the rows of one patient, or None if nobody has two, and the notes that say how that is known."""
+    patients, notes = None, []
+    for key in keys:
+        if key is not None and (patients := guards.patient_numbers(key)) is not None:
+            repeated = count(int((np.bincount(patients) > 1).sum()), "patient has", "patients have")
+            notes.append(f"By “{key.name}”, {repeated} several rows. These stay together in validation.")
+            break
+    originals = repeats.originals([predictor.values for predictor in predictors])
+    if originals is None or (patients is not None and (patients == patients[originals]).all()):
+        return patients, notes
+    copies = count(int((originals != np.arange(len(originals))).sum()), "row repeats", "rows repeat")
+    notes.append(f"{copies} an earlier row in every predictor. Such rows count as one patient's in validation.")
+    return originals if patients is None else repeats.joined(patients, originals), notes
 
 
 def find_events(columns: Sequence[Column], outcome: Outcome) -> tuple[Outcome, Events]:
@@ -168,6 +188,16 @@ def _without_codes(column: Column) -> tuple[Column, list[str]]:
     )
     column = replace(column, values=np.where(coded, np.nan, column.values), reading=reading)
     return column if column.kind == "number" else column.take(np.arange(len(coded))), [note]
+
+
+def _without_remarks(column: Column) -> tuple[Column, list[str]]:
+    """A remark typed among categories would be printed on the card, and may name a patient."""
+    remarks = guards.stray_remarks(column)
+    if not remarks:
+        return column, []
+    note = f"“{column.name}” has {count(len(remarks), 'cell')} with a remark for a category, treated as not known."
+    values = np.where(np.isin(column.values, remarks), np.nan, column.values)
+    return replace(column, values=values).take(np.arange(len(values))), [note]
 
 
 def _question(name: str, reason: str) -> Note:

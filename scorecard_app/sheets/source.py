@@ -79,7 +79,7 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.args = (f"Cannot read “{path.name}”. {error}",)
+        error.args = (f"Cannot read “{path.name or path}”. {error}",)
         raise
     except MemoryError as error:
         raise InputError(f"“{path.name}” is too large for this computer's memory. Save fewer columns.") from error

@@ -24,6 +24,9 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\0"))
 # Dashes of every kind, and the full-width characters of East Asian keyboards.
 _TO_ASCII = dict.fromkeys(map(ord, "−–—‐‑"), ord("-")) | {0xFF00 + at: 0x20 + at for at in range(1, 0x5F)}
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
+_GUARDED = re.compile(r'="(?!0[0-9])([^"]*)"')
+"""Some exports write ="72", so that Excel leaves the cell as it is. With a leading zero it is a code."""
+_RAISED_POINT = re.compile(r"(-?[0-9]{1,15})·([0-9]+)")
 _EITHER = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NUMBER = re.compile(
     r"'?(?P<limit>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<money>[$€£]?) ?"
@@ -110,6 +113,10 @@ def is_date(key: str) -> bool:
 
 def quantity(text: str) -> Quantity | None:
     """The number in tidy text such as 2,4 or <5 or 1 200 mL, if there is one."""
+    if guarded := _GUARDED.fullmatch(text):
+        text = guarded[1]
+    if raised := _RAISED_POINT.fullmatch(text):
+        return Quantity(value := float(f"{raised[1]}.{raised[2]}"), value, None, 0, "")
     if _EITHER.fullmatch(text):
         decimal, grouped = float(text.replace(",", ".")), float(text[:-4] + text[-3:])
         return Quantity(decimal, grouped, None, 0, "") if "." in text else Quantity(grouped, decimal, None, 0, "")

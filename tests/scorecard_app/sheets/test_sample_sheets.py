@@ -94,4 +94,10 @@ def test_the_guards_on_the_special_sheets(special):
 def test_honest_clinical_columns_pass_the_guards_unchanged(shared):
     for path in sorted((shared / "data/clinical").glob("*.csv")):
         cohort = prepare_cohort(pd.read_csv(path), Outcome(column="outcome"))
-        assert (cohort.left_out, cohort.notes, cohort.patients) == ({}, (), None), path.name
+        assert cohort.left_out == {}, path.name
+        if path.name in ("early_diabetes.csv", "indian_liver.csv"):
+            # These have rows that are copies, in the age and in every symptom or laboratory value.
+            copies = pd.read_csv(path).drop(columns="outcome").duplicated().sum()
+            assert 0.9 * copies < len(cohort) - len(set(cohort.patients)) <= copies
+        else:
+            assert (cohort.notes, cohort.patients) == ((), None), path.name
