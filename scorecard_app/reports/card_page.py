@@ -28,10 +28,15 @@ def card_html(card: Scorecard, side: str = "page") -> str:
 def paint_card(device: QPagedPaintDevice, card: Scorecard, *, pocket: bool = False) -> None:
     """Paint the card on a PDF or a printer."""
     with painting(device) as (painter, area):
-        if pocket:
-            _paint_pocket(painter, card, area)
-        else:
-            paint_fitted(painter, card_html(card), area)
+        paint_within(painter, card, area, pocket=pocket)
+
+
+def paint_within(painter: QPainter, card: Scorecard, area: QRectF, *, pocket: bool = False) -> None:
+    """Paint the card within a page's margins, in CSS pixels."""
+    if pocket:
+        _paint_pocket(painter, card, area)
+    else:
+        paint_fitted(painter, card_html(card), area)
 
 
 def _shares(part: Item, bands: tuple[Band, ...]) -> list[float]:

@@ -53,10 +53,11 @@ def _title(study: Study, at: int) -> str:
 
 
 def _standing(study: Study, build: Build, checking: bool) -> str:
-    if build.validation is None:
-        return "being checked…" if checking else "not validated"
+    if checking or build.validation is None:
+        return "being checked…" if checking else "the card file" if build.card.validation else "not validated"
     source = {"resampled": "unseen patients", "external": "an external test", "apparent": "training patients"}
     remarks = ["no better than chance"] * (not build.validation.useful)
+    remarks += ["failed an external test"] * any(not test.useful for test in build.externals)
     remarks += ["other data or outcome"] * (build.basis != study.basis)
     return "; ".join((source[build.validation.kind], *remarks))
 
@@ -67,7 +68,7 @@ def _figures(build: Build) -> tuple[str, ...]:
     auc, estimates = build.validation.auc, build.validation.card.estimates
     rates = (percent(estimates[name].value) if name in estimates else "" for name in ("sensitivity", "specificity"))
     brier = f"{estimates['brier'].value:.3f}" if "brier" in estimates else ""
-    return f"{auc.value:.3f} ({auc.lower:.2f} to {auc.upper:.2f})", *rates, brier
+    return f"{auc.value:.3f} ({auc.lower:.3f} to {auc.upper:.3f})", *rates, brier
 
 
 def _bands(item: Item) -> str:

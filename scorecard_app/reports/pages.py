@@ -7,12 +7,17 @@ from scorecard_app import words
 from scorecard_app.bundled import resource
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
+    from jinja2 import Environment, Template
 
 
-def fill(template: str, /, **content: object) -> str:
+def fill(name: str, /, **content: object) -> str:
     """Fill a template of `resources/`. The functions of `words` are its filters."""
-    return _environment().get_template(template).render(content)
+    return template(name).render(content)
+
+
+def template(name: str) -> "Template":
+    """A template of `resources/`, compiled on first use."""
+    return _environment().get_template(name)
 
 
 @cache

@@ -47,12 +47,13 @@ class AccuracyTab(QWidget):
         self.pages = QStackedWidget()
         self.page_buttons = QButtonGroup(self)
         for at, name in enumerate(PAGES):
-            self.pages.addWidget(self.threshold if name == "Threshold" else Page())
+            self.pages.addWidget(named(self.threshold if name == "Threshold" else Page(), name))
             choice = button(name, lambda name=name: self.show_page(name), "choice")  # type: ignore[misc]
             choice.setCheckable(True)
             self.page_buttons.addButton(choice, at)
         self.page_buttons.button(0).setChecked(True)
-        self.options = button("Validation options…", self.plan_wanted.emit, "link")
+        self.options = button("Options…", self.plan_wanted.emit, "link")
+        self.options.setAccessibleName("Validation options")
         self._later = QTimer(self, singleShot=True, interval=0)
         self._later.timeout.connect(self._add_waiting)
         self._waiting: list[tuple[Page, Table]] = []

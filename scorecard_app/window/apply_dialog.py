@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
@@ -32,14 +31,24 @@ from scorecard_app.window.apply_tasks import Preview, Request, preview, scored_c
 from scorecard_app.window.faults import show_error
 from scorecard_app.window.jobs import Jobs
 from scorecard_app.window.table_view import TableView
-from scorecard_app.window.widgets import Page, ask_save_path, button, literal, plain_label, row, set_role
+from scorecard_app.window.widgets import (
+    Dialog,
+    Page,
+    ask_save_path,
+    breakable,
+    button,
+    literal,
+    plain_label,
+    row,
+    set_role,
+)
 from scorecard_app.words import count, listing, percent
 from solvers.control import Control
 
 _READING, _SAVING = "applying", "saving scores"
 
 
-class ApplyDialog(QDialog):
+class ApplyDialog(Dialog):
     """Matches columns, shows what scoring found, and saves the scored sheet. `protect` names other data files."""
 
     card_tested = Signal(object, object)
@@ -54,11 +63,10 @@ class ApplyDialog(QDialog):
         *,
         protect: Iterable[str | Path] = (),
     ) -> None:
-        super().__init__(parent)
+        super().__init__(f"Apply the card to {Path(path).name}", QSize(980, 600), parent)
         self._request, self._jobs, self._protect = Request(card, Path(path)), jobs, [path, *protect]
         self.preview: Preview | None = None
-        self.setWindowTitle(f"Apply the card to {Path(path).name}")
-        self.resize(980, 600)
+        self._closing = False
         self.sheet = self._choice("Sheet", lambda name: self._answer({"sheet": name}))
         self.columns = {
             part.column: self._choice(f"Column for {part.name}", partial(self._map, part.column)) for part in card.parts
@@ -93,8 +101,20 @@ class ApplyDialog(QDialog):
             # Written from here, because a worker that is stopped could leave half a file of patients behind.
             save_file(target, jobs.workers.run(scored_content, request, checksum, target.suffix, control=control))
 
-        jobs.start(_SAVING, work, lambda _: self._tell(f"Saved {target}", "good"), on_error=self._failed)
+        jobs.start(_SAVING, work, lambda _: self._saved(target), on_error=self._failed)
         self._enable()
+
+    def reject(self) -> None:
+        if _SAVING in self._jobs.lanes and not self._closing:
+            self._closing = True
+            self._tell("This window will close once the sheet is saved. Close it again to give up saving.", "warning")
+        else:
+            super().reject()
+
+    def _saved(self, target: Path) -> None:
+        self._tell(f"Saved {target}", "good")
+        if self._closing:
+            self.reject()
 
     def _choice(self, name: str, chosen: Callable[[str], object]) -> QComboBox:
         box = QComboBox(placeholderText="Choose a column", minimumContentsLength=18)
@@ -109,7 +129,7 @@ class ApplyDialog(QDialog):
         form.addRow("S&heet", self.sheet)
         form.addRow(plain_label("The card's items in this sheet", "heading"))
         for column, title in {part.column: item_title(part) for part in card.parts}.items():
-            form.addRow(plain_label(title, wrap=len(title) > 30), self.columns[column])
+            form.addRow(plain_label(breakable(title), wrap=len(title) > 30), self.columns[column])
         form.addRow(plain_label(" "))
         form.addRow(plain_label("Outcomes, to test the card", "heading"))
         form.addRow(plain_label(f"On the card: {card.outcome.describe()}", "muted"))
@@ -196,7 +216,9 @@ class ApplyDialog(QDialog):
         self._enable()
 
     def _show_note(self, note: Note) -> None:
-        self.results.add(plain_label(str(note), "error" if note.blocks else "warning" if note.asks else "muted"))
+        self.results.add(
+            plain_label(breakable(str(note)), "error" if note.blocks else "warning" if note.asks else "muted")
+        )
         answers = [button(literal(each.label), partial(self._answer, each.changes), "link") for each in note.answers]
         if answers:
             self.results.add(row(*answers, None))
@@ -247,6 +269,7 @@ class ApplyDialog(QDialog):
         self._enable()
 
     def _failed(self, error: Exception) -> None:
+        self._closing = False
         if self.preview is None:
             self.results.clear()
         if isinstance(error, InputError):

@@ -99,8 +99,12 @@ class Builder(QObject):
         """End all work. A build hands over its best card so far, which stays unvalidated until the user asks."""
         self._stopped = True
         self._to_build, self._to_check = [], []
+        was_reading = "reading" in self.jobs.lanes
         self.jobs.cancel(*(lane for lane in self.jobs.lanes if lane not in ("build", "cohort")))
         self.jobs.stop()
+        if was_reading and self.session.sheet is not None:
+            # The Data tab goes back to showing the decisions that are in force.
+            self.session.sheet_changed.emit()
         self.session.study_changed.emit()
 
     def show(self, at: int) -> None:
@@ -113,12 +117,12 @@ class Builder(QObject):
     def add_card(self, card: Scorecard) -> None:
         """Keep an edited or entered card beside the others, and show it."""
         study = self.session.study
-        beside = (
-            study.shown if card.origin == "entered" and study.build and study.build.card.origin == "built" else None
-        )
+        built = [
+            at for at, each in enumerate(study.builds) if each.card.origin == "built" and each.basis == study.basis
+        ]
         self.add_build(Build(card=card, basis=study.basis))
-        if beside is not None:
-            self.check(beside)
+        if card.origin == "entered" and built:
+            self.check(study.shown if study.shown in built else built[-1])
         self.check(len(study.builds))
 
     def add_build(self, build: Build) -> None:
@@ -132,11 +136,22 @@ class Builder(QObject):
         study = self.session.study
         self.session.set_study(study.with_build(replace(study.builds[at], **fields), at))
 
+    def add_test(self, at: int, card: Scorecard, test: Validation) -> None:
+        """Put an external test on a card, beside every earlier one. If `card` is recalibrated, it is kept as well."""
+        build = self.session.study.builds[at]
+        others = (each for each in build.externals if _tested_on(each) != _tested_on(test))
+        build = replace(build, card=with_evidence(build.card, test), externals=(*others, test))
+        self.session.set_study(self.session.study.with_build(build, at))
+        if card.risks != build.card.risks:
+            copy = replace(build, card=replace(card, validation=build.card.validation, external=build.card.external))
+            if copy not in self.session.study.builds:
+                self.add_build(copy)
+
     def set_rule(self, rule: Rule) -> None:
         """Change how the shown card's action threshold is chosen, and keep that rule for later builds."""
         study = self.session.study
         if study.build is None or study.build.validation is None:
-            return
+            raise InputError("The threshold is chosen on the study's own patients. Validate the card on them first.")
         if study.build.card.recalibrated_on:
             raise InputError(
                 "This card's risks come from other patients, so these figures cannot set its threshold. "
@@ -242,3 +257,7 @@ class Builder(QObject):
         self.session.study_changed.emit()
         if not isinstance(error, InputError):
             self.jobs.failed.emit(error)
+
+
+def _tested_on(test: Validation) -> tuple[str, int, int]:
+    return test.source, test.cohort.patients, test.cohort.events

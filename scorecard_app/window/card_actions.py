@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow
 from scorecard_app.cards.editing import scoring_of
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
-from scorecard_app.evaluation.results import Validation
+from scorecard_app.evaluation.overlap import LOCKED_HERE
 from scorecard_app.files import refuse_overwrite
 from scorecard_app.reports.exports import CARD_FORMATS
 from scorecard_app.study import Build
@@ -20,7 +21,7 @@ from scorecard_app.window.builder import Builder
 from scorecard_app.window.chart_view import drawing_jobs
 from scorecard_app.window.editor_dialog import EditorDialog
 from scorecard_app.window.preferences import Preferences
-from scorecard_app.window.printing import local_paper, preview_and_print
+from scorecard_app.window.printing import PrintDialog, local_paper
 from scorecard_app.window.tasks import write_card, write_report
 from scorecard_app.window.widgets import SHEET_FILES, ask_save_path, open_dialog
 from solvers.control import Control
@@ -34,7 +35,16 @@ class CardActions:
 
     def print(self, *, pocket: bool = False) -> None:
         """Open the print preview."""
-        preview_and_print(self._shown()[1].card, self._window, pocket=pocket)
+        (at, build), session = self._shown(), self._session
+        dialog = PrintDialog(build.card, self._paper(), self._window, pocket=pocket, protect=[session.study.data_path])
+
+        def follow() -> None:
+            dialog.show_card(session.study.builds[at].card, self._builder.is_checking(at))
+
+        follow()
+        session.study_changed.connect(follow)
+        dialog.finished.connect(lambda: session.study_changed.disconnect(follow))
+        open_dialog(dialog)
 
     def export(self, *, pocket: bool = False) -> None:
         """Save the card as a page, a card file, a workbook or a calculator."""
@@ -75,8 +85,11 @@ class CardActions:
         open_dialog(dialog, lambda: self._builder.add_card(dialog.card))
 
     def build_on(self) -> None:
-        """Lock the items of the card on screen, and let the build add more."""
-        items, settings = self._shown()[1].card.items, self._session.study.settings
+        """Lock the items of the entered score on screen, and let the build add more."""
+        card, settings = self._shown()[1].card, self._session.study.settings
+        if card.origin != "entered":
+            raise InputError(LOCKED_HERE)
+        items = card.items
         if settings.method != "bedside":
             settings = replace(settings, method="bedside", levels=None).in_force()
         used = {part.column for item in items for part in item.parts}
@@ -87,24 +100,14 @@ class CardActions:
     def apply(self) -> None:
         """Score a new sheet, and test the card on it if it has outcomes."""
         at, build = self._shown()
-        name, _ = QFileDialog.getOpenFileName(self._window, "Apply the card to a new sheet", "", SHEET_FILES)
+        folder = str(self._session.folder)
+        name, _ = QFileDialog.getOpenFileName(self._window, "Apply the card to a new sheet", folder, SHEET_FILES)
         if not name:
             return
         dialog = ApplyDialog(
             build.card, Path(name), self._session.jobs, self._window, protect=[self._session.study.data_path]
         )
-
-        def tested(card: Scorecard, validation: Validation) -> None:
-            now = self._session.study.builds[at]
-            others = tuple(each for each in now.externals if each.source != validation.source)
-            if card.risks == now.card.risks:
-                self._builder.update(
-                    at, card=replace(now.card, external=card.external), externals=(*others, validation)
-                )
-            else:
-                self._builder.add_build(replace(now, card=card, externals=(*others, validation)))
-
-        dialog.card_tested.connect(tested)
+        dialog.card_tested.connect(partial(self._builder.add_test, at))
         open_dialog(dialog)
 
     def _editor(self, card: Scorecard | None, *, with_data: bool) -> EditorDialog:
@@ -112,6 +115,9 @@ class CardActions:
         if with_data and sheet is not None and cohort is not None:
             return EditorDialog(card, sheet.table, cohort, self._window)
         return EditorDialog(card, None, None, self._window)
+
+    def _paper(self) -> str:
+        return self._preferences.paper or local_paper()
 
     def _shown(self) -> tuple[int, Build]:
         study = self._session.study
@@ -130,7 +136,7 @@ class CardActions:
     def _write(self, path: Path, task: Callable[..., None], *arguments: Any) -> None:
         """Files are written by the drawing process, so that they need not wait behind a validation."""
         jobs, status = drawing_jobs(), self._window.statusBar()
-        arguments = (*arguments, self._preferences.paper or local_paper(), self._session.study.data_path)
+        arguments = (*arguments, self._paper(), self._session.study.data_path)
 
         def work(control: Control) -> None:
             jobs.workers.run(task, *arguments, control=control)

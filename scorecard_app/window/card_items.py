@@ -23,7 +23,7 @@ class BandButton(QAbstractButton):
         self.setCheckable(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self.setAccessibleName(f"{item}: {band.wording}, {number(band.points)} points")
+        self.setAccessibleName(f"{item}: {band.wording}, {number(band.points)} point{'s' * (band.points != 1)}")
         policy = QSizePolicy(
             QSizePolicy.Policy.Fixed if fallback else QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred
         )
@@ -80,6 +80,7 @@ class BandPicker(QWidget):
         grid.setSpacing(4)
         grid.setColumnStretch(1, 1)
         self.field = QLineEdit(self)
+        self.field.setAcceptDrops(False)
         self.field.setPlaceholderText("value")
         self.field.setAccessibleName(f"{name}: value")
         self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000"))

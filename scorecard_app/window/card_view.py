@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtCore import QCoreApplication, QEvent, QItemSelectionModel, Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import QCoreApplication, QEvent, QItemSelectionModel, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import Assessment, assess
@@ -12,7 +13,7 @@ from scorecard_app.reports.card_wording import PHRASES, card_wording, item_title
 from scorecard_app.reports.table import Table
 from scorecard_app.window.card_items import BandPicker
 from scorecard_app.window.table_view import TableView
-from scorecard_app.window.widgets import Page, button, clear_layout, plain_label, row, set_role, tooltip
+from scorecard_app.window.widgets import Page, breakable, button, clear_layout, plain_label, row, set_role, tooltip
 from scorecard_app.words import number
 
 _QUESTION = "Known when the score is used?"
@@ -46,17 +47,25 @@ class CardView(QWidget):
         self.risk_table = TableView(Table("", (), ()))
         self._no_risks = plain_label(PHRASES["no_risks"], "muted")
         self._risks = Page(margin=0)
-        self._risks.add(self.risk_table, self._no_risks)
+        self._risk_parts = QWidget()
+        parts = QVBoxLayout(self._risk_parts)
+        parts.setContentsMargins(0, 0, 0, 0)
+        parts.addWidget(self.risk_table)
+        parts.addWidget(self._no_risks)
+        self._risks.add(self._risk_parts)
         self._risks.setAccessibleName("Risk for each total")
         side = self._side = QFrame()
         side.setProperty("role", "paper")
-        beside = QVBoxLayout(side)
+        self._side_width, self._stacked = 0, False
+        self._panel = self._result_panel()
+        beside = self._beside = QVBoxLayout(side)
         beside.setContentsMargins(6, 14, 10, 8)
-        beside.addWidget(self._result_panel())
+        beside.addWidget(self._panel)
         beside.addWidget(self._risks, 1)
-        layout = QHBoxLayout(self)
+        layout = self._halves = QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
+        layout.setSizeConstraint(QBoxLayout.SizeConstraint.SetNoConstraint)
         layout.addWidget(self._page, 1)
         layout.addWidget(side)
 
@@ -83,20 +92,56 @@ class CardView(QWidget):
         self._no_risks.setVisible(wording.risks is None)
         if table := wording.risks:
             note = table.note if table.marked is None else f"The bold row is the action threshold. {table.note}"
-            self.risk_table.show_table(Table("Risk for each total", table.header, table.rows, note, 1, table.marked))
+            table = Table("Risk for each total", table.header, table.rows, note, 1, table.marked)
+            if table != self.risk_table.table:
+                self.risk_table.show_table(table)
         grid = self.risk_table.grid
         needed = sum(
             max(grid.sizeHintForColumn(at), grid.horizontalHeader().sectionSizeHint(at)) + 4
             for at in range(grid.columnCount())
         )
-        self._side.setFixedWidth(max(needed + 40, self.fontMetrics().horizontalAdvance("0" * 45)))
+        self._side_width = max(needed + 40, self.fontMetrics().horizontalAdvance("0" * 45))
+        self._arrange()
         self._score()
+
+    def forget(self) -> None:
+        """Start again for another study, in which no item has been confirmed."""
+        self.clear_patient()
+        self.card = None
+        self._confirmed.clear()
 
     def clear_patient(self) -> None:
         """Start again, with nothing known."""
         for picker in self.pickers.values():
             picker.show_value("")
         self._score()
+
+    def minimumSizeHint(self) -> QSize:
+        # Whatever the two halves need side by side, the view can shrink further and stack them.
+        return QSize(320, 160)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._arrange():
+            self._score()
+
+    def _arrange(self) -> bool:
+        """Put the risks beside the items, or below them in a narrow window. Says whether they moved."""
+        stacked = self.width() - self._side_width < self.fontMetrics().horizontalAdvance("0" * 68)
+        moved, self._stacked = stacked != self._stacked, stacked
+        if moved:
+            (self._page if stacked else self._risks).add(self._risk_parts)
+            (self._risk_line if stacked else self._total_line).removeWidget(self.risk)
+            (self._total_line if stacked else self._risk_line).insertWidget(int(stacked), self.risk)
+            self.risk.setWordWrap(not stacked)
+            self._risks.setHidden(stacked)
+            directions = QBoxLayout.Direction
+            self._halves.setDirection(directions.TopToBottom if stacked else directions.LeftToRight)
+            self._beside.setContentsMargins(*((14, 4, 14, 0) if stacked else (6, 14, 10, 8)))
+        self._side.setMinimumWidth(0 if stacked else self._side_width)
+        self._side.setMaximumWidth(self.maximumWidth() if stacked else self._side_width)
+        # Room for the usual sentences, so that the table below does not jump at every click.
+        self._panel.setMinimumHeight(0 if stacked else 8 * self.fontMetrics().lineSpacing() + 24)
+        return moved
 
     def _result_panel(self) -> QFrame:
         panel = QFrame()
@@ -107,14 +152,13 @@ class CardView(QWidget):
         self.clear_button = button("Clear", self.clear_patient)
         self.clear_button.setAccessibleName("Clear this patient")
         layout = QVBoxLayout(panel)
-        layout.setContentsMargins(12, 10, 12, 10)
+        layout.setContentsMargins(12, 8, 12, 8)
         layout.setSpacing(4)
-        layout.addLayout(row(self.total, None, self.clear_button))
-        layout.addWidget(self.risk)
+        self._total_line, self._risk_line = row(self.total, None, self.clear_button, spacing=16), row(self.risk)
+        layout.addLayout(self._total_line)
+        layout.addLayout(self._risk_line)
         layout.addWidget(self.advice)
         layout.addStretch()
-        # Room for the usual sentences, so that the table below does not jump at every click.
-        panel.setMinimumHeight(8 * self.fontMetrics().lineSpacing() + 24)
         return panel
 
     def _show_items(self, card: Scorecard) -> None:
@@ -171,6 +215,7 @@ class CardView(QWidget):
             sentences = ("Click a band of each item, or type the values.", *sentences)
         self.advice.setText(" ".join(sentences))
         self.advice.setVisible(bool(sentences))
+        self._side.setHidden(self._stacked and patient.nothing_known)
         role = (
             "muted" if patient.nothing_known else "warning" if patient.withheld else "error" if patient.act else "info"
         )
@@ -185,17 +230,15 @@ class CardView(QWidget):
             self.risk.setText(risk_sentence(card.risks.rows[patient.row]))
             index = grid.model().index(patient.row, 0)
             grid.selectionModel().select(index, flags.Select | flags.Rows)
-            if content := self._risks.widget():
+            if not self._stacked and (content := self._risks.widget()):
                 self._risks.ensureVisible(0, grid.viewport().mapTo(content, grid.visualRect(index).center()).y(), 0, 40)
 
 
 def _line(text: str, role: str = "") -> QLabel:
     """A wrapping label that a long name without spaces cannot widen."""
-    label = plain_label(text, role)
+    label = plain_label(breakable(text), role)
     policy = label.sizePolicy()
     policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
     label.setSizePolicy(policy)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    if max(map(len, text.split()), default=0) > 30:
-        label.setToolTip(tooltip(text))
     return label

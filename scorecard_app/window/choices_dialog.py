@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
     QComboBox,
-    QDialog,
     QDialogButtonBox,
     QFormLayout,
     QHBoxLayout,
@@ -21,23 +20,21 @@ from scorecard_app.cards.choices import check_choices
 from scorecard_app.cards.settings import Settings, parse_numbers
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort
-from scorecard_app.window.widgets import button, named, plain_label, row
+from scorecard_app.window.widgets import Dialog, breakable, button, named, plain_label, row
 from scorecard_app.words import number
 
 _USES = {"": "May be chosen", "require": "Must be on the card", "exclude": "Left out"}
 _DIRECTIONS = {"": "As the data show", "rising": "Higher values, more points", "falling": "Higher values, fewer points"}
 
 
-class ChoicesDialog(QDialog):
+class ChoicesDialog(Dialog):
     """Require or leave out a column, fix its direction, cut-offs or order, or let its gaps score. See `settings`.
 
     `cohort` holds every column that may be used, including those that `settings` leaves out.
     """
 
     def __init__(self, cohort: Cohort, settings: Settings, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Predictors")
-        self.resize(760, 460)
+        super().__init__("Predictors", QSize(760, 460), parent)
         self.settings = settings
         self._cohort = cohort
         self._shown = -1
@@ -107,7 +104,7 @@ class ChoicesDialog(QDialog):
         self._shown = at
         predictor, settings = self._cohort.predictors[at], self.settings
         name, is_category = predictor.name, predictor.categories is not None
-        self._name.setText(name)
+        self._name.setText(breakable(name))
         self.use.setCurrentIndex(self.use.findData(self._use_of(name)))
         self.direction.setCurrentIndex(self.direction.findData(settings.directions.get(name, "")))
         self.cuts.setText(", ".join(map(number, settings.cuts.get(name, ()))))

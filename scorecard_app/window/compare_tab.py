@@ -34,10 +34,12 @@ class CompareTab(Page):
         self._builder, self._session = builder, builder.session
         self.try_all = button("Try all methods", builder.try_all)
         self.how_many = button("How many items?", self._find_curve)
-        self.others = button("Cards with other items", self._find_alternatives)
-        self.enter = button("Enter an existing score…", self.entry_requested.emit)
+        self.others = button("Other items", self._find_alternatives)
+        self.enter = button("Enter a score…", self.entry_requested.emit)
         self.how_many.setToolTip(tooltip("Plot the validated AUC against the number of items"))
         self.others.setToolTip(tooltip("Up to five nearly-as-good cards, for when a test is costly or slow"))
+        self.enter.setToolTip(tooltip("Enter a score such as qSOFA, to see it beside these cards"))
+        self.setAccessibleName("The cards compared")
         self.summary = TableView(summary_table(self._session.study), clickable=True)
         self.summary.row_clicked.connect(builder.show)
         self.details = TableView(side_by_side(self._session.study))
@@ -58,7 +60,7 @@ class CompareTab(Page):
                 view.show_table(table)
         self._empty.setVisible(not study.builds)
         for each in (self.try_all, self.how_many, self.others, self.enter):
-            each.setEnabled(self._session.cohort is not None)
+            each.setEnabled(self._session.cohort is not None and "reading" not in self._session.jobs.lanes)
         if self._aid_basis != study.basis:
             self._session.jobs.cancel("aid")
             self._clear_aid()
@@ -85,10 +87,12 @@ class CompareTab(Page):
         def pick(items: float) -> None:
             self._builder.build(replace(settings, max_items=curve.nearest(items).max_items), reveal=False)
 
+        name, size, *others = settings.describe()
+        chosen = (name, size.partition(", ")[2], *others)
         self.curve = ChartView(item_curve_chart(curve), height=230)
         self.curve.clicked.connect(pick)
         self._aid.addWidget(self.curve)
-        self._aid.addWidget(plain_label(f"For these settings: {'; '.join(settings.describe())}.", "muted"))
+        self._aid.addWidget(plain_label(f"Click a point to build that card. {'; '.join(chosen)}.", "muted"))
 
     def _find_alternatives(self) -> None:
         (sheet, outcome), study = self._session.patients(), self._session.study

@@ -154,6 +154,7 @@ class DiagnosticsTab(QWidget):
             self.page = self._section_page(self._sections[title]) if title else Page()
             # After a rebuild the reader is still on the same page, where the new method has it.
             self._last_read = title or self._last_read
+        self.page.setAccessibleName(title or "Diagnostics")
         self._body.addWidget(self.page)
 
     def _section_page(self, section: Section) -> Page:

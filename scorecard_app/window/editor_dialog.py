@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
@@ -28,26 +28,26 @@ from scorecard_app.window.editor_figures import FiguresPanel
 from scorecard_app.window.editor_item import ItemForm, NumberField, column_button
 from scorecard_app.window.editor_template import TemplateDialog
 from scorecard_app.window.editor_wording import WordingForm
-from scorecard_app.window.widgets import button, message_box, plain_label, row, tooltip
+from scorecard_app.window.widgets import Dialog, button, message_box, plain_label, row, tooltip
 from scorecard_app.words import number
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class EditorDialog(QDialog):
+class EditorDialog(Dialog):
     """Give no card to enter an existing score, and no data to change wording only. `card` is the result."""
 
     def __init__(
         self, card: Scorecard | None, table: "pd.DataFrame | None", cohort: Cohort | None, parent: QWidget | None = None
     ) -> None:
-        super().__init__(parent)
+        super().__init__("Edit the card", QSize(1120, 620), parent)
         self.editing = Editing(card, table, cohort)
         self._opened = self.editing.card
         self._predictors = self.editing.cohort.predictors if self.editing.cohort else ()
         self._shown = -1
-        self.setWindowTitle("Edit the card" if self.editing.figures_seen else "Enter an existing score")
-        self.resize(1120, 620)
+        if not self.editing.figures_seen:
+            self.setWindowTitle("Enter an existing score")
         self.items = QListWidget()
         self.items.setAccessibleName("Items")
         self.items.setWordWrap(True)
@@ -127,6 +127,7 @@ class EditorDialog(QDialog):
         sides.addLayout(listed, 2)
         sides.addWidget(self.form, 3)
         self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName("Parts of the card")
         self.tabs.addTab(items, "&Items and points")
         self.tabs.addTab(self.wording, "Title and &advice")
         halves = QHBoxLayout()

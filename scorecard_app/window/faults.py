@@ -3,12 +3,13 @@
 import platform
 import traceback
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
 
 from scorecard_app import __version__
 from scorecard_app.errors import InputError
-from scorecard_app.window.widgets import button, named, plain_label, row, show_problem
+from scorecard_app.window.widgets import Dialog, button, named, plain_label, row, show_problem
 from scorecard_app.workers import WorkerDied
 
 
@@ -27,13 +28,11 @@ def fault_details(error: BaseException) -> str:
     return f"{versions}\n{type(error).__name__}\n{frames}"
 
 
-class FaultDialog(QDialog):
+class FaultDialog(Dialog):
     """Says that something went wrong, and offers the details for a bug report."""
 
     def __init__(self, details: str, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Something went wrong")
-        self.resize(640, 380)
+        super().__init__("Something went wrong", QSize(640, 380), parent)
         self.details = named(QPlainTextEdit(details, readOnly=True), "Details of the error")
         self.finished.connect(self.deleteLater)
         layout = QVBoxLayout(self)

@@ -1,22 +1,20 @@
 """The guide and the About box. Both work offline."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QTextBrowser, QWidget
 
 from scorecard_app import __version__
 from scorecard_app.bundled import resource
-from scorecard_app.window.widgets import message_box, named
+from scorecard_app.window.widgets import Dialog, message_box, named
 
 
-class GuideDialog(QDialog):
+class GuideDialog(Dialog):
     """The guide's chapters on the left, and the chosen one on the right."""
 
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Guide")
+        super().__init__("Guide", QSize(900, 620), parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(900, 620)
         self._chapters = f"\n{resource('guide.md').read_text(encoding='utf-8')}".split("\n## ")[1:]
         self.contents = named(QListWidget(spacing=3), "Chapters")
         self.contents.addItems([chapter.partition("\n")[0] for chapter in self._chapters])

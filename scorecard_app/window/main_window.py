@@ -7,24 +7,27 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
 from scorecard_app.bundled import EXAMPLE, resource
+from scorecard_app.reports.table import Table
 from scorecard_app.study import STUDY_SUFFIX
 from scorecard_app.window.chart_view import drawing_jobs, end_drawing
 from scorecard_app.window.faults import show_error
 from scorecard_app.window.help_dialog import show_about, show_guide
 from scorecard_app.window.jobs import Jobs
 from scorecard_app.window.menus import make_menus
+from scorecard_app.window.navigation import order_tab_stops
 from scorecard_app.window.preferences import Preferences
 from scorecard_app.window.recovery import Recovery
 from scorecard_app.window.session import Session
 from scorecard_app.window.start_page import StartPage
+from scorecard_app.window.table_view import TableView
 from scorecard_app.window.tasks import PRELOAD
 from scorecard_app.window.theme import apply_theme
-from scorecard_app.window.widgets import SHEET_FILES, SHEET_PATTERNS, ask_save_path, literal, message_box
+from scorecard_app.window.widgets import SHEET_FILES, SHEET_PATTERNS, ask_save_path, fit_screen, literal, message_box
 from scorecard_app.words import progress_words
 from scorecard_app.workers import Workers, core_count
 from solvers.control import Progress
@@ -38,6 +41,8 @@ _OPENABLE = f"Spreadsheets, studies and cards ({SHEET_PATTERNS} *{STUDY_SUFFIX} 
 
 class MainWindow(QMainWindow):
     """`folder` is where the preferences and the copy of unsaved work are kept."""
+
+    _imported = Signal()
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -58,7 +63,7 @@ class MainWindow(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
         self._apply_theme()
         if not self.restoreGeometry(self.preferences.geometry):
-            self.resize(QSize(1360, 860).boundedTo(self.screen().availableSize() - QSize(16, 40)))
+            fit_screen(self, QSize(1360, 860))
         self._connect()
         self._show_files()
 
@@ -90,6 +95,7 @@ class MainWindow(QMainWindow):
         self.jobs.failed.connect(self.show_error)
         self.jobs.progressed.connect(self._show_reading)
         self.jobs.changed.connect(self._end_reading)
+        self._imported.connect(self._get_ready)
         session.opening.connect(self._show_workspace)
         session.opened.connect(self._remember)
         session.study_changed.connect(self._show_title)
@@ -98,8 +104,15 @@ class MainWindow(QMainWindow):
     def warm_up(self) -> None:
         """Load what the first file will need, while the user is still choosing it."""
         self.jobs.workers.warm()
-        modules = ("scorecard_app.sheets.reading", "scorecard_app.window.workspace")
-        threading.Thread(target=lambda: [import_module(name) for name in modules], daemon=True).start()
+
+        def load() -> None:
+            import_module("scorecard_app.window.workspace")
+            if not self._ended:
+                self._imported.emit()
+            import_module("scorecard_app.sheets.reading")
+            import_module("scorecard_app.reports.pages").template("card.html")
+
+        threading.Thread(target=load, daemon=True).start()
 
     def show_error(self, error: BaseException) -> None:
         """Tell the user. The study stays as it is."""
@@ -125,6 +138,15 @@ class MainWindow(QMainWindow):
         name = self.session.path or self.session.folder / f"{Path(self.session.study.data_name).stem}{STUDY_SUFFIX}"
         path = ask_save_path(self, "Save the study", name, {STUDY_SUFFIX: "Study"})
         return path is not None and self._save_to(path)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(forward)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.session.look_at_file()
+        super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -204,13 +226,29 @@ class MainWindow(QMainWindow):
         path.unlink(missing_ok=True)
         self._show_files()
 
-    def _show_workspace(self) -> None:
-        if self.workspace is None:
+    def _get_ready(self) -> None:
+        """Make the workspace behind the start page, in three turns that are each too short to be felt."""
+        # The first table of a process costs as much as the rest, because PySide sets up its classes then.
+        TableView(Table("", (), ()), self).deleteLater()
+        QTimer.singleShot(10, self, self._make_workspace)
+
+    def _make_workspace(self) -> None:
+        if self.workspace is None and not self._ended:
             from scorecard_app.window.workspace import Workspace
 
             self.workspace = Workspace(self.session, self.steps, self.preferences, self)
+            QTimer.singleShot(10, self, self._add_workspace)
+
+    def _add_workspace(self) -> None:
+        if self.workspace is not None and self._pages.count() == 1:
             self._pages.addWidget(self.workspace)
-            self._pages.setCurrentWidget(self.workspace)
+            self.workspace.ensurePolished()
+
+    def _show_workspace(self) -> None:
+        if self._pages.currentWidget() is self.start:
+            self._make_workspace()
+            self._add_workspace()
+            self._pages.setCurrentIndex(1)
             for name in ("save", "save_as", "reload", "locate"):
                 self.steps[name].setEnabled(True)
             drawing_jobs().workers.warm()
@@ -223,7 +261,8 @@ class MainWindow(QMainWindow):
 
     def _show_files(self) -> None:
         recent, menu = self.preferences.recent, self.submenus["recent"]
-        self.start.show_files(recent, self.recovery.left_behind() if self.workspace is None else [])
+        if self._pages.currentWidget() is self.start:
+            self.start.show_files(recent, self.recovery.left_behind())
         for action in menu.actions():
             menu.removeAction(action)
             action.deleteLater()

@@ -35,7 +35,7 @@ _MENUS: dict[str, list[tuple[str, str, str] | None]] = {
         ("stop", "&Stop", "Esc"),
         ("validate", "&Validate this card", ""),
         ("try_all", "&Try all methods", ""),
-        ("build_on", "&Lock these items and add more", ""),
+        ("build_on", "&Lock this existing score and add items", ""),
         None,
         ("apply", "&Apply the card to a new sheet…", ""),
     ],

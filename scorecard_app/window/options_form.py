@@ -51,6 +51,7 @@ class OptionsForm(QWidget):
         for name, method in METHODS.items():
             self.method.addItem(method.title, name)
         self.levels = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.levels.setAcceptDrops(False)
         self.levels.addItems(list(LEVEL_PRESETS))
         self.levels.setCompleter(None)  # type: ignore[arg-type]
         self.norms = {name: button(title, self._edited, "choice") for name, title in NORMS.items()}
@@ -75,6 +76,7 @@ class OptionsForm(QWidget):
         self.problem = plain_label(role="error")
         self.problem.hide()
         self._more_button = button("▸ More options", self._toggle_more, "link")
+        self.plan_button = button("How the card is validated…", self.validation_requested.emit)
         self.more = QWidget()
         self._shown_method = "bedside"
         self._filling = False
@@ -109,7 +111,7 @@ class OptionsForm(QWidget):
         for name in ("as_published", "quick", "randomised"):
             more.addRow(self.ticks[name])
         _add_row(more, "Seed", self.seed)
-        more.addRow(button("How the card is validated…", self.validation_requested.emit))
+        more.addRow(self.plan_button)
         self.more.hide()
         layout = QVBoxLayout(self)
         for each in (layout, main, more):
@@ -188,7 +190,7 @@ class OptionsForm(QWidget):
 
     def _explain(self) -> None:
         method = METHODS[self.method.currentData()]
-        self._about.setText(f"{method.sentence}\n{method.published}.")
+        self._about.setText(f"{method.sentence} ({method.published}.)")
         self._norm_note.setVisible("norm" not in method.options)
         for name, field in self._fields.items():
             takers = [f"“{each.title}”" for each in METHODS.values() if name in each.options]

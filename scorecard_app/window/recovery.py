@@ -3,8 +3,9 @@
 import contextlib
 import secrets
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
+import msgspec
 from PySide6.QtCore import QLockFile
 
 from scorecard_app.errors import InputError
@@ -53,6 +54,18 @@ class Recovery:
                 self._path.unlink(missing_ok=True)
             else:
                 study.save(self._path)
+
+
+class _Heading(msgspec.Struct):
+    data_path: str
+
+
+def data_name(path: Path) -> str:
+    """The name of the data file that a copy is about, or nothing if the copy cannot be read."""
+    try:
+        return PureWindowsPath(msgspec.json.decode(path.read_bytes(), type=_Heading).data_path).name
+    except (OSError, ValueError, msgspec.DecodeError):
+        return ""
 
 
 def _lock_of(path: Path) -> QLockFile:

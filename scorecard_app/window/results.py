@@ -32,6 +32,7 @@ class Results(QWidget):
         self.data, self.scorecard = DataTab(), ScorecardTab(actions)
         self.accuracy, self.diagnostics, self.compare = AccuracyTab(), DiagnosticsTab(), CompareTab(builder)
         self.tabs = named(QTabWidget(), "Results")
+        self.tabs.tabBar().setAccessibleName("Results")
         self._shows = {
             self.data: ("Data", self._show_data),
             self.scorecard: ("Scorecard", self._show_card),
@@ -73,9 +74,15 @@ class Results(QWidget):
     def refresh(self) -> None:
         """Bring the banner and the tab in front up to date."""
         session, build = self._session, self._session.study.build
-        change = session.study.outdated(build) if build and "build" not in session.jobs.lanes else ""
-        stale = f"Out of date. {change} since this card was made. Press Build for a new one." if change else ""
-        self.banner.setText(" ".join(filter(None, (session.notice, stale))))
+        change = session.study.outdated(build) if build else ""
+        remedy = "A new one is being built." if "build" in session.jobs.lanes else "Press Build for a new one."
+        sentences = [session.notice, f"Out of date. {change} since this card was made. {remedy}" if change else ""]
+        if session.file_changed:
+            sentences = [
+                f"Out of date. {session.study.data_name} has been saved since it was read. "
+                "To use the changes, choose File, then Read the data again (F5)."
+            ]
+        self.banner.setText(" ".join(filter(None, sentences)))
         self.banner.setVisible(bool(self.banner.text()))
         self.tabs.setTabEnabled(0, session.sheet is not None)
         self._shows[self.tabs.currentWidget()][1]()
@@ -104,9 +111,11 @@ class Results(QWidget):
     def _show_accuracy(self) -> None:
         study = self._session.study
         build, checking = study.build, self._builder.is_checking(study.shown)
-        if build is not None and build.validation is not None:
-            if self._is_new(self.accuracy, build.card, build.validation, build.externals):
-                self.accuracy.show_validation(build.card, build.validation, build.externals)
+        # While a card is checked by a new plan, the figures of the old one must not pass for the answer.
+        superseded = build is not None and checking and build.plan != study.plan
+        if build is not None and not superseded and (tests := [*filter(None, [build.validation]), *build.externals]):
+            if self._is_new(self.accuracy, build.card, tests):
+                self.accuracy.show_validation(build.card, tests[0], tests[1:])
             return
         if build is None:
             message = "Build a card to see how accurate it is."
@@ -114,6 +123,8 @@ class Results(QWidget):
             message = "The card is being checked on patients that its build did not see…"
         elif reason := self._builder.unchecked.get(study.shown or 0):
             message = f"This card could not be validated. {reason}"
+        elif build.card.validation or build.card.external:
+            message = "A card file holds only the figures that are printed on the card. Its study holds the rest."
         else:
             message = "This card is not validated. Press Validate on the Scorecard tab."
         if self._is_new(self.accuracy, message):
@@ -136,7 +147,7 @@ class Results(QWidget):
 
     def _start_afresh(self) -> None:
         self._showing, self._norms = {}, None
-        self.scorecard.view.clear_patient()
+        self.scorecard.forget()
         self.tabs.setTabEnabled(0, True)
         self.tabs.setCurrentWidget(self.scorecard if self._session.study.builds else self.data)
 

@@ -1,11 +1,14 @@
 """The Scorecard tab: the card, how it compares, and what can be done with it."""
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
+from scorecard_app.reports.card_wording import card_status
 from scorecard_app.study import Build
 from scorecard_app.window.card_view import CardView
-from scorecard_app.window.widgets import button, plain_label, row
+from scorecard_app.window.widgets import button, plain_label, row, tooltip
+
+_BUTTONS = {"validate": "Validate", "edit": "Edit…", "report": "Report…", "export": "Export…", "print": "Print…"}
 
 
 class ScorecardTab(QWidget):
@@ -18,7 +21,7 @@ class ScorecardTab(QWidget):
         self.accuracy = plain_label()
         self.buttons = {
             name: _button_for(actions[name], text, "primary" if name == "print" else "")
-            for name, text in (("validate", "Validate"), ("edit", "Edit…"), ("export", "Export…"), ("print", "Print…"))
+            for name, text in _BUTTONS.items()
         }
         self._card_parts = QWidget()
         foot = row(self.accuracy, *self.buttons.values())
@@ -40,6 +43,11 @@ class ScorecardTab(QWidget):
         layout.addWidget(self._card_parts)
         self._shown: Build | None = None
 
+    def forget(self) -> None:
+        """Drop the patient and the answers of an earlier study."""
+        self._shown = None
+        self.view.forget()
+
     def show_build(self, build: Build | None, checking: bool) -> None:
         """Show the card, or how to get one."""
         self._waiting.setVisible(build is None)
@@ -48,12 +56,16 @@ class ScorecardTab(QWidget):
             if self._shown is None or build.card != self._shown.card:
                 self.view.show_card(build.card)
             self.accuracy.setText(_headline(build, checking))
-            self.buttons["validate"].setVisible(build.validation is None and not checking)
+            self.buttons["validate"].setVisible(not (build.validation or build.card.validation or checking))
+            self.buttons["report"].setVisible(self.buttons["validate"].isHidden())
         self._shown = build
 
 
 def _button_for(action: QAction, text: str, role: str) -> QPushButton:
     widget = button(text, action.trigger, role)
+    widget.setToolTip(
+        tooltip(f"{action.iconText()}  {action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)}")
+    )
     widget.setEnabled(action.isEnabled())
     action.enabledChanged.connect(widget.setEnabled)
     return widget
@@ -61,12 +73,15 @@ def _button_for(action: QAction, text: str, role: str) -> QPushButton:
 
 def _headline(build: Build, checking: bool) -> str:
     validation = build.validation
+    if checking:
+        return "Checking again…" if validation else "Not validated yet: being checked…"
     if validation is None:
-        return "Not validated yet: checking on unseen patients…" if checking else "Not validated."
+        return card_status(build.card)
     others = [
         f"{'continuous model' if model.role == 'continuous' else model.name} {model.estimates['auc'].value:.2f}"
         for model in validation.models
         if model.role in ("continuous", "existing") and "auc" in model.estimates
     ]
     source = {"resampled": "unseen patients", "external": "this test", "apparent": "training patients, so flattering"}
-    return " · ".join((f"Card AUC {validation.auc.value:.2f}", *others)) + f" (in {source[validation.kind]})"
+    figures = " · ".join((f"Card AUC {validation.auc.value:.2f}", *others))
+    return f"{figures} (in {source[validation.kind]}{'' if validation.useful else '; this could be chance'})"

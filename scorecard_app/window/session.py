@@ -43,12 +43,16 @@ class Session(QObject):
         self.cohort_problem = ""
         self.notice = ""
         """What the user should know about a saved study's data file."""
+        self.file_changed = False
+        """Whether the data file has been written to since it was read."""
+        self._stamp: tuple[int, int] | None = None
         self._saved: Study | None = self.study
 
     @property
     def unsaved(self) -> bool:
         """Whether closing now would lose a card or a decision about the data."""
-        started = bool(self.study.builds) or self.study.basis.reading != Reading() or self.path is not None
+        chosen = self.study.settings != self.study.settings.for_columns({})
+        started = chosen or bool(self.study.builds) or self.study.basis.reading != Reading() or self.path is not None
         return started and self.study != self._saved
 
     @property
@@ -88,6 +92,12 @@ class Session(QObject):
         reading = self.study.basis.reading if reading is None else reading
         self._read(path, reading, self._use_sheet, self._unread)
 
+    def look_at_file(self) -> None:
+        """Notice if the data file has been saved again, as when the user comes back from correcting it in Excel."""
+        if self.sheet is not None and _stamp(self.sheet.path) not in (None, self._stamp):
+            self.file_changed = True
+            self.study_changed.emit()
+
     def save(self, path: Path) -> None:
         """Write the study."""
         self.study.save(path)
@@ -98,6 +108,8 @@ class Session(QObject):
         """Take a changed study, and work out the cohort again if the change bears on it."""
         earlier, self.study = self.study, study
         if study != earlier:
+            if len(study.builds) > len(earlier.builds) and self.sheet is not None:
+                self.notice = ""
             if _cohort_inputs(study) != _cohort_inputs(earlier):
                 self._prepare()
             self.study_changed.emit()
@@ -131,16 +143,20 @@ class Session(QObject):
         on_sheet: "Callable[[Sheet], None]",
         on_error: Callable[[Exception], None] | None = None,
     ) -> None:
-        def work(control: Control) -> "Sheet":
+        def work(control: Control) -> "tuple[tuple[int, int] | None, Sheet]":
             control.report(f"Reading {path.name}")
-            return self.jobs.workers.run(read_file, path, reading, control=control)
+            return _stamp(path), self.jobs.workers.run(read_file, path, reading, control=control)
 
-        self.jobs.start("reading", work, on_sheet, on_error=on_error)
+        def take(result: "tuple[tuple[int, int] | None, Sheet]") -> None:
+            self._stamp, self.file_changed = result[0], False
+            on_sheet(result[1])
+
+        self.jobs.start("reading", work, take, on_error=on_error)
 
     def _begin(self, study: Study, path: Path | None, sheet: "Sheet | None", *, saved: bool = True) -> None:
         self.jobs.cancel(*self.jobs.lanes)
         self.study, self.path, self.sheet, self._saved = study, path, sheet, study if saved else None
-        self.cohort, self.cohort_problem, self.notice = None, "", ""
+        self.cohort, self.cohort_problem, self.notice, self.file_changed = None, "", "", False
         self.opening.emit()
         self.opened.emit()
         self.sheet_changed.emit()
@@ -150,7 +166,7 @@ class Session(QObject):
         study, earlier, self.sheet = self.study, self.sheet, sheet
         place = str(sheet.path.absolute())
         if sheet.checksum != study.basis.checksum:
-            self.notice = f"{sheet.path.name} has changed since it was last read, so earlier cards are out of date."
+            self.notice = f"{sheet.path.name} has changed since it was last read, so any earlier card is out of date."
         elif place != study.data_path:
             self.notice = f"The data file has moved to {place}. Its content is unchanged."
         elif earlier is None:
@@ -195,6 +211,14 @@ class Session(QObject):
             raise error
         self.cohort_problem = str(error)
         self.cohort_changed.emit()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
 
 
 def _cohort_inputs(study: Study) -> tuple[object, ...]:

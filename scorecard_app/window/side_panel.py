@@ -95,6 +95,7 @@ class SidePanel(QFrame):
         """Build with what the panel shows."""
         if self._session.sheet is not None and self.outcome.outcome is None:
             raise InputError(f"The outcome is not settled yet. {self.outcome.status.text()}")
+        self._session.look_at_file()
         self._builder.build(self.options.applied_to(self._session.study.settings))
 
     def choose_predictors(self) -> None:
@@ -160,7 +161,6 @@ class SidePanel(QFrame):
         self.problem.setVisible(bool(session.cohort_problem))
         used = f"{count(len(cohort.predictors), 'predictor')}, {len(cohort.left_out):,} left out" if cohort else ""
         self.predictors.setText(used or "Predictors")
-        self.choose.setEnabled(session.sheet is not None and session.study.basis.outcome is not None)
         notes = (*(cohort.questions if cohort else ()), *(session.sheet.questions if session.sheet else ()))
         asked = {(note.column, note.text) for note in notes}
         self.questions.setText(f"See {count(len(asked), 'question')} about the data")
@@ -178,6 +178,7 @@ class SidePanel(QFrame):
     def _show_jobs(self) -> None:
         lanes = set(self._session.jobs.lanes) - {"cohort", "predictors"}
         self.build_button.setEnabled(self._session.sheet is not None and "reading" not in lanes)
+        self.choose.setEnabled(self.build_button.isEnabled() and self._session.study.basis.outcome is not None)
         self.stop_button.setEnabled(bool(lanes))
         if not lanes:
             self.bar.setRange(0, 1)

@@ -6,15 +6,16 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from scorecard_app.bundled import resource
+from scorecard_app.window.recovery import data_name
 from scorecard_app.window.widgets import button, clear_layout, literal, plain_label, row, tooltip
 
 _WIDTH = 560
 
 
-class StartPage(QWidget):
+class StartPage(QScrollArea):
     """Open or drop a file, reopen a recent one, recover unsaved work, or try the example."""
 
     open_requested = Signal()
@@ -57,7 +58,12 @@ class StartPage(QWidget):
                 "Your data stay on this computer. This is a research tool, not a certified medical device.", "muted"
             )
         )
-        QHBoxLayout(self).addWidget(sheet, alignment=Qt.AlignmentFlag.AlignCenter)
+        content = QWidget()
+        QHBoxLayout(content).addWidget(sheet, alignment=Qt.AlignmentFlag.AlignCenter)
+        self.setWidget(content)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def show_status(self, text: str) -> None:
         """Say what is being opened, or nothing."""
@@ -69,11 +75,13 @@ class StartPage(QWidget):
         clear_layout(self._files)
         for path in recoverable[:3]:
             when = datetime.datetime.fromtimestamp(path.stat().st_mtime)
-            notice = plain_label(f"Unsaved work from {when:%Y-%m-%d %H:%M} was kept.", "warning")
+            name = self.fontMetrics().elidedText(data_name(path), Qt.TextElideMode.ElideMiddle, _WIDTH // 2)
+            notice = plain_label(f"Unsaved work from {when:%Y-%m-%d %H:%M} was kept:\n{name}", "warning")
             recover = button("Recover", partial(self.recovery_chosen.emit, path))
             line = row(notice, recover, button("Discard", partial(self.recovery_discarded.emit, path)))
             line.setStretch(0, 1)
             self._files.addLayout(line)
+            self._files.addSpacing(6)
         if recent:
             self._files.addWidget(plain_label("Recent files", "heading"))
         for path in recent[:5]:

@@ -20,6 +20,7 @@ _COLOURS = {
     "accent": ("#00629B", "#6CB8E8"),
     "on_accent": ("#FFFFFF", "#10202B"),
     "info": ("#E6F1F8", "#1F3545"),
+    "focus": ("#C9E2F3", "#27506C"),
     "good": ("#E2F3EC", "#1D3A31"),
     "warning": ("#FDF1D6", "#453917"),
     "error": ("#FBE6DD", "#4A2A1E"),

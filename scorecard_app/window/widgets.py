@@ -1,11 +1,12 @@
 """Small widgets that every panel uses. None of them ever reads its text as markup."""
 
 import html
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
@@ -20,6 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from scorecard_app.window.navigation import WheelGuard, order_tab_stops
+
 Widget = TypeVar("Widget", bound=QWidget)
 SHEET_PATTERNS = "*.xlsx *.xlsm *.xls *.xlsb *.ods *.csv *.tsv *.txt"
 SHEET_FILES = f"Spreadsheets ({SHEET_PATTERNS});;All files (*)"
@@ -32,7 +35,15 @@ def plain_label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
     label.setText(text)
     label.setWordWrap(wrap)
     label.setProperty("role", role)
+    if wrap:
+        # Otherwise one long name without spaces would widen the whole page.
+        label.setMinimumWidth(40)
     return label
+
+
+def breakable(text: str) -> str:
+    """The text, with invisible places to wrap inside any word that is too long for a line."""
+    return re.sub(r"\S{31,}", lambda word: re.sub(r"(_|[^_]{15})", "\\1\N{ZERO WIDTH SPACE}", word[0]), text)
 
 
 def named(widget: Widget, name: str) -> Widget:
@@ -109,6 +120,7 @@ class Page(QScrollArea):
         outer.addLayout(self.column)
         outer.addStretch()
         self.setWidget(content)
+        WheelGuard(content)
 
     def add(self, *parts: QWidget | QLayout) -> None:
         """Append widgets or layouts."""
@@ -123,12 +135,31 @@ class Page(QScrollArea):
         clear_layout(self.column)
 
 
+def fit_screen(window: QWidget, size: QSize) -> None:
+    """Give a window this size, or as much of it as the screen has beside the title bar."""
+    window.resize(size.boundedTo((window.parentWidget() or window).screen().availableSize() - QSize(16, 40)))
+
+
+class Dialog(QDialog):
+    """A dialog that fits the screen, and whose tab order holds when its content is replaced."""
+
+    def __init__(self, title: str, size: QSize, parent: QWidget | None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        fit_screen(self, size)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(forward)
+
+
 def open_dialog(dialog: QDialog, on_accept: Callable[[], object] | None = None) -> None:
     """Show a dialog over its window without blocking the caller, and delete it once it is closed."""
     if on_accept is not None:
         dialog.accepted.connect(on_accept)
     dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+    # PySide gives Qt's own print dialog only the form of `open` that takes a slot.
+    QDialog.open(dialog)
 
 
 def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:

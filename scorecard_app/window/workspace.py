@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QMainWindow, QWidget
 
 from scorecard_app.window.builder import Builder
 from scorecard_app.window.card_actions import CardActions
@@ -32,6 +33,9 @@ class Workspace(QWidget):
         layout.addWidget(self.side)
         layout.addWidget(self.results, 1)
         self.side.questions_requested.connect(actions["tab 0"].trigger)
+        self.side.options.plan_button.setEnabled(False)
+        actions["plan"].enabledChanged.connect(self.side.options.plan_button.setEnabled)
+        session.opened.connect(self._start_afresh)
         for name, (step, _) in self._steps().items():
             actions[name].triggered.connect(lambda *_, step=step: step())
         for signal in (session.study_changed, session.cohort_changed, session.jobs.changed):
@@ -41,12 +45,14 @@ class Workspace(QWidget):
         """Each action's step, and whether it can be done now."""
         session, side, card, tabs = self.session, self.side, self.card_actions, self.results.tabs
         study, build = session.study, session.study.build
-        has_card, has_cohort = build is not None, session.cohort is not None
+        # A dialog that opened during a reading would hand its result to other patients, or to another study.
+        settled = "reading" not in session.jobs.lanes
+        has_card, has_cohort = settled and build is not None, settled and session.cohort is not None
         is_current = has_cohort and build is not None and build.basis == study.basis and not build.card.recalibrated_on
         return {
             "build": (side.build, side.build_button.isEnabled()),
             "stop": (self.builder.stop, side.stop_button.isEnabled()),
-            "predictors": (side.choose_predictors, side.choose.isEnabled()),
+            "predictors": (side.choose_predictors, settled and side.choose.isEnabled()),
             "plan": (side.choose_plan, has_cohort),
             "try_all": (self.builder.try_all, has_cohort),
             "enter": (card.enter, has_cohort),
@@ -58,9 +64,17 @@ class Workspace(QWidget):
             "export_pocket": (partial(card.export, pocket=True), has_card),
             "print": (card.print, has_card),
             "print_pocket": (partial(card.print, pocket=True), has_card),
-            "report": (card.report, build is not None and build.validation is not None),
+            "report": (card.report, has_card and build is not None and build.validation is not None),
             **{f"tab {at}": (partial(tabs.setCurrentIndex, at), tabs.isTabEnabled(at)) for at in range(tabs.count())},
         }
+
+    def _start_afresh(self) -> None:
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        QTimer.singleShot(0, self, self._focus)
+
+    def _focus(self) -> None:
+        (self.results.tabs.tabBar() if self.session.sheet is None else self.side.outcome.column).setFocus()
 
     def _enable(self) -> None:
         for name, (_, possible) in self._steps().items():

@@ -2,11 +2,12 @@ import pypdfium2
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
+from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QLabel, QScrollArea
 
 from scorecard_app.reports.card_wording import PHRASES, risk_sentence
 from scorecard_app.window.card_view import CardView
-from scorecard_app.window.printing import preview_and_print
+from scorecard_app.window.printing import PrintDialog
 from tests.sample_cards import AGE, LACTATE, SMOKER, TEMPERATURE, card_of, crowded_card, ward_card
 
 
@@ -80,10 +81,13 @@ def test_five_items_fit_and_twelve_scroll_only_downwards(view, qtbot):
 
 
 def test_the_printer_gets_the_same_page(view, tmp_path):
-    dialog = preview_and_print(view.card, view)
-    dialog.printer().setOutputFileName(str(tmp_path / "printed.pdf"))
-    dialog.paintRequested.emit(dialog.printer())
-    dialog.close()
+    dialog = PrintDialog(view.card, "A4", view)
+    dialog.open()
+    dialog.print_button.click()
+    chooser = dialog.findChild(QPrintDialog)
+    chooser.printer().setOutputFileName(str(tmp_path / "printed.pdf"))
+    chooser.done(QPrintDialog.DialogCode.Accepted)
+    assert not dialog.isVisible()
     with pypdfium2.PdfDocument(tmp_path / "printed.pdf") as document:
         assert len(document) == 1
         assert "65 to under 75" in document[0].get_textpage().get_text_bounded()

@@ -8,12 +8,12 @@ import pypdfium2
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtPrintSupport import QPrintPreviewDialog
 
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
 from scorecard_app.reports.card_wording import item_title
 from scorecard_app.window.choices_dialog import ChoicesDialog
+from scorecard_app.window.printing import PrintDialog
 
 WAYS = [(method, None) for method in ("bedside", "milp", "rounding", "dilsvm")]
 WAYS += [("plane", norm) for norm in ("l1", "l2", "linf")]
@@ -75,7 +75,7 @@ def test_the_card_appears_before_its_validation_and_says_so(user):
     assert seen == [(None, "Not validated · not externally validated")]
     assert user.results.scorecard.view.status.text().startswith("Validated")
     user.trigger("print")
-    user.dialog(QPrintPreviewDialog).reject()
+    user.dialog(PrintDialog).reject()
 
 
 def test_a_dropped_file_opens(user, tmp_path):
