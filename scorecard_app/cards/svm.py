@@ -55,7 +55,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         # Polished rounding has the exact method's objective, and takes a small part of its time.
         stand_in = {"method": "rounding", "polish": True} if settings.method == "milp" else {"method": settings.method}
         tuning = control.within(_TUNING_SHARE * control.remaining)
-        cost = tune_c(design.counts, events, control=tuning, **problem | stand_in)
+        cost = tune_c(design.counts, events, control=tuning, **problem | stand_in | _tuning_rule(settings))
     try:
         answer = discrete_svm(
             design.counts,
@@ -107,6 +107,11 @@ def _best_ranking(answers: Iterable[_Answer], rows: Floats, events: Flags, contr
     return max(ranked, key=lambda pair: pair[0])[1]
 
 
+def _tuning_rule(settings: Settings) -> dict[str, Any]:
+    """The paper takes the best C however narrowly it wins."""
+    return {"standard_errors": 0} if settings.as_published else {}
+
+
 def _tuned(design: Design, settings: Settings) -> bool:
     """Whether C is to be tuned. Each of the two folds needs a patient with each outcome."""
     return settings.tune_cost and int(np.bincount(design.cohort.events).min()) >= 2
@@ -125,7 +130,13 @@ def _continuous(design: Design, control: Control, *, settings: Settings) -> Line
     if _tuned(design, settings):
         tuning = control.within(_TUNING_SHARE * control.remaining, quiet=True)
         cost = tune_c(
-            scaled.rows, events, method="continuous", sample_weight=weights, seed=settings.seed, control=tuning
+            scaled.rows,
+            events,
+            method="continuous",
+            sample_weight=weights,
+            seed=settings.seed,
+            control=tuning,
+            **_tuning_rule(settings),
         )
     costs = [cost] if settings.as_published else [cost, *(total / len(events) for total in _GENTLE_COSTS)]
     answers = (continuous_svm(scaled.rows, events, each, sample_weight=weights, control=control) for each in costs)
