@@ -45,7 +45,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         "levels": design.levels,
         "margin": _PAPER_MARGIN if settings.as_published else 0.0,
         "polish": not settings.as_published,
-        "sample_weight": patient_weights(events, settings),
+        "sample_weight": patient_weights(events, settings) * _worth(settings),
         "seed": settings.seed,
     }
     if settings.method == "dilsvm" and not settings.as_published:
@@ -83,6 +83,15 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         diagnostics=partial(svm_diagnostics, design, settings, answer, cost, course, cautions, continuous),
         cautions=(*cautions, *design.turns(answer.weights)),
     )
+
+
+def _worth(settings: Settings) -> float:
+    """The factor on each patient's loss by which points of 0, 10, 20 give the same card as 0, 1, 2.
+
+    Without it ½‖w‖² would cost a hundred times more, and leave most items off. A hinge grows with the points itself.
+    """
+    unit = 1.0 if settings.as_published else max(1.0, min(abs(level) for level in settings.allowed_points if level))
+    return unit if settings.method == "dilsvm" else unit**2
 
 
 def _best_margin(design: Design, settings: Settings, problem: dict[str, Any], control: Control) -> float:

@@ -143,3 +143,9 @@ def test_two_predictors_get_both_boundaries_in_their_own_units():
     )
     assert np.array_equal(view.boundaries["Card"] > 0, totals > found.boundary)
     assert 0.75 < np.mean((view.boundaries["Card"] > 0) == (view.boundaries["Continuous SVM"] > 0)) < 1
+
+
+@pytest.mark.parametrize("method", ["milp", "rounding", "dilsvm"])
+def test_points_ten_times_larger_give_the_same_card(method):
+    small, large = (built(method=method, levels=(0, unit, 2 * unit))[0].total(ward_cohort()) for unit in (1, 10))
+    assert (10 * small).tolist() == large.tolist()
