@@ -135,7 +135,7 @@ def threshold_table(card: Scorecard, validation: Validation) -> Table:
         f"Missed counts events, of {validation.cohort.events:,}. {prevalence_sentence(validation)}"
     )
     if resampled:
-        header = [header[0], "Risk", *header[1:], "Training"]
+        header = [header[0], "From risk", *header[1:], "Training"]
         note = (
             "Each resample builds its own card with its own totals, so a row is validated as the rule “act from "
             f"this risk”. Training gives this card's own sensitivity / specificity. {note}"

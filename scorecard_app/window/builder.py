@@ -255,7 +255,8 @@ class Builder(QObject):
         self._to_check.remove(at)
         self.unchecked[at] = str(error) if isinstance(error, InputError) else "It ended with an error."
         self.session.study_changed.emit()
-        if not isinstance(error, InputError):
+        # Earlier figures come back on screen, where they could pass for those that were just asked for.
+        if self.session.study.builds[at].validation is not None or not isinstance(error, InputError):
             self.jobs.failed.emit(error)
 
 

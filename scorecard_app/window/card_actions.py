@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
 from scorecard_app.cards.editing import scoring_of
@@ -43,7 +44,9 @@ class CardActions:
 
         follow()
         session.study_changed.connect(follow)
-        dialog.finished.connect(lambda: session.study_changed.disconnect(follow))
+        dialog.finished.connect(
+            lambda: session.study_changed.disconnect(follow), Qt.ConnectionType.SingleShotConnection
+        )
         open_dialog(dialog)
 
     def export(self, *, pocket: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QCoreApplication, QEvent, QItemSelectionModel, QSize, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
@@ -220,8 +220,6 @@ class CardView(QWidget):
             "muted" if patient.nothing_known else "warning" if patient.withheld else "error" if patient.act else "info"
         )
         set_role(self.advice, role)
-        # A label takes up a new role's padding only on this event.
-        QCoreApplication.sendEvent(self.advice, QEvent(QEvent.Type.StyleChange))
         self.risk.setVisible(patient.row is not None)
         grid, flags = self.risk_table.grid, QItemSelectionModel.SelectionFlag
         grid.clearSelection()

@@ -15,6 +15,8 @@ from scorecard_app.workers import Workers
 from solvers.control import Control
 
 _SCREEN_DPI = 104
+_ROOMY = 400
+"""The width in pixels that the longest legend needs."""
 
 
 @cache
@@ -116,7 +118,7 @@ class _Canvas(QWidget):
         self._asked: tuple[Chart, QSize, bool] | None = None
         lane = self._lane = f"chart {id(self)}"
         self.setFixedHeight(height)
-        self.setMinimumWidth(220)
+        self.setMinimumWidth(160)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._settled = QTimer(self, singleShot=True, interval=40)
         self._settled.timeout.connect(self._request)
@@ -132,8 +134,10 @@ class _Canvas(QWidget):
         if not self.isVisible() or wanted == self._asked or self._lane in drawing_jobs().lanes:
             return
         self._asked = wanted
-        inches = (self.width() / _SCREEN_DPI, self.height() / _SCREEN_DPI)
-        work = partial(_draw, self.chart, inches, _SCREEN_DPI * self.devicePixelRatioF(), "png", dark)
+        # In a narrow window the whole chart shrinks, since its legend would otherwise be cut off.
+        dpi = _SCREEN_DPI * min(1, self.width() / min(1.55 * self.height(), _ROOMY))
+        inches = (self.width() / dpi, self.height() / dpi)
+        work = partial(_draw, self.chart, inches, dpi * self.devicePixelRatioF(), "png", dark)
         drawing_jobs().start(self._lane, work, self._drawn)
 
     def _drawn(self, picture: Picture) -> None:

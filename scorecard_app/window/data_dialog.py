@@ -3,21 +3,20 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.spellings import quantity, text_of
-from scorecard_app.window.widgets import plain_label
+from scorecard_app.window.widgets import Dialog, plain_label
 
 DECIMALS = {"From the file": None, "Point: 1,234.5": ".", "Comma: 1.234,5": ","}
 
 
-class DataDialog(QDialog):
+class DataDialog(Dialog):
     """A subclass fills `body` and gives `decision`, which may raise InputError."""
 
     def __init__(self, parent: QWidget | None, title: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
+        super().__init__(title, None, parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.body = QVBoxLayout()
         self.problem = plain_label("", "error")

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
@@ -16,7 +17,7 @@ from PySide6.QtWidgets import (
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.decisions import Reading
 from scorecard_app.window.data_dialog import DECIMALS, DataDialog, choice_box
-from scorecard_app.window.widgets import plain_label, row
+from scorecard_app.window.widgets import fit_screen, plain_label, row
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
@@ -76,7 +77,7 @@ class LayoutDialog(DataDialog):
             form.addRow("Delimiter", self.delimiter)
             form.addRow("Alphabet", self.encoding)
         self.add(plain_label("The file starts like this. Click the row that holds the column names."), self.top, form)
-        self.resize(720, 500)
+        fit_screen(self, QSize(720, 500))
 
     def decision(self) -> Reading:
         """The reading with these choices. Another header gives other columns, so conditions on the old ones go."""

@@ -38,7 +38,7 @@ class NotesPanel(Page):
         self.clear()
         asked = sum(note.asks for note in ordered)
         if not asked:
-            self.add(plain_label("Nothing needs your answer.", "good"))
+            self.add(plain_label("No questions about the columns.", "good"))
         else:
             self.add(plain_label(f"{count(asked, 'question')} for you", "warning"))
         self._add_from(0)

@@ -16,7 +16,8 @@ class GuideDialog(Dialog):
         super().__init__("Guide", QSize(900, 620), parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._chapters = f"\n{resource('guide.md').read_text(encoding='utf-8')}".split("\n## ")[1:]
-        self.contents = named(QListWidget(spacing=3), "Chapters")
+        self.contents = named(QListWidget(), "Chapters")
+        self.contents.setSpacing(3)
         self.contents.addItems([chapter.partition("\n")[0] for chapter in self._chapters])
         self.text = named(QTextBrowser(openLinks=False), "Guide")
         self.text.document().setDocumentMargin(16)

@@ -1,5 +1,6 @@
 """The window: its start page, and the opening, saving and closing of studies."""
 
+import gc
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +13,6 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIc
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
 from scorecard_app.bundled import EXAMPLE, resource
-from scorecard_app.reports.table import Table
 from scorecard_app.study import STUDY_SUFFIX
 from scorecard_app.window.chart_view import drawing_jobs, end_drawing
 from scorecard_app.window.faults import show_error
@@ -24,7 +24,6 @@ from scorecard_app.window.preferences import Preferences
 from scorecard_app.window.recovery import Recovery
 from scorecard_app.window.session import Session
 from scorecard_app.window.start_page import StartPage
-from scorecard_app.window.table_view import TableView
 from scorecard_app.window.tasks import PRELOAD
 from scorecard_app.window.theme import apply_theme
 from scorecard_app.window.widgets import SHEET_FILES, SHEET_PATTERNS, ask_save_path, fit_screen, literal, message_box
@@ -95,7 +94,7 @@ class MainWindow(QMainWindow):
         self.jobs.failed.connect(self.show_error)
         self.jobs.progressed.connect(self._show_reading)
         self.jobs.changed.connect(self._end_reading)
-        self._imported.connect(self._get_ready)
+        self._imported.connect(self._make_workspace)
         session.opening.connect(self._show_workspace)
         session.opened.connect(self._remember)
         session.study_changed.connect(self._show_title)
@@ -107,10 +106,13 @@ class MainWindow(QMainWindow):
 
         def load() -> None:
             import_module("scorecard_app.window.workspace")
+            # Modules last for good, and each full collection that looked through them would stall the window.
+            gc.freeze()
             if not self._ended:
                 self._imported.emit()
             import_module("scorecard_app.sheets.reading")
             import_module("scorecard_app.reports.pages").template("card.html")
+            gc.freeze()
 
         threading.Thread(target=load, daemon=True).start()
 
@@ -226,13 +228,8 @@ class MainWindow(QMainWindow):
         path.unlink(missing_ok=True)
         self._show_files()
 
-    def _get_ready(self) -> None:
-        """Make the workspace behind the start page, in three turns that are each too short to be felt."""
-        # The first table of a process costs as much as the rest, because PySide sets up its classes then.
-        TableView(Table("", (), ()), self).deleteLater()
-        QTimer.singleShot(10, self, self._make_workspace)
-
     def _make_workspace(self) -> None:
+        """Make the workspace behind the start page. Styling it takes another turn of the event loop."""
         if self.workspace is None and not self._ended:
             from scorecard_app.window.workspace import Workspace
 
@@ -289,7 +286,8 @@ class MainWindow(QMainWindow):
 
     def _prefer(self, name: str, choice: QAction) -> None:
         self.preferences.set(name, choice.data())
-        self._apply_theme()
+        if name == "theme":
+            self._apply_theme()
 
     def _apply_theme(self) -> None:
         apply_theme(cast(QApplication, QApplication.instance()), self.preferences.theme)

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
-    QFormLayout,
+    QGridLayout,
+    QLabel,
+    QLineEdit,
     QSpinBox,
     QVBoxLayout,
     QWidget,
@@ -51,7 +53,6 @@ class OptionsForm(QWidget):
         for name, method in METHODS.items():
             self.method.addItem(method.title, name)
         self.levels = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.levels.setAcceptDrops(False)
         self.levels.addItems(list(LEVEL_PRESETS))
         self.levels.setCompleter(None)  # type: ignore[arg-type]
         self.norms = {name: button(title, self._edited, "choice") for name, title in NORMS.items()}
@@ -81,6 +82,9 @@ class OptionsForm(QWidget):
         self._shown_method = "bedside"
         self._filling = False
         self._lay_out()
+        for entry in self.findChildren(QLineEdit):
+            # A file that is dropped here is meant for the window, and not as text.
+            entry.setAcceptDrops(False)
         self.show_settings(Settings())
         self._connect()
 
@@ -95,23 +99,24 @@ class OptionsForm(QWidget):
         self._fields: dict[str, QWidget] = {"norm": norm, **self.ticks}
         for name in ("levels", "max_items", "max_cuts", "time_limit", "miss_cost", "cost", "engine", "seed"):
             self._fields[name] = getattr(self, name)
-        main, more = QFormLayout(), QFormLayout(self.more)
+        # A form layout would cut off the wrapped sentences when their height changes.
+        main, more = QGridLayout(), QGridLayout(self.more)
         _add_row(main, "&Method", self.method)
-        main.addRow(self._about)
+        _add_line(main, self._about)
         _add_row(main, "&Points", self.levels)
         _add_row(main, "Norm", norm)
-        main.addRow(self._norm_note)
+        _add_line(main, self._norm_note)
         _add_row(main, "&At most", self.max_items)
         _add_row(more, "Cut-offs", self.max_cuts)
         _add_row(more, "Time limit", self.time_limit)
         _add_row(more, "A miss is worth", self.miss_cost)
         _add_row(more, "SVM's C", self.cost)
-        more.addRow("", self.ticks["tune_cost"])
+        more.addWidget(self.ticks["tune_cost"], more.rowCount(), 1)
         _add_row(more, "Engine", self.engine)
         for name in ("as_published", "quick", "randomised"):
-            more.addRow(self.ticks[name])
+            _add_line(more, self.ticks[name])
         _add_row(more, "Seed", self.seed)
-        more.addRow(self.plan_button)
+        _add_line(more, self.plan_button)
         self.more.hide()
         layout = QVBoxLayout(self)
         for each in (layout, main, more):
@@ -207,9 +212,16 @@ class OptionsForm(QWidget):
         self._more_button.setText(f"{'▸' if self.more.isHidden() else '▾'} More options")
 
 
-def _add_row(form: QFormLayout, text: str, field: QWidget) -> None:
+def _add_row(form: QGridLayout, text: str, field: QWidget) -> None:
     field.setAccessibleName(text.replace("&", ""))
     if isinstance(field, QComboBox):
         field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    form.addRow(text, field)
+    label, at = QLabel(text), form.rowCount()
+    label.setBuddy(field)
+    form.addWidget(label, at, 0)
+    form.addWidget(field, at, 1)
+    form.setColumnStretch(1, 1)
+
+
+def _add_line(form: QGridLayout, part: QWidget) -> None:
+    form.addWidget(part, form.rowCount(), 0, 1, 2)

@@ -49,7 +49,7 @@ class OutcomeDialog(DataDialog):
             box.currentIndexChanged.connect(self._count)
             form.addRow(plain_label(f"{value[:40]} ({amount:,})", wrap=False), box)
         self._page.add(form)
-        self._page.setFixedHeight(min(len(counts), 7) * (self.fontMetrics().height() + 16) + 16)
+        self._page.setFixedHeight(min(len(counts), 7) * (self.fontMetrics().height() + 16) + 20)
         self.comparison = choice_box("Comparison", COMPARISON_WORDS, outcome.comparison)
         self.threshold = _entry("Threshold", outcome.threshold)
         self.blank = QCheckBox("An empty cell means no event")

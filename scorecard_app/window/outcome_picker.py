@@ -36,7 +36,6 @@ class OutcomePicker(QWidget):
         self.event_value.activated.connect(self._choose_event)
         self._is = plain_label("is", wrap=False)
         self.status = plain_label("", "muted")
-        self.status.setMinimumWidth(1)
         self.blank_is_no = button("Yes, empty means no", self._confirm_blank)
         self.define = button("Define…", self.open_dialog, "link")
         self.define.setAccessibleName("Define the outcome by several values, a threshold or a time span")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
@@ -58,6 +58,8 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.setProperty("role", role)
         widget.style().unpolish(widget)
         widget.style().polish(widget)
+        # A label takes up a new role's padding only on this event.
+        QCoreApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))
 
 
 def tooltip(text: str) -> str:
@@ -143,10 +145,11 @@ def fit_screen(window: QWidget, size: QSize) -> None:
 class Dialog(QDialog):
     """A dialog that fits the screen, and whose tab order holds when its content is replaced."""
 
-    def __init__(self, title: str, size: QSize, parent: QWidget | None) -> None:
+    def __init__(self, title: str, size: QSize | None, parent: QWidget | None) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        fit_screen(self, size)
+        if size is not None:
+            fit_screen(self, size)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_tab_stops(self)

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtGui import QAccessible, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QScrollArea
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QScrollArea
 
 from scorecard_app.bundled import EXAMPLE
 from scorecard_app.window.widgets import breakable
@@ -60,6 +60,11 @@ def test_the_wheel_changes_no_setting(built):
         keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
         QApplication.sendEvent(box, QWheelEvent(QPointF(5, 5), QPointF(5, 5), QPoint(), QPoint(0, -120), *keys, False))
     assert built.session.study == study
+
+
+def test_no_box_takes_a_dropped_file_for_text(built):
+    built.show("scorecard")
+    assert not [box for box in built.window.findChildren(QLineEdit) if box.isVisible() and box.acceptDrops()]
 
 
 def test_a_screen_of_960_by_540_holds_the_window_and_leaves_the_bands_readable(built):

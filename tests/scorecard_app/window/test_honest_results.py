@@ -84,6 +84,13 @@ def test_the_figures_of_an_earlier_plan_go_while_the_card_is_checked_again(built
     assert not accuracy.message.isVisible()
 
 
+def test_a_check_that_cannot_be_done_says_so_although_earlier_figures_stand(built):
+    built.session.change(plan=Plan(score_column="Sex"))
+    built.trigger("validate")
+    built.idle()
+    assert "“Sex” does not hold numbers" in built.dismiss()
+
+
 def test_a_later_test_or_a_recalibration_never_hides_a_failed_test(built, table, tmp_path):
     shuffled = table.iloc[500:1000].assign(**{OUTCOME: table[OUTCOME].iloc[1000:1500].to_numpy()})
     with pd.ExcelWriter(tmp_path / "sites.xlsx") as book:
