@@ -55,6 +55,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.start)
         self._autosave = QTimer(self, singleShot=True, interval=1000)
         self._leaving = self._ended = False
+        self._workspace_made = threading.Event()
         self.setCentralWidget(self._pages)
         self.setAcceptDrops(True)
         self.setWindowTitle("Scorecard")
@@ -110,6 +111,8 @@ class MainWindow(QMainWindow):
             gc.freeze()
             if not self._ended:
                 self._imported.emit()
+            # Importing meanwhile would keep taking Python's lock from the window's thread.
+            self._workspace_made.wait(2)
             import_module("scorecard_app.sheets.reading")
             import_module("scorecard_app.reports.pages").template("card.html")
             gc.freeze()
@@ -240,6 +243,7 @@ class MainWindow(QMainWindow):
         if self.workspace is not None and self._pages.count() == 1:
             self._pages.addWidget(self.workspace)
             self.workspace.ensurePolished()
+            self._workspace_made.set()
 
     def _show_workspace(self) -> None:
         if self._pages.currentWidget() is self.start:
