@@ -1,6 +1,7 @@
 """The clinician's choices about items: checked against the cohort, and turned into what the methods need."""
 
 from collections.abc import Iterable
+import re
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Literal
@@ -16,18 +17,29 @@ from solvers.bands.basis import Column
 from solvers.bands.ladders import Ladder, ladder_for
 from solvers.bands.rounding import fewest_patients
 
-_NO_YES = ({"no", "yes"}, {"n", "y"}, {"false", "true"}, {"absent", "present"}, {"negative", "positive"})
-"""Pairs whose alphabetical order is also their natural one."""
+_SCALES = (
+    *(("no", "yes"), ("n", "y"), ("false", "true"), ("absent", "present"), ("negative", "positive")),
+    ("none", "0", "i", "ii", "iii", "iv", "v", "vi"),
+    ("none", "no", "absent", "normal", "minimal", "mild", "moderate", "severe", "very severe", "critical"),
+    ("very low", "low", "medium", "intermediate", "moderate", "high", "very high"),
+)
+"""Values whose order nobody would dispute, lowest first. Low, normal and high are no such scale of risk."""
+_GRADE_WORD = re.compile(r"^(class|grade|stage|asa|nyha|killip) ")
 
 
 def order_of(predictor: Predictor, settings: Settings) -> tuple[str, ...] | None:
-    """A category's grades, lowest first: as the user gave them, or no before yes. None if it has no order."""
+    """A category's grades, lowest first: as the user gave them, or on a plain scale such as I to IV. None if it has no order."""
     if predictor.categories is None:
         return None
     if predictor.name in settings.orders:
         return settings.orders[predictor.name]
-    if {category.casefold() for category in predictor.categories} in _NO_YES:
-        return tuple(sorted(predictor.categories, key=str.casefold))
+    # The papers' methods would give grades equal steps, which only the user can vouch for.
+    if len(predictor.categories) > 2 and settings.method != "bedside":
+        return None
+    by_grade = {_GRADE_WORD.sub("", category.casefold()): category for category in predictor.categories}
+    for scale in _SCALES:
+        if by_grade.keys() <= set(scale) and len(by_grade) == len(predictor.categories):
+            return tuple(by_grade[grade] for grade in scale if grade in by_grade)
     return None
 
 
