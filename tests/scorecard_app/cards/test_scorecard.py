@@ -8,7 +8,7 @@ from scorecard_app import InputError, load_card
 from scorecard_app.sheets.decisions import Outcome
 from tests.sample_cards import ward_card, ward_patients
 
-FORMAT_1 = Path(__file__).with_name("card_format_1.json")
+FORMAT_1 = Path(__file__).parents[2] / "formats" / "card-1.json"
 
 
 def test_a_file_of_format_1_still_opens_and_scores():

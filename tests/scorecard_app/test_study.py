@@ -1,0 +1,65 @@
+import json
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from scorecard_app.errors import InputError
+from scorecard_app.files import document_json
+from scorecard_app.reports.report import report_pdf
+from scorecard_app.study import STUDY_FORMAT, load_study
+
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def holds(whole, part):
+    """Whether everything in `part` is in `whole`, which may have gained keys."""
+    if isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
+@pytest.fixture
+def study():
+    return load_study(FORMATS / "study-1.scorecard")
+
+
+def test_a_study_of_format_1_opens_whole_and_prints(study):
+    assert holds(json.loads(document_json(study)), json.loads((FORMATS / "study-1.scorecard").read_bytes()))
+    assert [build.card.origin for build in study.builds] == ["built", "built", "entered", "edited"]
+    build = study.builds[0]
+    assert report_pdf(build.card, build.validation, externals=build.externals).startswith(b"%PDF")
+
+
+def test_the_present_format_has_its_file():
+    assert (FORMATS / f"study-{STUDY_FORMAT}.scorecard").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": STUDY_FORMAT + 1}, "newer version"),
+        ({"format": "one"}, "damaged"),
+        ({"shown": 9}, "damaged"),
+        ({"builds": [{"card": {}}]}, "damaged"),
+        ({"settings": {"method": "os.system"}}, "damaged"),
+    ],
+)
+def test_a_newer_or_damaged_study_is_refused(tmp_path, change, cause):
+    path = tmp_path / "changed.scorecard"
+    path.write_text(json.dumps(json.loads((FORMATS / "study-1.scorecard").read_bytes()) | change))
+    with pytest.raises(InputError, match=cause):
+        load_study(path)
+
+
+def test_a_study_is_never_saved_over_its_data(study, tmp_path):
+    data = tmp_path / "ward.csv"
+    data.write_text("Age,Died")
+    with pytest.raises(InputError, match="your data file"):
+        replace(study, data_path=str(data)).save(data)
+
+
+def test_entered_scores_are_not_counted_among_the_candidates(study):
+    assert study.chosen_among(study.builds[0]) == 3
