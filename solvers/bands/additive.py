@@ -4,6 +4,10 @@
 
 Each fⱼ is a line plus hinges, or indicators, with weights θ. The precision is tuned between the steps of Newton's
 method (see `prior`), so the fit needs no cross-validation.
+
+That a test was ordered often betrays the outcome. Were gaps fitted as the median, a curve would bend there to follow
+them. So during the fit a gap has the mean terms of the known values, which says nothing about the curve. In the
+finished model it counts as the median, as it does on a card.
 """
 
 import math
@@ -102,11 +106,12 @@ def fit_additive(columns: Sequence[Column], events: Flags, control: Control | No
     effects = np.zeros((len(bases), len(owners)))
     effects[owners, np.arange(len(owners))] = weights[1:]
     raw = change @ weights
+    filling = design.filling(raw)
     return Additive(
         bases=tuple(bases),
-        intercept=float(raw[0]),
+        intercept=float(raw[0] - filling.mean()),
         weights=tuple(raw[rows] for rows in design.rows),
-        log_odds=log_odds,
+        log_odds=log_odds + filling - filling.mean(),
         covariance=effects @ centred @ effects.T,
         freedom=prior.freedom,
         candidates=sum(basis.size - (len(basis.indicators) > 1) for basis in offered),
@@ -127,6 +132,11 @@ class _Design:
         ends = np.cumsum([1, *(basis.size for basis in bases)]).tolist()
         self.rows = [slice(ends[at], ends[at + 1]) for at in range(len(bases))]
         self._size, self._bases, self._columns, self._patients = ends[-1], bases, columns, patients
+        self._neutral = {
+            at: offsets
+            for at, pair in enumerate(zip(bases, columns, strict=True))
+            if (offsets := _neutral(*pair)).any()
+        }
         self._kept = list(self._made()) if patients * self._size <= _KEPT_CELLS else None
 
     def _made(self) -> Iterator[tuple[slice, Floats]]:
@@ -137,7 +147,16 @@ class _Design:
             block[0] = 1
             for basis, column, rows in zip(self._bases, self._columns, self.rows, strict=True):
                 basis.write(column.values[patients], block[rows])
+            for at, offsets in self._neutral.items():
+                block[self.rows[at]] += offsets[:, None] * np.isnan(self._columns[at].values[patients])
             yield patients, block
+
+    def filling(self, weights: Floats) -> Floats:
+        """What each patient's log-odds gain when their gaps count as the fill, and not as the mean."""
+        gains = np.zeros(self._patients)
+        for at, offsets in self._neutral.items():
+            gains -= (weights[self.rows[at]] @ offsets) * np.isnan(self._columns[at].values)
+        return gains
 
     def log_odds(self, weights: Floats) -> Floats:
         return np.concatenate([weights @ block for _, block in self._kept or self._made()])
@@ -150,6 +169,15 @@ class _Design:
             weighted = block if roots is None else block * roots[patients]
             gram += weighted @ weighted.T
         return gram, sums
+
+
+def _neutral(basis: Basis, column: Column) -> Floats:
+    """The known values' mean terms, less those of a gap. Zeros if there is no gap, or if gaps have their own term."""
+    gaps = np.isnan(column.values)
+    if basis.gap or not basis.size or not gaps.any():
+        return np.zeros(basis.size)
+    terms = basis.terms(np.append(column.values[~gaps], np.nan))
+    return np.asarray(terms[:, :-1].mean(axis=1) - terms[:, -1])
 
 
 def _standardising(bases: Sequence[Basis], moments: Floats) -> tuple[Floats, Flags]:
