@@ -192,11 +192,14 @@ class Draft:
         """`sign` is that of the first weight, if fixed. A required item's weight number `needed` cannot be zero."""
         signs = tuple(sign * (at == 0) for at in range(len(labels)))
         required = item.column in self.settings.require
+        # Columns are counted the way that the risk runs. Left free, the count of errors can be lowered by chance with
+        # a weight against that, and the card would then call a risk factor protective.
+        lean = 0 if self.settings.as_published else lean_of(self.settings)
         levels = tuple(
             tuple(
                 each
                 for each in self.settings.allowed_points
-                if each * way >= 0 and (each or not (required and at == needed))
+                if each * (way or lean) >= 0 and (each or not (required and at == needed))
             )
             for at, way in enumerate(signs)
         )

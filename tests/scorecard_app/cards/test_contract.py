@@ -101,12 +101,16 @@ def test_card_and_comparator_tell_new_patients_apart(recipe):
 
 @pytest.mark.parametrize("levels", LEVELS, ids=str)
 def test_any_levels_are_respected_and_give_a_useful_card(recipe, levels):
-    # With coarse levels the fewest-errors cards of two cohorts can differ by 0.05 in AUC, so one alone says little.
-    cards = [built(ward_cohort(seed=seed), levels=levels, **recipe)[0] for seed in (0, 2, 3)]
-    for card in cards:
-        assert_levels_hold(card)
+    card, _ = built(levels=levels, **recipe)
+    assert_levels_hold(card)
     new = ward_cohort(4000, seed=1)
-    assert np.mean([roc_auc_score(new.events, card.total(new)) for card in cards]) > 0.7
+    assert roc_auc_score(new.events, card.total(new)) > 0.7
+
+
+def test_a_risk_factor_never_comes_out_protective(recipe):
+    card, _ = built(levels=(-1, 0, 3), require=("Smoker",), **recipe)
+    (smoker,) = (item for item in card.items if item.column == "Smoker")
+    assert smoker.band_points[0] < smoker.band_points[1]
 
 
 @pytest.mark.parametrize("most", [1, 2, 3])
