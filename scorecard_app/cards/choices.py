@@ -1,7 +1,7 @@
 """The clinician's choices about items: checked against the cohort, and turned into what the methods need."""
 
-from collections.abc import Iterable
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Literal
@@ -28,7 +28,7 @@ _GRADE_WORD = re.compile(r"^(class|grade|stage|asa|nyha|killip) ")
 
 
 def order_of(predictor: Predictor, settings: Settings) -> tuple[str, ...] | None:
-    """A category's grades, lowest first: as the user gave them, or on a plain scale such as I to IV. None if it has no order."""
+    """A category's grades, lowest first: as the user gave them, on a plain scale such as I to IV, or None."""
     if predictor.categories is None:
         return None
     if predictor.name in settings.orders:

@@ -4,13 +4,13 @@ from functools import cache, partial
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from scorecard_app.errors import InputError
 from scorecard_app.files import save_file
 from scorecard_app.reports.charts import Chart, Picture, render
 from scorecard_app.window.jobs import Jobs
-from scorecard_app.window.widgets import ask_save_path, button, plain_label, row, show_problem
+from scorecard_app.window.widgets import ask_save_path, button, lay_out_exhibit, plain_label, show_problem
 from scorecard_app.workers import Workers
 from solvers.control import Control
 
@@ -56,15 +56,7 @@ class ChartView(QWidget):
         self._save = button("Save…", self.save, "link")
         self.canvas = _Canvas(chart, height)
         self.canvas.clicked.connect(self.clicked)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        heading = row(self._title, self._save)
-        heading.setStretch(0, 1)
-        layout.addLayout(heading)
-        layout.addWidget(self.canvas)
-        layout.addWidget(self._caption)
-        layout.addStretch()
+        lay_out_exhibit(self, self._title, self._save, self.canvas, self._caption)
         self.show_chart(chart)
 
     def show_chart(self, chart: Chart) -> None:

@@ -7,10 +7,10 @@ import re
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from scorecard_app.reports.table import Table
-from scorecard_app.window.widgets import button, plain_label, row, tooltip
+from scorecard_app.window.widgets import button, lay_out_exhibit, plain_label, tooltip
 
 _WIDEST_COLUMN = 340
 
@@ -47,15 +47,7 @@ class TableView(QWidget):
             QShortcut(QKeySequence(key), self.grid, self._entered).setContext(only_here)
         self._copy = button("Copy", self.copy, "link")
         self._copy.setToolTip(tooltip("Copy this table, to paste into Word or Excel"))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        heading = row(self._title, self._copy)
-        heading.setStretch(0, 1)
-        layout.addLayout(heading)
-        layout.addWidget(self.grid)
-        layout.addWidget(self._note)
-        layout.addStretch()
+        lay_out_exhibit(self, self._title, self._copy, self.grid, self._note)
         self.show_table(table)
 
     def show_table(self, table: Table) -> None:

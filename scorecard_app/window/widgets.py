@@ -94,6 +94,19 @@ def row(*parts: QWidget | None, spacing: int = 8) -> QHBoxLayout:
     return layout
 
 
+def lay_out_exhibit(owner: QWidget, title: QLabel, action: QPushButton, body: QWidget, note: QLabel) -> None:
+    """A table or a chart under its title and its button, and above its note."""
+    heading = row(title, action)
+    heading.setStretch(0, 1)
+    layout = QVBoxLayout(owner)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    layout.addLayout(heading)
+    layout.addWidget(body)
+    layout.addWidget(note)
+    layout.addStretch()
+
+
 def clear_layout(layout: QLayout) -> None:
     """Remove and delete everything in a layout."""
     while (entry := layout.takeAt(0)) is not None:

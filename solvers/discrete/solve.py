@@ -113,30 +113,6 @@ def discrete_svm(
     return finish(search, rows, events, relaxation.weights, note=note)
 
 
-def round_to_levels(
-    X: ArrayLike,
-    y: ArrayLike,
-    weights: ArrayLike,
-    levels: Levels = FIVE_LEVELS,
-    C: float = 1.0,
-    margin: float = 0.0,
-    *,
-    hinge: bool = False,
-    sample_weight: ArrayLike | None = None,
-    miss_cost: float = 1.0,
-    control: Control | None = None,
-) -> DiscreteSvm:
-    """Scale, round and polish any real weights, for SVM-DISC's objective or, with `hinge`, DILSVM's."""
-    control = (control or Control()).within(None)
-    rows, events, costs = costed_patients(X, y, C, sample_weight, miss_cost)
-    direction = np.array(weights, dtype=np.float64)
-    if direction.shape != (rows.shape[1],) or not np.isfinite(direction).all():
-        raise ValueError(f"weights must hold one finite number for each of the {rows.shape[1]} columns of X.")
-    search = Search(_problem(rows, events, costs, levels, margin, hinge=hinge), control)
-    polish_weights(search, guide_from(search.problem, direction), search.weights[None])
-    return finish(search, rows, events, direction)
-
-
 def _problem(rows: Floats, events: Flags, costs: Floats, levels: Levels, margin: float, *, hinge: bool) -> Problem:
     check_number("margin", margin, zero_allowed=True)
     allowed = checked_levels(levels, rows.shape[1])

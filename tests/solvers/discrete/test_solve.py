@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pytest
 
@@ -7,7 +5,7 @@ from benchmarks.svm_paper import FIVE, REAL, THREE, accuracy, load, split
 from solvers import discrete_svm
 from solvers.control import Control
 from solvers.discrete.problem import distinct
-from solvers.discrete.solve import METHODS, round_to_levels
+from solvers.discrete.solve import METHODS
 from solvers.discrete.tuning import PAPER_GRID, tune_c
 
 
@@ -98,17 +96,6 @@ def test_a_spent_time_limit_still_gives_a_card(noisy, method, monkeypatch):
 def test_the_count_of_errors_ignores_a_common_unit(noisy, unit):
     X, y = noisy(200, 10)
     assert discrete_svm(X * unit, y, margin=0).objective == discrete_svm(X, y, margin=0).objective
-
-
-@pytest.mark.parametrize("hinge", [False, True])
-def test_real_weights_of_any_scale_find_their_levels(hinge):
-    truth = np.array([5, -3, 0, 1])
-    X = np.random.default_rng(0).integers(0, 7, (2000, 4))
-    result = round_to_levels(X, X @ truth > 8, truth * 0.0137, range(-5, 6), C=4, margin=hinge / 2, hinge=hinge)
-    assert result.weights.tolist() == truth.tolist()
-    assert pickle.loads(pickle.dumps(result)).wrong == 0
-    with pytest.raises(ValueError, match="one finite number for each of the 4 columns"):
-        round_to_levels(X, X @ truth > 8, [1, 2])
 
 
 def test_rows_that_differ_below_rounding_error_stay_apart():
