@@ -18,7 +18,7 @@ def walk(user: Driver, folder: Path) -> None:
     def keep(name: str) -> None:
         user.window.statusBar().clearMessage()
         user.picture(folder / "window.png")
-        shrink(Image.open(folder / "window.png"), name)
+        store(Image.open(folder / "window.png"), name)
 
     user.open(EXAMPLE)
     keep("data")
@@ -27,7 +27,7 @@ def walk(user: Driver, folder: Path) -> None:
         user.click(picker.buttons[1])
     keep("scorecard")
     with pypdfium2.PdfDocument(user.save("export", folder / "card.pdf")) as document:
-        shrink(document[0].render(scale=1.2).to_pil(), "page")
+        store(document[0].render(scale=1.2).to_pil(), "page")
     user.show("accuracy").show_page("Figures")
     keep("accuracy")
     user.click(user.show("compare").try_all)
@@ -41,8 +41,8 @@ def walk(user: Driver, folder: Path) -> None:
     keep("diagnostics")
 
 
-def shrink(picture: Image.Image, name: str) -> None:
-    picture.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
+def store(picture: Image.Image, name: str) -> None:
+    picture.convert("RGB").save(IMAGES / f"{name}.png", optimize=True)
 
 
 def main() -> None:
