@@ -73,6 +73,9 @@ def one_cohort(scenario, seed, population, settings, plan):
     }
     truth["auc_lost"] = roc_auc_score(events, fit.continuous(Control()).score(population)) - truth["auc"]
     estimates = validation.card.estimates | {"auc_lost": validation.model("continuous").differences["auc"]}
+    rows = card.risks.positions(totals)
+    true_risks = np.bincount(rows, events) / np.maximum(np.bincount(rows), 1)
+    truth["rows"] = [row.lower <= risk <= row.upper for row, risk in zip(card.risks.rows, true_risks, strict=False)]
     return validation, estimates, truth
 
 
@@ -89,10 +92,13 @@ def run(name, cohorts, settings, plan, first_seed):
     }
     true_auc = np.mean([true["auc"] for _, _, true in results])
     training = np.mean([validation.card.training["auc"] for validation, _, _ in results])
+    rows = np.mean([np.mean(true["rows"]) for _, _, true in results])
     useful = np.mean([validation.useful for validation, _, _ in results])
     print(
         f"| {name} | {scenario.patients} | {len(results)} | {true_auc:.3f} | {training - true_auc:+.3f} | "
-        f"{bias['auc']:+.3f} | " + " | ".join(f"{covered[key]:.1%}" for key in FIGURES) + f" | {useful:.1%} | "
+        f"{bias['auc']:+.3f} | "
+        + " | ".join(f"{covered[key]:.1%}" for key in FIGURES)
+        + f" | {rows:.1%} | {useful:.1%} | "
         f"{time.process_time() - started:.0f} |",
         flush=True,
     )
@@ -115,7 +121,7 @@ def main():
     options = parser.parse_args()
     plan = Plan(scheme=options.scheme, group_column="site", repeats=options.repeats)
     print("| Scenario | Patients | Cohorts | True AUC | Training bias | Validated bias | AUC covered | Brier |", end="")
-    print(" Balanced accuracy | AUC lost | Called useful | CPU s |\n" + "| --- " * 12 + "|")
+    print(" Balanced accuracy | AUC lost | Printed risks | Called useful | CPU s |\n" + "| --- " * 13 + "|")
     settings = Settings(method=options.method)
     met = [run(name, options.cohorts, settings, plan, options.seed) for name in options.scenarios or SCENARIOS]
     raise SystemExit(0 if all(met) else 1)

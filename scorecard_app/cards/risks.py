@@ -14,6 +14,8 @@ MOST_ROWS = 30
 _Z95 = 1.959963984540054
 _SLOPE_PRIOR = 3.0
 """Prior standard deviation of the log-odds per standard deviation of the total: it keeps separated groups finite."""
+_USUAL_SCATTER = 0.15
+"""Totals are rounded sums, so their log-odds stray about this far from a line even where the counts cannot show it."""
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -135,7 +137,8 @@ def fit_risks(
     risks = np.clip(risks, *_expit(shift + np.log([0.5 / low, high / 0.5])))
     risks = np.maximum.accumulate(np.clip(risks, 1e-6, 1 - 1e-6).round(8))
     design = np.column_stack([np.ones(len(starts)), np.add.reduceat(patients * scaled, starts) / counts])
-    margins = _Z95 * np.sqrt(((design @ covariance) * design).sum(axis=1))
+    variances = ((design @ covariance) * design).sum(axis=1) + _scatter(_expit(log_odds - shift), counts, row_cases)
+    margins = _Z95 * np.sqrt(variances)
     lower = _expit(np.minimum(log_odds - margins, shift + math.log(high / 3))).round(8).clip(max=risks)
     upper = _expit(np.maximum(log_odds + margins, shift + math.log(3 / low))).round(8).clip(min=risks)
 
@@ -211,6 +214,21 @@ def _curve(scaled: Floats, patients: Floats, cases: Floats, parameters: float) -
     if parameters > 0 or line[1] < 0:
         line, information = newton(np.array([line[0], max(line[1], 0) * chi_squared / (chi_squared + parameters)]), 1)
     return line, np.linalg.inv(information).astype(np.float64)
+
+
+def _scatter(risks: Floats, patients: Floats, cases: Floats) -> float:
+    """The variance of the rows' true log-odds about the line, by DerSimonian and Laird's moments.
+
+    Without it a large cohort would give narrow intervals around a line that its own counts contradict.
+    """
+    if len(risks) < 3:
+        return 0.0
+    weights = patients * risks * (1 - risks)
+    # A row that expects less than one event would let a single patient decide the sum.
+    misfit = ((cases - patients * risks) ** 2 / np.maximum(weights, 1)).sum() - (len(risks) - 2)
+    return _USUAL_SCATTER**2 + max(float(misfit), 0.0) / max(
+        float(weights.sum() - weights @ weights / weights.sum()), 1.0
+    )
 
 
 def _end_patients(others: Floats, events: Floats) -> float:

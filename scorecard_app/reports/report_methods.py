@@ -34,6 +34,7 @@ def _making(card: Scorecard, validation: Validation, chosen_among: int) -> Itera
     if card.risks is not None:
         shrunk = ", its slope shrunk for the number of parameters fitted" * (card.origin == "built")
         yield f"Totals were turned into risks by logistic regression on the total{shrunk}."
+        yield "Their intervals allow for the scatter of true risks about that line, as well as for its uncertainty."
     if card.recalibrated_on:
         yield (
             f"The risks on the card were then recalibrated on {card.recalibrated_on}, with the points unchanged. "

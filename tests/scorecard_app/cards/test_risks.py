@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from scorecard_app.cards.risks import MOST_ROWS, Rule, choose_threshold, fit_risks
 
@@ -20,9 +21,13 @@ def test_risks_and_intervals_agree_with_statsmodels():
     risks = fit_risks(totals, events, possible)
     oracle = sm.GLM(events * 1.0, sm.add_constant(totals), sm.families.Binomial()).fit()
     assert (risks.intercept, risks.slope) == pytest.approx(oracle.params, rel=1e-3)
-    expected = oracle.get_prediction(sm.add_constant(possible)).summary_frame()
-    printed = [(row.risk, row.lower, row.upper) for row in risks.rows]
-    assert printed == pytest.approx(expected[["mean", "mean_ci_lower", "mean_ci_upper"]].to_numpy(), abs=1e-3)
+    line = oracle.get_prediction(sm.add_constant(possible), which="linear")
+    patients, cases = np.bincount(totals.astype(int)), np.bincount(totals.astype(int), events)
+    weights = patients * expit(line.predicted) * expit(-line.predicted)
+    misfit = ((cases - patients * expit(line.predicted)) ** 2 / weights).sum() - (len(possible) - 2)
+    scatter = 0.15**2 + max(misfit, 0) / (weights.sum() - (weights**2).sum() / weights.sum())
+    expected = expit(line.predicted[:, None] + np.outer(np.sqrt(line.se**2 + scatter), [0, -1.96, 1.96]))
+    assert np.array([(row.risk, row.lower, row.upper) for row in risks.rows]) == pytest.approx(expected, abs=1e-3)
 
 
 def test_parameters_shrink_the_slope_and_keep_the_event_rate():
@@ -96,3 +101,12 @@ def test_there_is_no_threshold_that_flags_nobody_or_tells_nobody_apart():
     totals, events, possible = sample()
     assert choose_threshold(fit_risks(totals, events, possible), Rule("risk", 0.99)) is None
     assert choose_threshold(fit_risks(0 * totals, events, possible[:1]), Rule()) is None
+
+
+def test_intervals_hold_the_truth_in_a_large_cohort_whose_risks_leave_the_line():
+    truth = np.array([0.04, 0.05, 0.14, 0.15, 0.36, 0.40, 0.62])
+    totals = np.repeat(np.arange(7.0), 10_000)
+    events = np.random.default_rng(0).random(len(totals)) < truth[totals.astype(int)]
+    rows = fit_risks(totals, events, np.arange(7.0)).rows
+    assert all(row.lower <= risk <= row.upper for row, risk in zip(rows, truth, strict=True))
+    assert all(row.upper - row.lower < 0.3 for row in rows)
