@@ -50,7 +50,7 @@ class Workers:
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in reversed(self._all):
             self._idle.put(worker)
-        self._closed = threading.Event()
+        self._closed, self._closing = threading.Event(), threading.Lock()
 
     def __enter__(self) -> "Workers":
         return self
@@ -60,8 +60,9 @@ class Workers:
 
     def warm(self, most: int = 2) -> None:
         """Start some processes now, so that their imports are done before the first task."""
-        for worker in self._all[:most]:
-            worker.start()
+        with self._closing:
+            for worker in () if self._closed.is_set() else self._all[:most]:
+                worker.start()
 
     def run(self, task: Callable[..., Result], *arguments: Any, control: Control, grace: float = 0.5) -> Result:
         """Run one task and wait for it. One that ignores Stop for `grace` seconds is ended, and raises Stopped."""
@@ -92,7 +93,8 @@ class Workers:
 
     def close(self) -> None:
         """Stop every task and end every process."""
-        self._closed.set()
+        with self._closing:
+            self._closed.set()
         for _ in self._all:
             self._idle.get().ask_to_end()
         for worker in self._all:

@@ -103,7 +103,6 @@ class MainWindow(QMainWindow):
 
     def warm_up(self) -> None:
         """Load what the first file will need, while the user is still choosing it."""
-        self.jobs.workers.warm()
 
         def load() -> None:
             import_module("scorecard_app.window.workspace")
@@ -111,8 +110,9 @@ class MainWindow(QMainWindow):
             gc.freeze()
             if not self._ended:
                 self._imported.emit()
-            # Importing meanwhile would keep taking Python's lock from the window's thread.
+            # Importing meanwhile would keep taking Python's lock from the window's thread, and the workers its core.
             self._workspace_made.wait(2)
+            self.jobs.workers.warm()
             import_module("scorecard_app.sheets.reading")
             import_module("scorecard_app.reports.pages").template("card.html")
             gc.freeze()
