@@ -119,7 +119,8 @@ def main() -> None:
     parser.add_argument("--no-fasterrisk", action="store_true", help="leave out the tool that takes most of the time")
     arguments = parser.parse_args()
     with threadpool_limits(1):
-        for name, part in {"fits": lambda: fits(not arguments.no_fasterrisk), "cold": cold, "scale": scale}.items():
+        # A child's peak memory starts from its parent's, so that is measured before the peers are loaded.
+        for name, part in {"scale": scale, "fits": lambda: fits(not arguments.no_fasterrisk), "cold": cold}.items():
             if arguments.only in (None, name):
                 part()
 
