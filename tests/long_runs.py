@@ -1,5 +1,7 @@
 """Builds that would run for hours, started through the window."""
 
+import contextlib
+
 import numpy as np
 import pandas as pd
 import psutil
@@ -16,6 +18,15 @@ def descendants():
                 found.add(child)
         except psutil.Error:
             continue
+    return found
+
+
+def solving_cbc(parent=None):
+    """The CBC processes that are at work on a model. CBC is restarted now and then, so any may end while we look."""
+    found = []
+    for child in (parent or psutil.Process()).children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found += [child] if "model.mps" in child.cmdline() else []
     return found
 
 
@@ -42,7 +53,7 @@ def start_long_run(user, folder, run):
     user.window.jobs.progressed.connect(note)
     user.press_build(wait=False)
     if run == "cbc":
-        user.wait(lambda: any("cbc" in each.name() for each in descendants()))
+        user.wait(solving_cbc)
     else:
         user.wait(lambda: any(each.nodes and each.bound is not None for each in reports))
     user.window.jobs.progressed.disconnect(note)

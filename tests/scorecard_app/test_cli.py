@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from scorecard_app import build_card, load_card, read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
 from scorecard_app.cli import main
+from tests.long_runs import solving_cbc
 
 
 @pytest.fixture
@@ -155,7 +156,7 @@ def test_closing_the_terminal_leaves_no_process_and_no_file(tmp_path):
     earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)
     with psutil.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}, start_new_session=True) as run:
         signal.signal(signal.SIGHUP, earlier)
-        while not (solvers := [each for each in run.children() if "cbc" in each.name()]):
+        while not (solvers := solving_cbc(run)):
             assert run.poll() is None
             time.sleep(0.05)
         assert list(scratch.iterdir())

@@ -10,9 +10,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from scorecard_app import InputError, build_card
@@ -307,8 +307,10 @@ def test_where_the_model_separates_the_items_are_those_of_the_best_logistic_fit(
     )
 
     def loss(places):
-        rows = flags[list(places)].T
-        return log_loss(events, LogisticRegression(C=100).fit(rows, events).predict_proba(rows))
+        rows = sm.add_constant(flags[list(places)].T * 1.0)
+        ridge = np.where(np.arange(rows.shape[1]), 0.01 / len(rows), 0)
+        oracle = sm.GLM(events * 1.0, rows, sm.families.Binomial()).fit_regularized(alpha=ridge, L1_wt=0)
+        return log_loss(events, oracle.predict(rows))
 
     assert loss(map(int, chosen)) <= 1.01 * min(map(loss, combinations(range(7), 2)))
 

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from tests.long_runs import LONG_RUNS, descendants, start_long_run
+from tests.long_runs import LONG_RUNS, descendants, solving_cbc, start_long_run
 
 
 @pytest.mark.parametrize("run", LONG_RUNS)
@@ -17,7 +17,7 @@ def test_stop_keeps_the_best_card_and_closing_leaves_nothing(newcomer, tmp_path,
     assert card.search.cut_short
     assert not card.search.proven
     assert card.validation is None
-    assert [each for each in descendants() if "cbc" in each.name()] == []
+    assert solving_cbc() == []
     assert list((tmp_path / "temp").iterdir()) == []
 
     start_long_run(newcomer, tmp_path, run)

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+import statsmodels.api as sm
 
 from solvers.bands import additive, screening
 from solvers.bands.additive import expit, fit_additive
@@ -22,8 +22,8 @@ def test_with_many_patients_it_is_logistic_regression():
     values, _, events = sample(20_000, 3, lambda x: -1 + (x[0] > 0) - 0.7 * (x[1] > 0.5) + 0.5 * (x[2] > -1))
     flags = (values > [[0], [0.5], [-1]]) * 1.0
     model = fit_additive([Column(each) for each in flags], events)
-    oracle = LogisticRegression(C=1e6, tol=1e-8).fit(flags.T, events)
-    assert model.log_odds == pytest.approx(oracle.decision_function(flags.T), abs=0.02)
+    oracle = sm.Logit(events * 1.0, sm.add_constant(flags.T)).fit(disp=False)
+    assert model.log_odds == pytest.approx(oracle.fittedvalues, abs=0.02)
     assert model.freedom == pytest.approx(1, abs=0.03)
 
 

@@ -96,6 +96,12 @@ def test_row_big_m_covers_every_miss(small_problem):
 def test_stop_keeps_the_best_and_claims_nothing(stage, noisy, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(exact, "QUICK_ENUMERATION", 10**12)
+    if stage == "Local search":
+        # On a quick computer it would give up before its second report.
+        explore = exact.explore
+        monkeypatch.setattr(
+            exact, "explore", lambda search, guide, rng, *_, **__: explore(search, guide, rng, 10**9, 1)
+        )
     X, y = noisy(200, 9 if stage == "Enumeration" else 14)
     X = X.round() if stage == "Branch and bound" else X
     stop, heard, before = threading.Event(), [], set(psutil.Process().children())
