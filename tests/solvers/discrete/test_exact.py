@@ -99,9 +99,7 @@ def test_stop_keeps_the_best_and_claims_nothing(stage, noisy, tmp_path, monkeypa
     if stage == "Local search":
         # On a quick computer it would give up before its second report.
         explore = exact.explore
-        monkeypatch.setattr(
-            exact, "explore", lambda search, guide, rng, *_, **__: explore(search, guide, rng, 10**9, 1)
-        )
+        monkeypatch.setattr(exact, "explore", lambda *given, **_: explore(*given, patience=10**9, share=1))
     X, y = noisy(200, 9 if stage == "Enumeration" else 14)
     X = X.round() if stage == "Branch and bound" else X
     stop, heard, before = threading.Event(), [], set(psutil.Process().children())
