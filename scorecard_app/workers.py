@@ -20,7 +20,7 @@ from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
-from solvers.control import Control
+from solvers.control import Control, core_count
 
 Result = TypeVar("Result")
 _POLL = 0.02
@@ -33,11 +33,6 @@ class Stopped(Exception):
 
 class WorkerDied(RuntimeError):
     """A worker process ended in the middle of a task."""
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:

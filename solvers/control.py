@@ -1,6 +1,7 @@
 """Progress, Stop and the time limit: one type for every long job."""
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -32,6 +33,11 @@ def relative_gap(objective: float | None, bound: float | None) -> float | None:
     if objective is None or bound is None:
         return None
     return max(0.0, (objective - bound) / objective) if objective > 0 else 0.0
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Control:

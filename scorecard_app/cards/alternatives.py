@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from scorecard_app.cards.build import fit_card
-from scorecard_app.cards.choices import locked_columns
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.selection import fit_smooth
 from scorecard_app.cards.settings import Settings
@@ -43,7 +42,7 @@ def alternatives(
     control = (control or Control()).within(settings.time_limit)
     risks = expit(fit_smooth(cohort, settings, control).log_odds)
     own = expected_auc(card.total(cohort), risks)
-    kept = {*settings.require, *locked_columns(settings)}
+    kept = {*settings.require, *settings.locked_columns}
     queue = [frozenset({name}) for name in sorted(set(card.columns) - kept)]
     seen, found = {frozenset(card.columns)}, list[Alternative]()
     # The queue grows while it is read: a good alternative leads on to those that also lack one of its items.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from scorecard_app.cards.choices import direction_of, ladder_of, locked_columns, required_columns
+from scorecard_app.cards.choices import direction_of, ladder_of, required_columns
 from scorecard_app.cards.curves import item_curves
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.items import Item, item_for
@@ -105,7 +105,7 @@ def _candidates(
 ) -> tuple[list[Predictor], list[Candidate]]:
     """The chosen columns, then the reserves."""
     places = [smooth.places[name] for name in chosen]
-    taken = [*places, *(smooth.places[name] for name in locked_columns(settings))]
+    taken = [*places, *(smooth.places[name] for name in settings.locked_columns)]
     places += reserves(smooth.additive.covariance, taken, offered(smooth, settings), _RESERVES)
     required = required_columns(settings)
     predictors = [smooth.predictors[at] for at in places]

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
-from scorecard_app.cards.choices import check_choices, locked_columns
+from scorecard_app.cards.choices import check_choices
 from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.items import possible_totals
 from scorecard_app.cards.methods import METHODS
@@ -81,7 +81,7 @@ def cohort_for(data: "pd.DataFrame | Sheet", outcome: Outcome, settings: Setting
 
 def wanted_columns(settings: Settings) -> tuple[str, ...]:
     """The columns that no guard may leave out: those put back, required or locked."""
-    needed = (*settings.require, *locked_columns(settings))
+    needed = (*settings.require, *settings.locked_columns)
     if both := [name for name in needed if name in settings.exclude]:
         raise InputError(f"“{both[0]}” is both required and excluded. Drop one of the two choices.")
     return tuple(dict.fromkeys((*settings.include, *needed)))

@@ -79,14 +79,9 @@ def ladder_of(predictor: Predictor, settings: Settings, fewest: int) -> Ladder:
     return ladder_for(column_of(predictor, settings), fewest, cuts=cuts, limits=predictor.limits)
 
 
-def locked_columns(settings: Settings) -> tuple[str, ...]:
-    """The columns that the locked items use."""
-    return tuple(dict.fromkeys(part.column for item in settings.locked for part in item.parts))
-
-
 def required_columns(settings: Settings) -> tuple[str, ...]:
     """The required columns that no locked item already uses, by name."""
-    return tuple(sorted(set(settings.require) - set(locked_columns(settings))))
+    return tuple(sorted(set(settings.require) - set(settings.locked_columns)))
 
 
 def check_choices(cohort: Cohort, settings: Settings) -> None:
@@ -95,7 +90,7 @@ def check_choices(cohort: Cohort, settings: Settings) -> None:
     A resample is not checked again: there, a method meets each choice as far as the patients allow.
     """
     predictors = {predictor.name: predictor for predictor in cohort.predictors}
-    needed: dict[str, Iterable[str]] = {"required": settings.require, "locked": locked_columns(settings)}
+    needed: dict[str, Iterable[str]] = {"required": settings.require, "locked": settings.locked_columns}
     optional: dict[str, Iterable[str]] = {
         "given a direction": settings.directions,
         "given cut-offs": settings.cuts,

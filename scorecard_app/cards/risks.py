@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from scorecard_app.words import number, percent, risk_percent
 from solvers.arrays import Flags, Floats, Integers
+from solvers.bands.additive import expit
 
 MOST_ROWS = 30
 """The most rows that the printed table has room for."""
@@ -129,18 +130,18 @@ def fit_risks(
 
     starts = _row_starts(seen, patients, height + slope * scaled, boundary)
     counts, row_cases = np.add.reduceat(patients, starts), np.add.reduceat(cases, starts)
-    risks = np.add.reduceat(patients * _expit(height + slope * scaled), starts) / counts
+    risks = np.add.reduceat(patients * expit(height + slope * scaled), starts) / counts
     # Where the groups are nearly separated, the curve runs on to risks that no cohort of this size could show.
     low, high = _end_patients(counts - row_cases, row_cases), _end_patients(row_cases[::-1], (counts - row_cases)[::-1])
     risks = np.clip(risks, 1e-12, 1 - 1e-12)
     log_odds = np.log(risks / (1 - risks))
-    risks = np.clip(risks, *_expit(shift + np.log([0.5 / low, high / 0.5])))
+    risks = np.clip(risks, *expit(shift + np.log([0.5 / low, high / 0.5])))
     risks = np.maximum.accumulate(np.clip(risks, 1e-6, 1 - 1e-6).round(8))
     design = np.column_stack([np.ones(len(starts)), np.add.reduceat(patients * scaled, starts) / counts])
-    variances = ((design @ covariance) * design).sum(axis=1) + _scatter(_expit(log_odds - shift), counts, row_cases)
+    variances = ((design @ covariance) * design).sum(axis=1) + _scatter(expit(log_odds - shift), counts, row_cases)
     margins = _Z95 * np.sqrt(variances)
-    lower = _expit(np.minimum(log_odds - margins, shift + math.log(high / 3))).round(8).clip(max=risks)
-    upper = _expit(np.maximum(log_odds + margins, shift + math.log(3 / low))).round(8).clip(min=risks)
+    lower = expit(np.minimum(log_odds - margins, shift + math.log(high / 3))).round(8).clip(max=risks)
+    upper = expit(np.maximum(log_odds + margins, shift + math.log(3 / low))).round(8).clip(min=risks)
 
     possible = np.union1d(possible, seen)
     firsts = np.searchsorted(possible, seen[starts])
@@ -195,7 +196,7 @@ def _curve(scaled: Floats, patients: Floats, cases: Floats, parameters: float) -
 
     def newton(line: Floats, free: int) -> tuple[Floats, Floats]:
         for _ in range(60):
-            risks = _expit(design @ line)
+            risks = expit(design @ line)
             information = (design.T * (patients * risks * (1 - risks))) @ design + np.diag(prior + 1e-12)
             step = np.zeros(2)
             gradient = design.T @ (cases - patients * risks) - prior * line
@@ -263,7 +264,3 @@ def _row_starts(seen: Floats, patients: Floats, log_odds: Floats, boundary: floa
 
 def _logit(share: float) -> float:
     return math.log(share / (1 - share))
-
-
-def _expit(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))

@@ -10,7 +10,6 @@ from scorecard_app.cards.choices import (
     arranged,
     column_of,
     direction_of,
-    locked_columns,
     order_of,
     required_columns,
     with_categories,
@@ -99,7 +98,7 @@ def choose_items(
         parts = np.hstack([np.diag(shares), np.diag(1 - shares)])
         apart = np.diag(covariance.diagonal() * shares * (1 - shares))
         covariance = parts.T @ covariance @ parts + np.kron([[1, -1], [-1, 1]], apart)
-    locked = [smooth.places[name] for name in locked_columns(settings)]
+    locked = [smooth.places[name] for name in settings.locked_columns]
     forced = [*locked, *(smooth.places[name] for name in required_columns(settings))]
     size = settings.max_items - len(settings.locked) + len(locked)
     allowed = offered(smooth, settings)
@@ -114,7 +113,7 @@ def offered(smooth: Smooth, settings: Settings) -> list[int]:
     """The places of the columns that a build may add of its own accord: none, if the table looks like noise."""
     if not smooth.additive.signal:
         return []
-    taken = {*settings.require, *locked_columns(settings)}
+    taken = {*settings.require, *settings.locked_columns}
     return [
         at
         for at, each in enumerate(smooth.predictors)

@@ -71,6 +71,11 @@ class Settings(Struct, frozen=True, kw_only=True):
         """The rule in force for the action threshold."""
         return self.rule or (Rule() if self.miss_cost is None else Rule("cost", self.miss_cost))
 
+    @property
+    def locked_columns(self) -> tuple[str, ...]:
+        """The columns that the locked items use."""
+        return tuple(dict.fromkeys(part.column for item in self.locked for part in item.parts))
+
     def in_force(self) -> "Settings":
         """These settings with what the method ignores at its default, so that equal builds have equal settings."""
         method = METHODS[self.method]
@@ -139,8 +144,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def for_guards(self) -> "Settings":
         """Only the choices that decide which columns are predictors."""
-        locked = [part.column for item in self.locked for part in item.parts]
-        wanted = [name for name in (*self.include, *self.require, *locked) if name not in self.exclude]
+        wanted = [name for name in (*self.include, *self.require, *self.locked_columns) if name not in self.exclude]
         return Settings(exclude=self.exclude, include=tuple(wanted))
 
     def for_columns(self, names: dict[str, str]) -> "Settings":

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
+from scorecard_app.cards.choices import required_columns
 from scorecard_app.cards.settings import MOST_ITEMS, Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation import metrics
@@ -48,8 +49,7 @@ def item_curve(
         repeats = 30 if plan.scheme == "bootstrap" else max(1, _BUILDS // (sized.folds or 1))
         sized = replace(sized, repeats=min(repeats, sized.repeats or 1))
     resampling = setting.resampling.with_plan(sized)
-    held = {*settings.require} - {part.column for item in settings.locked for part in item.parts}
-    fewest = max(1, len(held) + len(settings.locked))
+    fewest = max(1, len(required_columns(settings)) + len(settings.locked))
     most = min(most or max(_USUAL_MOST, settings.max_items), len(cohort.predictors), MOST_ITEMS)
     limits = range(fewest, max(most, fewest) + 1)
     resamples = (*range(len(resampling)), None)

@@ -52,7 +52,7 @@ def r_squared_from_auc(auc: float, prevalence: float) -> float:
 
 def candidate_parameters(cohort: Cohort, settings: Settings) -> int:
     """The numbers that the build was free to fit, over every column that it could have chosen."""
-    locked = {part.column for item in settings.locked for part in item.parts}
+    locked = settings.locked_columns
     bands = "max_cuts" in METHODS[settings.method].options
     total = 0
     for predictor in cohort.predictors:

@@ -17,6 +17,7 @@ from scorecard_app.evaluation.results import Equation, Ladder
 from scorecard_app.evaluation.thresholds import ladder_of
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Flags, Floats, Integers
+from solvers.bands.additive import expit
 from solvers.control import Control
 
 _PICKS = np.arange(4 * MOST_ROWS)
@@ -157,14 +158,14 @@ def scored_model(
         intercept, slope = curve.intercept, curve.slope
     ladder = Ladder(
         tuple(lows.tolist()),
-        tuple(np.maximum.accumulate(_expit(intercept + slope * means)).round(6).tolist()),
+        tuple(np.maximum.accumulate(expit(intercept + slope * means)).round(6).tolist()),
         tuple(patients.tolist()),
         tuple(np.bincount(places[outcomes], minlength=len(lows)).tolist()),
     )
     equation = (
         None if terms is None else Equation(tuple((term, float(weight)) for term, weight in terms), intercept, slope)
     )
-    return Scored(scores[test], _expit(intercept + slope * scores[test]), ladder, probe_ranks(scores), equation)
+    return Scored(scores[test], expit(intercept + slope * scores[test]), ladder, probe_ranks(scores), equation)
 
 
 def fixed_card(card: Scorecard, totals: Floats, events: Flags, acts_at: float | None) -> Scored:
@@ -194,7 +195,3 @@ def plain_auc(scores: Floats, events: Flags) -> float:
     """The AUC of one set of scores, with ties counted as a half."""
     others, cases = np.sort(scores[~events]), scores[events]
     return float((np.searchsorted(others, cases) + np.searchsorted(others, cases, "right")).mean() / (2 * len(others)))
-
-
-def _expit(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)

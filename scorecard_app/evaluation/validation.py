@@ -22,8 +22,8 @@ from scorecard_app.evaluation.thresholds import risks_of
 from scorecard_app.evaluation.trials import Rival, Trial, fixed_card, plain_auc, run_trial, scored_model
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.spellings import name_key
-from scorecard_app.workers import Workers, core_count
-from solvers.control import Control
+from scorecard_app.workers import Workers
+from solvers.control import Control, core_count
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -28,8 +28,8 @@ from scorecard_app.window.tasks import PRELOAD
 from scorecard_app.window.theme import apply_theme
 from scorecard_app.window.widgets import SHEET_FILES, SHEET_PATTERNS, ask_save_path, fit_screen, literal, message_box
 from scorecard_app.words import progress_words
-from scorecard_app.workers import Workers, core_count
-from solvers.control import Progress
+from scorecard_app.workers import Workers
+from solvers.control import Progress, core_count
 
 if TYPE_CHECKING:
     from scorecard_app.window.workspace import Workspace

@@ -1,7 +1,6 @@
 """The plane that least misplaces two classes, with distances in the L1, L2 or L∞ norm."""
 
 import math
-import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from solvers.arrays import Flags, Floats, checked_problem
-from solvers.control import Control, Progress, relative_gap
+from solvers.control import Control, Progress, core_count, relative_gap
 from solvers.plane.convex import relax_to_ball
 from solvers.plane.milp import solve_milp
 from solvers.plane.norms import DUAL_ORDER, normalised
@@ -81,7 +80,7 @@ def separating_plane(
     if time_limit is not None and not time_limit >= 0:
         raise ValueError(f"time_limit must be zero or more seconds, not {time_limit}.")
     job = (control or Control()).within(time_limit)
-    cores = threads or os.cpu_count() or 1
+    cores = threads or core_count()
     # The matrices are too small for BLAS to gain from threads of its own, which would only compete with these.
     with _blas().limit(limits=1), ThreadPoolExecutor(cores) if cores > 1 else nullcontext() as pool:
         run = Run(posed(rows, events, weights, clearance, norm, directions), job, seed, pool)
