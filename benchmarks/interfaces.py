@@ -16,7 +16,7 @@ import pandas as pd
 import psutil
 
 from benchmarks.folders import OUTPUT
-from scorecard_app.cards.methods import METHODS
+from scorecard_app.methods.registry import METHODS
 
 SIZES = {"small": (5_000, 20), "large": (100_000, 30)}
 _SHOW_WINDOW = """

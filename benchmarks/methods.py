@@ -14,9 +14,9 @@ from benchmarks.bedside_tools import splits
 from benchmarks.folders import data_folder
 from benchmarks.svm_paper import cpu_seconds, geometric_mean, print_header, print_row
 from scorecard_app.cards.build import cohort_for, fit_card
-from scorecard_app.cards.methods import METHODS, NORMS
 from scorecard_app.cards.settings import Settings
-from scorecard_app.evaluation.trials import plain_auc
+from scorecard_app.evaluation.resamples.folds import plain_auc
+from scorecard_app.methods.registry import METHODS, NORMS
 from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.sheets.reading import read_sheet
 from solvers.control import Control

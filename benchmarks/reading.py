@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from scorecard_app.sheets.columns import read_predictor
+from scorecard_app.sheets.columns.frame import read_predictor
 from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.sheets.grid import letter
+from scorecard_app.sheets.formats.grid import letter
 from scorecard_app.sheets.preparing import prepare_cohort
 from scorecard_app.sheets.reading import read_sheet
 
@@ -123,8 +123,8 @@ def show(path: Path) -> tuple[float, float]:
     from PySide6.QtWidgets import QApplication
 
     from scorecard_app.cards.settings import Settings
-    from scorecard_app.window.data_tab import DataTab
-    from scorecard_app.window.outcome_picker import OutcomePicker
+    from scorecard_app.window.data.data_tab import DataTab
+    from scorecard_app.window.setup.outcome_picker import OutcomePicker
 
     sheet = pickle.loads(pickle.dumps(read_sheet(path)))
     application = QApplication(["reading", "-platform", "offscreen"])

@@ -15,7 +15,7 @@ from benchmarks.validation_truth import Scenario, simulate
 from scorecard_app.cards.build import fit_card
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resampling import resampling_for
+from scorecard_app.evaluation.resamples.resampling import resampling_for
 from scorecard_app.evaluation.validation import validate
 from scorecard_app.workers import Workers
 from solvers.control import Control

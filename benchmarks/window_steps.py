@@ -11,9 +11,9 @@ import psutil
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
 
 from benchmarks.interfaces import timed
-from scorecard_app.cards.methods import METHODS
-from scorecard_app.window.accuracy_tab import PAGES
+from scorecard_app.methods.registry import METHODS
 from scorecard_app.window.application import open_window
+from scorecard_app.window.results.accuracy_tab import PAGES
 from tests.driver import Driver
 from tests.long_runs import LONG_RUNS, descendants, start_long_run
 

@@ -15,7 +15,7 @@ def invent(generator: np.random.Generator) -> dict[str, list[object]]:
     def normal(mean: float, spread: float) -> np.ndarray:
         return generator.normal(mean, spread, PATIENTS)
 
-    def with_gaps(values: np.ndarray, share: float) -> list[object]:
+    def with_missing(values: np.ndarray, share: float) -> list[object]:
         return [None if generator.random() < share else value for value in values.tolist()]
 
     illness = normal(0, 1)
@@ -43,14 +43,14 @@ def invent(generator: np.random.Generator) -> dict[str, list[object]]:
         "Patient ID": [f"INVENTED-{number:04}" for number in range(1, PATIENTS + 1)],
         "Age (years)": age.tolist(),
         "Sex": generator.choice(["Female", "Male"], PATIENTS).tolist(),
-        "Systolic BP (mmHg)": with_gaps(pressure, 0.02),
-        "Respiratory rate (/min)": with_gaps(breathing, 0.04),
-        "Temperature (°C)": with_gaps(temperature, 0.02),
-        "Consciousness": with_gaps(np.array(["Alert", "Confused", "Unresponsive"])[drowsiness], 0.01),
-        "Lactate (mmol/L)": with_gaps(lactate, 0.09),
-        "Creatinine (µmol/L)": with_gaps(creatinine, 0.05),
-        "Sodium (mmol/L)": with_gaps(normal(138, 4).round(), 0.05),
-        "BMI (kg/m²)": with_gaps(np.exp(normal(3.28, 0.17)).round(1), 0.15),
+        "Systolic BP (mmHg)": with_missing(pressure, 0.02),
+        "Respiratory rate (/min)": with_missing(breathing, 0.04),
+        "Temperature (°C)": with_missing(temperature, 0.02),
+        "Consciousness": with_missing(np.array(["Alert", "Confused", "Unresponsive"])[drowsiness], 0.01),
+        "Lactate (mmol/L)": with_missing(lactate, 0.09),
+        "Creatinine (µmol/L)": with_missing(creatinine, 0.05),
+        "Sodium (mmol/L)": with_missing(normal(138, 4).round(), 0.05),
+        "BMI (kg/m²)": with_missing(np.exp(normal(3.28, 0.17)).round(1), 0.15),
         "Active cancer": np.where(cancer, "Yes", "No").tolist(),
         "Ward": generator.choice(["North", "South", "East"], PATIENTS).tolist(),
         "Died within 30 days": np.where(died, "Yes", "No").tolist(),

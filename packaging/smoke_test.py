@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-MOST_MEGABYTES = 300
+MAX_MEGABYTES = 300
 WAYS = (
     *(("--method", method) for method in ("bedside", "milp", "rounding", "dilsvm")),
     *(("--method", "plane", "--norm", norm) for norm in ("l1", "l2", "linf")),
@@ -71,7 +71,7 @@ def try_window(program: Path, folder: Path) -> None:
 
 def main(bundle: Path) -> None:
     megabytes = sum(path.lstat().st_size for path in bundle.rglob("*")) / 1e6
-    check(megabytes < MOST_MEGABYTES, f"{megabytes:.0f} MB unpacked")
+    check(megabytes < MAX_MEGABYTES, f"{megabytes:.0f} MB unpacked")
     program = bundle / ("scorecard-cli.exe" if sys.platform == "win32" else "scorecard")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -11,7 +11,7 @@ _HOMES = {
     "build_card": "scorecard_app.cards.build",
     "load_card": "scorecard_app.cards.scorecard",
     "read_sheet": "scorecard_app.sheets.reading",
-    "validate_card": "scorecard_app.evaluation.checking",
+    "validate_card": "scorecard_app.evaluation.api",
 }
 __all__ = list(_HOMES)
 

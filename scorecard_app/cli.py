@@ -58,8 +58,8 @@ def _run_command(name: str, words: list[str]) -> None:
     command.add_arguments(parser)
     # argparse would take the list in `--levels -1,0,1` for an option.
     if "--levels" in words[:-1]:
-        at = words.index("--levels")
-        words[at : at + 2] = [f"--levels={words[at + 1]}"]
+        index = words.index("--levels")
+        words[index : index + 2] = [f"--levels={words[index + 1]}"]
     command.run(parser.parse_args(words))
 
 

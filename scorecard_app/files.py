@@ -3,16 +3,18 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from operator import methodcaller
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from scorecard_app.errors import InputError
 
 Document = TypeVar("Document")
+Json = dict[str, Any]
+Migration = Callable[[Json], Json]
 
 
 def save_file(path: str | Path, content: bytes, *, protect: Iterable[str | Path] = ()) -> None:
@@ -50,20 +52,34 @@ def document_json(document: object) -> bytes:
 
 
 class _Numbered(msgspec.Struct):
-    format: int
+    format: Annotated[int, msgspec.Meta(ge=1)]
 
 
-def read_document(path: str | Path, kind: type[Document], noun: str, newest: int) -> Document:
-    """Open a card or a study: plain JSON with a format number, checked against its type and never executed."""
+def read_document(path: str | Path, kind: type[Document], noun: str, migrations: Sequence[Migration]) -> Document:
+    """Open a card or a study: plain JSON with a format number, checked against its type and never executed.
+
+    The first of the `migrations` takes format 1 to format 2, the next takes that to 3, and so on.
+    """
+    newest = len(migrations) + 1
     try:
-        content = Path(path).read_text(encoding="utf-8-sig")
-        if (found := msgspec.json.decode(content, type=_Numbered).format) > newest:
+        content = msgspec.json.decode(Path(path).read_text(encoding="utf-8-sig"))
+        if (found := msgspec.convert(content, _Numbered).format) > newest:
             raise InputError(
                 f"{path} was saved by a newer version (format {found}; this one reads up to {newest}). "
                 "Update the application to open it."
             )
-        return msgspec.json.decode(content, type=kind)
+        for migrate in migrations[found - 1 :]:
+            try:
+                content = migrate(content)
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                raise msgspec.ValidationError(f"it does not have the content of format {found}") from error
+        return msgspec.convert(content, kind)
     except OSError as error:
         raise InputError(f"{path} could not be opened: {error.strerror}. Check its name and folder.") from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged, or is not a {noun} file: {error}. Open another copy.") from error
+
+
+def renamed(content: Json, **names: str) -> Json:
+    """The object with each old key under its new name."""
+    return {names.get(key, key): value for key, value in content.items()}

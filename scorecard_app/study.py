@@ -11,12 +11,13 @@ from scorecard_app.evaluation.plan import Plan, check_plan
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.files import document_json, read_document, save_file
 from scorecard_app.sheets.decisions import Outcome, Reading
+from scorecard_app.study_migration import study_to_format_2
 
-STUDY_FORMAT = 1
+STUDY_FORMAT = 2
 STUDY_SUFFIX = ".scorecard"
 
 
-class Basis(Struct, frozen=True, kw_only=True):
+class DataVersion(Struct, frozen=True, kw_only=True):
     """Which patients a card is about: the data file's checksum, how it is read, and the outcome."""
 
     checksum: str = ""
@@ -28,7 +29,7 @@ class Build(Struct, frozen=True, kw_only=True):
     """One card of the study, with what is known of its accuracy."""
 
     card: Scorecard
-    basis: Basis
+    data_version: DataVersion
     validation: Validation | None = None
     plan: Plan | None = None
     """The plan that was asked for when `validation` was made."""
@@ -51,7 +52,7 @@ class Study(Struct, frozen=True, kw_only=True):
 
     format: int = STUDY_FORMAT
     data_path: str
-    basis: Basis
+    data_version: DataVersion
     settings: Settings = Settings()
     plan: Plan = Plan()
     builds: tuple[Build, ...]
@@ -74,15 +75,15 @@ class Study(Struct, frozen=True, kw_only=True):
         """The data file's name, even if the study was saved on another operating system."""
         return PureWindowsPath(self.data_path).name
 
-    def with_build(self, build: Build, at: int | None = None) -> "Study":
-        """The study with this build added, or put in the place `at`."""
-        at = len(self.builds) if at is None else at
-        return replace(self, builds=(*self.builds[:at], build, *self.builds[at + 1 :]))
+    def with_build(self, build: Build, index: int | None = None) -> "Study":
+        """The study with this build added, or put in the place `index`."""
+        index = len(self.builds) if index is None else index
+        return replace(self, builds=(*self.builds[:index], build, *self.builds[index + 1 :]))
 
     def for_columns(self, names: dict[str, str]) -> "Study":
         """The study's decisions under the columns' new names. Those about columns not in `names` are dropped."""
         names = {"": "", **names}
-        outcome = self.basis.outcome
+        outcome = self.data_version.outcome
         if outcome is not None and {outcome.column, outcome.follow_up} <= names.keys():
             outcome = replace(outcome, column=names[outcome.column], follow_up=names[outcome.follow_up])
         else:
@@ -91,27 +92,32 @@ class Study(Struct, frozen=True, kw_only=True):
         plan = replace(self.plan, **{field: names.get(getattr(self.plan, field)) for field in fields})
         if plan.scheme == "groups" and plan.group_column is None:
             plan = replace(plan, scheme=Plan().scheme)
-        basis = replace(self.basis, outcome=outcome)
-        return replace(self, basis=basis, settings=self.settings.for_columns(names), plan=plan)
+        data_version = replace(self.data_version, outcome=outcome)
+        return replace(self, data_version=data_version, settings=self.settings.for_columns(names), plan=plan)
 
     def find(self, settings: Settings) -> int | None:
         """The place of a card that these settings built on today's patients, with its search complete."""
-        for at, build in enumerate(self.builds):
+        for index, build in enumerate(self.builds):
             card = build.card
             complete = (
                 card.origin == "built" and not card.recalibrated_on and not (card.search and card.search.cut_short)
             )
-            if complete and build.basis == self.basis and card.settings and _same(card.settings, settings):
-                return at
+            if (
+                complete
+                and build.data_version == self.data_version
+                and card.settings
+                and _same(card.settings, settings)
+            ):
+                return index
         return None
 
     def outdated(self, build: Build) -> str:
         """What has changed since this card was made, or nothing."""
-        if build.basis.checksum != self.basis.checksum:
+        if build.data_version.checksum != self.data_version.checksum:
             return "The data file has changed"
-        if build.basis.reading != self.basis.reading:
+        if build.data_version.reading != self.data_version.reading:
             return "The way the data are read has changed"
-        if build.basis.outcome != self.basis.outcome:
+        if build.data_version.outcome != self.data_version.outcome:
             return "The outcome has changed"
         if build.card.origin == "built" and build.card.settings and not _same(build.card.settings, self.settings):
             return "The settings have changed"
@@ -119,12 +125,16 @@ class Study(Struct, frozen=True, kw_only=True):
 
     def chosen_among(self, build: Build) -> int:
         """How many cards were built or edited for this outcome column, and so could have been picked."""
-        rivals = [each for each in self.builds if each.card.outcome.column == build.card.outcome.column]
-        return max(1, sum(each.card.origin != "entered" and not each.card.recalibrated_on for each in rivals))
+        others = [each for each in self.builds if each.card.outcome.column == build.card.outcome.column]
+        return max(1, sum(each.card.origin != "entered" and not each.card.recalibrated_on for each in others))
 
     def entered_scores(self) -> tuple[Scorecard, ...]:
         """The existing scores that were entered for today's patients."""
-        return tuple(each.card for each in self.builds if each.card.origin == "entered" and each.basis == self.basis)
+        return tuple(
+            each.card
+            for each in self.builds
+            if each.card.origin == "entered" and each.data_version == self.data_version
+        )
 
     def find_data(self, folder: Path | None) -> Path | None:
         """The data file where it was, or else under its name in the study's own folder."""
@@ -138,7 +148,7 @@ class Study(Struct, frozen=True, kw_only=True):
 
 def load_study(path: str | Path) -> Study:
     """Open a study file."""
-    return read_document(path, Study, "study", STUDY_FORMAT)
+    return read_document(path, Study, "study", [study_to_format_2])
 
 
 def _same(first: Settings, second: Settings) -> bool:

@@ -79,7 +79,9 @@ class Workers:
         quiet = control.within(None, quiet=True)
         threads = ThreadPoolExecutor(self.size)
         try:
-            places = {threads.submit(self.run, task, *each, control=quiet): at for at, each in enumerate(arguments)}
+            places = {
+                threads.submit(self.run, task, *each, control=quiet): index for index, each in enumerate(arguments)
+            }
             for future in as_completed(places):
                 with contextlib.suppress(Stopped):
                     yield places[future], future.result()

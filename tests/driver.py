@@ -8,7 +8,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from scorecard_app.window.chart_view import drawing_jobs
+from scorecard_app.window.widgets.chart_view import drawing_jobs
 
 
 class Driver:

@@ -70,6 +70,6 @@ def full_study():
     """A card, its validation with subgroups and two existing scores, and an external test."""
     table, cohort, card = built(ward())
     plan = Plan(folds=4, repeats=2, subgroup_column="Sex", score_column="Recorded")
-    validation = validate(table, cohort, card, plan, rivals=[OLD_SCORE])
+    validation = validate(table, cohort, card, plan, comparators=[OLD_SCORE])
     external = validate_external(*built(ward(300, seed=1))[:2], card, source="north.xlsx")
     return with_evidence(with_evidence(card, validation), external), validation, external

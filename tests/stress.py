@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE
 from scorecard_app.cards.build import cohort_for, fit_card
-from scorecard_app.cards.methods import METHODS
-from scorecard_app.window.faults import fault_details
+from scorecard_app.methods.registry import METHODS
 from scorecard_app.window.main_window import MainWindow
+from scorecard_app.window.widgets.faults import fault_details
 from solvers.control import Control
 from tests.driver import Driver
 from tests.long_runs import descendants
@@ -98,7 +98,7 @@ class RestlessUser:
         for build in session.study.builds:
             assert build.card.risks.patients == len(self.files[session.sheet.path])
             if build.validation is not None:
-                assert build.validation.cohort.patients == build.card.risks.patients
+                assert build.validation.cohort.n_rows == build.card.risks.patients
                 assert build.card.validation.auc == build.validation.auc.value
         if session.study.build and session.study.outdated(session.study.build):
             assert "Out of date" in self.user.results.banner.text() or "build" in session.jobs.lanes

@@ -7,17 +7,17 @@ from msgspec.structs import replace
 
 from scorecard_app.cards.build import fit_card
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.cards.selection import fit_smooth
 from scorecard_app.cards.settings import Settings
+from scorecard_app.methods.selection import fit_smooth
 from scorecard_app.sheets.cohort import Cohort
 from solvers.bands.additive import expit
 from solvers.bands.ranking import expected_auc
 from solvers.control import Control
 
-MOST_ALTERNATIVES = 5
-MOST_LOSS = 0.03
+MAX_ALTERNATIVES = 5
+MAX_LOSS = 0.03
 """The most AUC that an alternative may be expected to give up."""
-_MOST_BUILDS = 20
+_MAX_BUILDS = 20
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ def alternatives(
     seen, found = {frozenset(card.columns)}, list[Alternative]()
     # The queue grows while it is read: a good alternative leads on to those that also lack one of its items.
     for done, without in enumerate(queue):
-        if control.over or done == _MOST_BUILDS + len(card.columns):
+        if control.over or done == _MAX_BUILDS + len(card.columns):
             break
-        if len(without) > 1 and len(found) >= MOST_ALTERNATIVES:
+        if len(without) > 1 and len(found) >= MAX_ALTERNATIVES:
             break
-        total = max(min(len(queue), 2 * MOST_ALTERNATIVES), done + 1)
+        total = max(min(len(queue), 2 * MAX_ALTERNATIVES), done + 1)
         control.report("Trying other items", done=done, total=total)
         changed = replace(
             settings,
@@ -61,13 +61,13 @@ def alternatives(
         share = control.remaining / (total - done + 1)
         other = fit_card(cohort, changed, control.within(share if math.isfinite(share) else None, quiet=True))[0]
         loss = own - expected_auc(other.total(cohort), risks)
-        if control.stopped or not other.items or loss > MOST_LOSS:
+        if control.stopped or not other.items or loss > MAX_LOSS:
             continue
         queue += [more for name in sorted(set(other.columns) - kept) if (more := without | {name}) not in queue]
         if frozenset(other.columns) not in seen:
             seen.add(frozenset(other.columns))
             found.append(Alternative(other, changed, _only_in(card, other), _only_in(other, card), loss))
-    return tuple(sorted(found, key=lambda each: round(each.loss, 9))[:MOST_ALTERNATIVES])
+    return tuple(sorted(found, key=lambda each: round(each.loss, 9))[:MAX_ALTERNATIVES])
 
 
 def _only_in(card: Scorecard, other: Scorecard) -> tuple[str, ...]:

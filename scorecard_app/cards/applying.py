@@ -9,16 +9,16 @@ import numpy as np
 from scorecard_app.cards.items import Item, add_up
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
+from scorecard_app.sheets.cells.spellings import name_key
+from scorecard_app.sheets.cells.units import conversion, unit_in_header
 from scorecard_app.sheets.cohort import Predictor
-from scorecard_app.sheets.column import Column
-from scorecard_app.sheets.columns import find_name, place_of
+from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.frame import find_name, place_of
+from scorecard_app.sheets.columns.suspects import likely_codes
 from scorecard_app.sheets.decisions import Mark
+from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.new_sheet import Found, read_new_column
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
-from scorecard_app.sheets.source import Source
-from scorecard_app.sheets.spellings import name_key
-from scorecard_app.sheets.suspects import likely_codes
-from scorecard_app.sheets.units import conversion, unit_in_header
 from scorecard_app.words import count, listing, number
 from solvers.arrays import Floats, Integers
 
@@ -105,7 +105,7 @@ def _refuse_absent(source: Source, columns: dict[str, str | None]) -> None:
     )
 
 
-def _findings(part: Item, name: str, found: Found, gaps: int) -> list[Note]:
+def _findings(part: Item, name: str, found: Found, missing: int) -> list[Note]:
     notes, values, unreadable = [], found.predictor.values, int(found.unreadable.sum())
     if name_key(name) != name_key(part.column):
         notes.append(Note(f"The card's “{part.column}” was taken from “{name}”.", name))
@@ -113,10 +113,10 @@ def _findings(part: Item, name: str, found: Found, gaps: int) -> list[Note]:
         fault = "a category that the card does not have" if part.categories else "no readable number"
         text = f"“{name}” has {count(unreadable, 'cell')} with {fault}, scored as not known."
         notes.append(Note(text, name, f"The file has {quote(found.examples)}.", asks=True))
-    if odd := gaps - int(np.isnan(values).sum()):
+    if odd := missing - int(np.isnan(values).sum()):
         text = f"“{name}” has {count(odd, 'number')} other than 0 for no and 1 for yes, scored as not known."
         notes.append(Note(text, name, asks=True))
-    if empty := gaps - odd - unreadable:
+    if empty := missing - odd - unreadable:
         text = f"“{name}” is not known for {count(empty, 'patient')}, and scored as {number(part.unknown)}."
         notes.append(Note(text, name, asks=empty == len(values) > 1))
     if found.converted:

@@ -9,14 +9,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
-from scorecard_app.cards.choices import check_choices
-from scorecard_app.cards.fit import Fit
 from scorecard_app.cards.items import possible_totals
-from scorecard_app.cards.methods import METHODS
 from scorecard_app.cards.risks import choose_threshold, fit_risks
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings, parse_levels
 from scorecard_app.errors import InputError
+from scorecard_app.methods.choices import check_choices
+from scorecard_app.methods.fit import Fit
+from scorecard_app.methods.registry import METHODS
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Outcome
 from solvers.arrays import Flags, Floats

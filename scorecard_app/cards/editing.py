@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scorecard_app.cards.build import NO_ITEMS, with_risks
 from scorecard_app.cards.items import Item, item_for, possible_totals
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.cards.settings import MOST_ITEMS
+from scorecard_app.cards.settings import MAX_ITEMS
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.words import number
@@ -20,7 +20,7 @@ from solvers.bands.rounding import roundest
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_ADVICE = 12
+MAX_ADVICE = 12
 _BEFORE = "Before editing: "
 _WORDING = ("items", "title", "population", "time_span", "advice")
 
@@ -85,7 +85,7 @@ class Editing:
         predictor = (
             next((each for each in self.cohort.predictors if each.name == new.column), None) if self.cohort else None
         )
-        if predictor is None or self.card.origin == "entered" or new == old or new.gaps_score:
+        if predictor is None or self.card.origin == "entered" or new == old or new.unknown_fitted:
             return new
         follows = new.unknown == old.unknown == typical_points(old, predictor)
         return replace(new, unknown=typical_points(new, predictor)) if follows else new
@@ -102,8 +102,8 @@ class Editing:
         names = [each.name for each in self.cohort.predictors] if self.table is None else self.table.columns
         return set(card.columns) <= set(map(str, names))
 
-    def _go(self, at: int) -> None:
-        self.card, self._at = self._finished(self._drafts[at]), at
+    def _go(self, index: int) -> None:
+        self.card, self._at = self._finished(self._drafts[index]), index
 
     def _finished(self, draft: Scorecard) -> Scorecard:
         seen = self._seen
@@ -174,8 +174,8 @@ def _check(draft: Scorecard, earlier: Scorecard, cohort: Cohort | None) -> None:
     starts = [each.total for each in draft.advice]
     if len(set(starts)) < len(starts):
         raise InputError("Two pieces of advice start at the same total. Give each its own.")
-    if len(starts) > MOST_ADVICE or len(draft.items) > MOST_ITEMS:
-        raise InputError(f"A card has room for {MOST_ITEMS} items and {MOST_ADVICE} pieces of advice.")
+    if len(starts) > MAX_ADVICE or len(draft.items) > MAX_ITEMS:
+        raise InputError(f"A card has room for {MAX_ITEMS} items and {MAX_ADVICE} pieces of advice.")
     if scoring_of(draft) == scoring_of(earlier):
         return
     if cohort is None:

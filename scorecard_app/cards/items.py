@@ -14,7 +14,7 @@ from solvers.arrays import Flags, Floats, Integers
 
 POINT_DECIMALS = 6
 """Points have at most this many decimals, so that rounding a sum to them makes it exact."""
-MOST_TOTALS = 20_000
+MAX_TOTALS = 20_000
 
 
 class Band(Struct, frozen=True):
@@ -36,7 +36,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     either: "tuple[Item, ...]" = ()
     unknown: float
     """The points for a value that is not known. In an `either` item each part has its own, and this is unused."""
-    gaps_score: bool = False
+    unknown_fitted: bool = False
     """Whether `unknown` was fitted to the patients with gaps, at the user's wish."""
     label: str = ""
     unit: str = ""
@@ -94,7 +94,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def missing_codes(self) -> list[float]:
         """The numbers, such as 999, that stand for not known."""
-        from scorecard_app.sheets.numbers import numbers_among
+        from scorecard_app.sheets.columns.numbers import numbers_among
 
         return numbers_among(self.reading.missing)
 
@@ -138,7 +138,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Each patient's place in `band_points`, or −1 where the value is not known."""
         values = predictor.values
         if self.categories:
-            place = {category: at for at, category in enumerate(self.categories)}
+            place = {category: index for index, category in enumerate(self.categories)}
             places = np.array([*(place.get(each, -1) for each in predictor.categories or ()), -1], dtype=np.intp)
             return places[np.where(np.isnan(values), -1, values).astype(np.intp)]
         positions = np.zeros(len(values), dtype=np.intp)
@@ -161,20 +161,20 @@ def add_up(items: Iterable[Item], read: Callable[[Item], Predictor], patients: i
     """Each patient's exact total, and the number of items that were not known."""
     totals, unknown = np.zeros(patients), np.zeros(patients, dtype=np.intp)
     for item in items:
-        points, gaps = item.score(read)
+        points, missing = item.score(read)
         totals += points
-        unknown += gaps
+        unknown += missing
     return np.round(totals, POINT_DECIMALS) + 0.0, unknown
 
 
 def possible_totals(items: Iterable[Item]) -> Floats:
-    """Every total that the items can give, in rising order. Past `MOST_TOTALS`, an even selection with both ends."""
+    """Every total that the items can give, in rising order. Past `MAX_TOTALS`, an even selection with both ends."""
     totals: Floats = np.zeros(1)
     for item in items:
         sums: Floats = np.add.outer(totals, list(item.possible_points()))
         totals = np.unique(np.round(sums, POINT_DECIMALS)) + 0.0
-        if len(totals) > MOST_TOTALS:
-            totals = totals[np.linspace(0, len(totals) - 1, MOST_TOTALS).astype(np.intp)]
+        if len(totals) > MAX_TOTALS:
+            totals = totals[np.linspace(0, len(totals) - 1, MAX_TOTALS).astype(np.intp)]
     return totals
 
 
@@ -202,7 +202,7 @@ def item_for(
         usual = (float(f"{low:.2g}"), float(f"{high:.2g}"))
     else:
         counts = np.bincount(known.astype(np.intp), minlength=len(scores))
-        categories = {name: scores[at] for at, name in enumerate(predictor.categories) if counts[at]}
+        categories = {name: scores[index] for index, name in enumerate(predictor.categories) if counts[index]}
         # Of equally common categories the riskier is the safer guess, and does not depend on their order.
         typical = max(zip(counts, scores, strict=True))[1]
     return Item(
@@ -211,7 +211,7 @@ def item_for(
         points=() if categories else scores,
         categories=categories,
         unknown=typical if unknown is None else _plain(unknown),
-        gaps_score=unknown is not None,
+        unknown_fitted=unknown is not None,
         unit=predictor.unit,
         yes_no=predictor.yes_no and edges == (1,),
         usual=usual,

@@ -10,10 +10,10 @@ from scorecard_app.cards.editing import check_limits
 from scorecard_app.cards.items import Item, item_for, possible_totals
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
+from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
+from scorecard_app.sheets.cells.units import conversion
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import COMPARISONS, Comparison
-from scorecard_app.sheets.spellings import key_of, yes_or_no
-from scorecard_app.sheets.units import conversion
 from scorecard_app.words import listing, number
 
 

@@ -40,8 +40,8 @@ class Assessment:
 def assess(card: Scorecard, choices: Choices) -> Assessment:
     """Score the chosen bands."""
     sums, unknown = np.zeros(3), 0
-    for at, item in enumerate(card.items):
-        chosen = [choices.get((at, place)) for place in range(len(item.parts))]
+    for index, item in enumerate(card.items):
+        chosen = [choices.get((index, place)) for place in range(len(item.parts))]
         sums += np.max([_points(part, band) for part, band in zip(item.parts, chosen, strict=True)], axis=0)
         unknown += None in chosen
     total, lowest, highest = (sums.round(POINT_DECIMALS) + 0.0).tolist()

@@ -10,7 +10,7 @@ from scorecard_app.words import number, percent, risk_percent
 from solvers.arrays import Flags, Floats, Integers
 from solvers.bands.additive import expit
 
-MOST_ROWS = 30
+MAX_ROWS = 30
 """The most rows that the printed table has room for."""
 _Z95 = 1.959963984540054
 _SLOPE_PRIOR = 3.0
@@ -181,8 +181,10 @@ def choose_threshold(risks: Risks, rule: Rule) -> Threshold | None:
         fitting = 1 + np.flatnonzero(youden >= youden.max(initial=0) - 1e-12)
     if not len(fitting):
         return None
-    at = fitting[0]
-    return Threshold(total=risks.rows[at].low, sensitivity=float(sensitivity[at]), specificity=float(specificity[at]))
+    index = fitting[0]
+    return Threshold(
+        total=risks.rows[index].low, sensitivity=float(sensitivity[index]), specificity=float(specificity[index])
+    )
 
 
 def _curve(scaled: Floats, patients: Floats, cases: Floats, parameters: float) -> tuple[Floats, Floats]:
@@ -256,7 +258,7 @@ def _row_starts(seen: Floats, patients: Floats, log_odds: Floats, boundary: floa
         beside_thin = allowed & (np.minimum(counts[1:], counts[:-1]) < fewest)
         if beside_thin.any():
             allowed = beside_thin
-        elif len(starts) <= MOST_ROWS:
+        elif len(starts) <= MAX_ROWS:
             break
         starts = np.delete(starts, 1 + np.argmin(np.where(allowed, loss, np.inf)))
     return starts

@@ -11,13 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scorecard_app.cards.items import Item, add_up
+from scorecard_app.cards.migration import card_to_format_2
 from scorecard_app.cards.risks import Risks, Rule, Share, Threshold
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.files import document_json, read_document, save_file
+from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.sheets.spellings import key_of, yes_or_no
 from scorecard_app.words import count, listing, percent
 from solvers.arrays import Floats, Integers
 from solvers.control import relative_gap
@@ -25,10 +26,10 @@ from solvers.control import relative_gap
 if TYPE_CHECKING:
     import pandas as pd
 
-CARD_FORMAT = 1
+CARD_FORMAT = 2
 
 
-class Search(Struct, frozen=True, kw_only=True):
+class SolverStatus(Struct, frozen=True, kw_only=True):
     """How the solver ended."""
 
     objective: float | None = None
@@ -90,7 +91,7 @@ class Scorecard(Struct, frozen=True, kw_only=True):
 
     origin: Literal["built", "edited", "entered"] = "built"
     settings: Settings | None = None
-    search: Search | None = None
+    search: SolverStatus | None = None
     validation: Evidence | None = None
     external: tuple[Evidence, ...] = ()
     cautions: tuple[str, ...] = ()
@@ -132,7 +133,7 @@ class Scorecard(Struct, frozen=True, kw_only=True):
             return lambda item: table.predictor(item.column)
         import pandas as pd
 
-        from scorecard_app.sheets.columns import find_name
+        from scorecard_app.sheets.columns.frame import find_name
 
         if not isinstance(table, pd.DataFrame):
             raise InputError(
@@ -181,7 +182,7 @@ class Scorecard(Struct, frozen=True, kw_only=True):
 
 def item_column(table: "pd.DataFrame", item: Item) -> Predictor:
     """The table's column for a one-column item, read by the card's own decisions."""
-    from scorecard_app.sheets.columns import place_of, read_predictor
+    from scorecard_app.sheets.columns.frame import place_of, read_predictor
 
     predictor = read_predictor(table, item.column, item.reading, tuple(item.categories) or None, item.unit)
     # A script gets only totals, and must still hear that 1 and 2 were no use to a card that expects No and Yes.
@@ -195,4 +196,4 @@ def item_column(table: "pd.DataFrame", item: Item) -> Predictor:
 
 def load_card(path: str | Path) -> Scorecard:
     """Open a card file."""
-    return read_document(path, Scorecard, "card", CARD_FORMAT)
+    return read_document(path, Scorecard, "card", [card_to_format_2])

@@ -9,14 +9,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scorecard_app.cards.items import POINT_DECIMALS, Item
-from scorecard_app.cards.methods import LEVEL_PRESETS, METHODS, NORMS, describe_levels
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
+from scorecard_app.methods.registry import LEVEL_PRESETS, METHODS, NORMS, describe_levels
 from scorecard_app.words import count, listing, number, percent
 
-MOST_LEVELS = 201
-MOST_ITEMS = 30
-MOST_CUTS = 8
+MAX_LEVELS = 201
+MAX_ITEMS = 30
+MAX_CUTS = 8
 _COLUMN_LISTS = ("exclude", "include", "require", "score_gaps")
 _COLUMN_MAPS = ("directions", "cuts", "orders")
 
@@ -164,10 +164,10 @@ def check_settings(settings: Settings) -> None:
     if settings.norm not in NORMS:
         raise InputError(f"There is no norm “{settings.norm}”. Choose {listing(NORMS, 'or')}.")
     _check_levels(settings.allowed_points)
-    if not 1 <= settings.max_items <= MOST_ITEMS:
-        raise InputError(f"A card has from 1 to {MOST_ITEMS} items, not {settings.max_items}.")
-    if not 1 <= settings.max_cuts <= MOST_CUTS:
-        raise InputError(f"An item has from 1 to {MOST_CUTS} cut-offs, not {settings.max_cuts}.")
+    if not 1 <= settings.max_items <= MAX_ITEMS:
+        raise InputError(f"A card has from 1 to {MAX_ITEMS} items, not {settings.max_items}.")
+    if not 1 <= settings.max_cuts <= MAX_CUTS:
+        raise InputError(f"An item has from 1 to {MAX_CUTS} cut-offs, not {settings.max_cuts}.")
     if settings.seed < 0:
         raise InputError(f"The seed must be zero or more, not {settings.seed}.")
     positive = {"time limit": settings.time_limit, "C": settings.cost, "cost of a missed event": settings.miss_cost}
@@ -218,8 +218,8 @@ def _check_levels(levels: tuple[float, ...]) -> None:
         raise InputError("The list of points (weight levels) is empty. Give at least two numbers, such as 0, 1, 2.")
     if len(levels) < 2:
         raise InputError("One weight level cannot tell patients apart. Give at least two points, such as 0, 1, 2.")
-    if len(levels) > MOST_LEVELS:
-        raise InputError(f"There are {len(levels):,} weight levels, and the limit is {MOST_LEVELS}.")
+    if len(levels) > MAX_LEVELS:
+        raise InputError(f"There are {len(levels):,} weight levels, and the limit is {MAX_LEVELS}.")
     for level in levels:
         if not abs(level) <= 1e6 or round(level, POINT_DECIMALS) != level:
             raise InputError(

@@ -46,10 +46,10 @@ def run(arguments: Namespace) -> None:
     from scorecard_app.cards.applying import score_sheet
     from scorecard_app.cards.scorecard import load_card
     from scorecard_app.files import save_file
-    from scorecard_app.reports.card_text import printable
+    from scorecard_app.reports.card.scored_sheet import scored_sheet
+    from scorecard_app.reports.card.text import printable
     from scorecard_app.reports.exports import export_card
-    from scorecard_app.reports.scored_sheet import scored_sheet
-    from scorecard_app.sheets.source import open_source
+    from scorecard_app.sheets.formats.source import open_source
 
     _check(arguments)
     card, reading, test = load_card(arguments.card), file_reading(arguments), None
@@ -117,8 +117,8 @@ def _pair(text: str, card: "Scorecard") -> tuple[str, str]:
 
 
 def _print_test(test: "ExternalTest", card: "Scorecard", *, saved: bool) -> None:
-    from scorecard_app.reports.accuracy_text import accuracy_text
-    from scorecard_app.reports.card_text import card_text
+    from scorecard_app.reports.accuracy.text import accuracy_text
+    from scorecard_app.reports.card.text import card_text
 
     print(f"\n{accuracy_text(test.card, test.validation)}")
     if card is test.recalibrated:

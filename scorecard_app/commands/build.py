@@ -41,22 +41,25 @@ def run(arguments: Namespace) -> None:
     from msgspec.structs import replace
 
     from scorecard_app.cards.build import fit_card, wanted_columns, with_population
-    from scorecard_app.cards.choices import check_choices
     from scorecard_app.cards.scorecard import load_card
     from scorecard_app.evaluation.evidence import with_evidence
     from scorecard_app.evaluation.validation import pool_pays, validate
     from scorecard_app.files import save_file
+    from scorecard_app.methods.choices import check_choices
     from scorecard_app.reports.exports import export_card
     from scorecard_app.workers import Workers
 
     path = _data_file(arguments)
     settings, plan = build_options.settings_of(arguments), build_options.plan_of(arguments)
-    rivals = [load_card(each) for each in arguments.compare_card]
+    comparators = [load_card(each) for each in arguments.compare_card]
     _check_targets(arguments, path)
     with terminal_progress() as control, ExitStack() as stack:
         sheet, cohort = reading_options.read_cohort(path, arguments, include=wanted_columns(settings), control=control)
         check_choices(cohort, settings)
-        notes = [*build_options.unused_options(settings), *_flattered(arguments.compare_card, rivals, sheet, cohort)]
+        notes = [
+            *build_options.unused_options(settings),
+            *_in_sample_warnings(arguments.compare_card, comparators, sheet, cohort),
+        ]
         started = time.monotonic()
         card = fit_card(cohort, settings, control)[0]
         seconds = time.monotonic() - started
@@ -66,7 +69,9 @@ def run(arguments: Namespace) -> None:
         if not arguments.no_validation:
             workers = stack.enter_context(Workers()) if pool_pays(cohort, card, plan, seconds) else None
             try:
-                validation = validate(sheet.table, cohort, card, plan, control=control, workers=workers, rivals=rivals)
+                validation = validate(
+                    sheet.table, cohort, card, plan, control=control, workers=workers, comparators=comparators
+                )
             except InputError as error:
                 raise InputError(f"{error} With --no-validation the card is built unchecked.") from None
             card = with_evidence(card, validation)
@@ -107,14 +112,16 @@ def _check_targets(arguments: Namespace, data: Path) -> None:
             raise InputError(f"{target} cannot be saved, as its folder does not exist. Make it, or choose another.")
 
 
-def _flattered(paths: list[str], rivals: "list[Scorecard]", sheet: "Sheet", cohort: "Cohort") -> list[str]:
+def _in_sample_warnings(
+    paths: list[str], comparators: "list[Scorecard]", sheet: "Sheet", cohort: "Cohort"
+) -> list[str]:
     """A note for each rival card that these patients shaped."""
     from scorecard_app.evaluation.overlap import shaped_by
 
     return [
         f"{path} was fitted to these same patients, so its figures are training ones and flatter it."
-        for path, rival in zip(paths, rivals, strict=True)
-        if shaped_by(rival, rival.total(sheet.table)[cohort.rows], cohort.events)
+        for path, comparator in zip(paths, comparators, strict=True)
+        if shaped_by(comparator, comparator.total(sheet.table)[cohort.rows], cohort.events)
     ]
 
 
@@ -125,8 +132,8 @@ def _print(card: "Scorecard", validation: "Validation | None", notes: list[str],
         figures = validation and validation_dict(validation)
         print(json.dumps({"card": card.to_dict(), "notes": notes, "validation": figures}, indent=2, allow_nan=False))
         return
-    from scorecard_app.reports.accuracy_text import accuracy_text
-    from scorecard_app.reports.card_text import card_text, printable
+    from scorecard_app.reports.accuracy.text import accuracy_text
+    from scorecard_app.reports.card.text import card_text, printable
 
     print(card_text(card))
     if validation is not None:

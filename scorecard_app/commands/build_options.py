@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from scorecard_app.cards.methods import METHODS, NORMS
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.plan import SCHEMES, Plan, check_plan
+from scorecard_app.methods.registry import METHODS, NORMS
 
 if TYPE_CHECKING:
     from scorecard_app.cards.settings import Settings

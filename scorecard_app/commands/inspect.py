@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from scorecard_app.commands import reading_options
 from scorecard_app.errors import InputError
-from scorecard_app.reports.table import Table
+from scorecard_app.reports.document.table import Table
 from scorecard_app.words import count
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _description(sheet: "Sheet", cohort: "Cohort | None") -> dict[str, Any]:
             "name": column.name,
             "kind": column.kind,
             "unit": column.unit,
-            "missing": summary.gaps,
+            "missing": summary.missing,
             "values": summary.spread,
             "left_out": (summary.guard if cohort is None else cohort.left_out.get(column.name)) or None,
         }
@@ -75,7 +75,7 @@ def _description(sheet: "Sheet", cohort: "Cohort | None") -> dict[str, Any]:
 
 
 def _text(found: dict[str, Any]) -> str:
-    from scorecard_app.reports.card_text import table_text
+    from scorecard_app.reports.card.text import table_text
 
     place = [found["file"], *([f"sheet “{found['sheet']}”"] if found["sheet"] else [])]
     place.append(f"header in row {found['header_row']}" if found["header_row"] else "no header")

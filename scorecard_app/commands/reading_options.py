@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
+from scorecard_app.sheets.cells.spellings import name_key, quantity, text_of
 from scorecard_app.sheets.decisions import Comparison, Filter, Kind, Mark, Outcome, Reading
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
-from scorecard_app.sheets.spellings import name_key, quantity, text_of
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.cohort import Cohort
@@ -101,8 +101,8 @@ def naming_options() -> Iterator[None]:
 
 def open_sheet(path: str | Path, arguments: Namespace, control: "Control | None" = None) -> "Sheet":
     """The sheet, read as the options say. Its questions may still be open."""
+    from scorecard_app.sheets.formats.source import open_source
     from scorecard_app.sheets.reading import type_sheet
-    from scorecard_app.sheets.source import open_source
 
     reading = file_reading(arguments)
     expected = [name for name in (arguments.outcome, arguments.follow_up) if name]

@@ -9,9 +9,9 @@ from scorecard_app.cards.risks import Rule, choose_threshold
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
 from scorecard_app.evaluation.results import Performance, Validation
-from scorecard_app.evaluation.thresholds import NOBODY, at_rule, portable_rule, risks_of
+from scorecard_app.evaluation.statistics.thresholds import NOBODY, at_rule, portable_rule, risks_of
 
-FEWEST_FOR_EXTERNAL = 100
+MIN_FOR_EXTERNAL = 100
 """The customary least number of patients, both with and without the event, for an external test."""
 
 
@@ -30,13 +30,13 @@ def size_warning(validation: Validation) -> str:
     cohort = validation.cohort
     if validation.sample_size is not None and validation.too_small:
         return (
-            f"The cohort is too small: it has {cohort.people:,} patients, and about "
+            f"The cohort is too small: it has {cohort.n_patients:,} patients, and about "
             f"{validation.sample_size.needed:,} are needed to choose reliably among these columns."
         )
-    fewest = min(cohort.events, cohort.patients - cohort.events)
-    if validation.kind == "external" and fewest < FEWEST_FOR_EXTERNAL:
+    fewest = min(cohort.events, cohort.n_rows - cohort.events)
+    if validation.kind == "external" and fewest < MIN_FOR_EXTERNAL:
         return (
-            f"This test is small: its smaller outcome group has {fewest:,} of the {FEWEST_FOR_EXTERNAL} patients "
+            f"This test is small: its smaller outcome group has {fewest:,} of the {MIN_FOR_EXTERNAL} patients "
             "that are usually asked for."
         )
     return ""
@@ -47,11 +47,11 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
     if validation.kind == "apparent":
         return card if card.origin == "built" else replace(card, validation=None)
     estimates = validation.card.estimates
-    chosen_here = validation.fitted_here and card.rule.kind != "total"
+    chosen_here = validation.risks_in_sample and card.rule.kind != "total"
     at_threshold = card.threshold is not None and not chosen_here
     evidence = Evidence(
         source=validation.source,
-        patients=validation.cohort.patients,
+        patients=validation.cohort.n_rows,
         events=validation.cohort.events,
         auc=validation.auc.value,
         lower=validation.auc.lower,
@@ -73,7 +73,9 @@ def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scor
     The card's other external tests lose their sensitivity and specificity, until they too are passed through here.
     """
     check_settings(Settings(rule=rule))
-    threshold = choose_threshold(card.risks or risks_of(validation.card.ladders[-1], validation.prevalence), rule)
+    threshold = choose_threshold(
+        card.risks or risks_of(validation.card.threshold_tables[-1], validation.prevalence), rule
+    )
     if threshold != card.threshold:
         stale = {"sensitivity": None, "specificity": None}
         card = replace(
@@ -98,7 +100,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "prevalence": validation.prevalence,
         "guessing_accuracy": max(validation.prevalence, 1 - validation.prevalence),
         "rule": msgspec.to_builtins(validation.rule),
-        "chosen": validation.chosen,
+        "chosen": validation.selection_frequency,
         "sample_size": size and {**msgspec.to_builtins(size), "needed": size.needed, "too_small": validation.too_small},
         "subgroups": {
             breakdown.column: {
@@ -108,7 +110,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
             }
             for breakdown in validation.breakdowns
         },
-        **msgspec.to_builtins(validation.effort),
+        **msgspec.to_builtins(validation.resample_stats),
     }
 
 

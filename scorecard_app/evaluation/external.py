@@ -18,16 +18,16 @@ from scorecard_app.evaluation.evidence import with_evidence
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.evaluation.validation import validate_external
 from scorecard_app.sheets.cohort import Cohort
-from scorecard_app.sheets.columns import place_of
+from scorecard_app.sheets.cohorts.events import outcome_labels, resolve_outcome
+from scorecard_app.sheets.columns.frame import place_of
+from scorecard_app.sheets.columns.kinds import read_column
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Outcome
-from scorecard_app.sheets.kinds import read_column
+from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.new_sheet import patients_in, read_new_events
-from scorecard_app.sheets.outcomes import outcome_labels, resolve_outcome
-from scorecard_app.sheets.source import Source
 from scorecard_app.words import count
 from solvers.control import Control
 
-FEWEST_TO_RECALIBRATE = 10
+MIN_TO_RECALIBRATE = 10
 """Of patients with the event, and without it. With fewer, new risks would be worse than the old."""
 
 
@@ -85,8 +85,8 @@ def examine_sheet(
             "A card holds no patients, so a partial overlap can go unnoticed."
         )
     tested = with_evidence(card, validation)
-    if min(events.sum(), (~events).sum()) < FEWEST_TO_RECALIBRATE:
-        reason = f"New risks need at least {FEWEST_TO_RECALIBRATE} patients with the event, and as many without it."
+    if min(events.sum(), (~events).sum()) < MIN_TO_RECALIBRATE:
+        reason = f"New risks need at least {MIN_TO_RECALIBRATE} patients with the event, and as many without it."
         return ExternalTest(validation, tested, None, reason, tuple(notes))
     # The advice and the earlier tests are tied to the threshold's total, so that stays where it is.
     held = replace(tested, rule=Rule("total", card.threshold.total)) if card.threshold else tested

@@ -6,17 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.cards.build import card_from
-from scorecard_app.cards.design import design_for
-from scorecard_app.cards.diagnostics import Sides, sides_of
-from scorecard_app.cards.methods import NORMS
-from scorecard_app.cards.plane import fit_design
-from scorecard_app.cards.plane_diagnostics import ON_PLANE
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resampling import Resampling, resampling_for
-from scorecard_app.evaluation.tasks import run_all, time_budget
-from scorecard_app.evaluation.trials import Slot, plain_auc
+from scorecard_app.evaluation.resamples.folds import TimeShare, plain_auc
+from scorecard_app.evaluation.resamples.parallel import run_all, time_budget
+from scorecard_app.evaluation.resamples.resampling import Resampling, resampling_for
+from scorecard_app.methods.registry import NORMS
+from scorecard_app.methods.separating.design import design_for
+from scorecard_app.methods.separating.diagnostics import Sides, sides_of
+from scorecard_app.methods.separating.plane import fit_design
+from scorecard_app.methods.separating.plane_diagnostics import ON_PLANE
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.workers import Workers
 from solvers.control import Control
@@ -68,41 +68,43 @@ def compare_norms(
 
     Every step of the build is repeated in each fold. A cohort with fewer than ten in an outcome group gets fewer folds.
     """
-    rivals = tuple(
+    variants = tuple(
         replace(settings, method="plane", norm=norm, engine=settings.engine if norm == "linf" else "auto")
         for norm in NORMS
     )
-    check_settings(rivals[0])
+    check_settings(variants[0])
     plan = Plan(folds=FOLDS, repeats=1)
     resampling = resampling_for(cohort, plan, settings.seed, exact=True)
     # The whole cohort goes last, where it inherits the time that the folds did not need.
-    orders = [(cohort, rivals, resampling, fold) for fold in (*range(len(resampling)), None)]
-    budget = time_budget(plan, rivals[0], len(orders) * len(rivals))
+    orders = [(cohort, variants, resampling, fold) for fold in (*range(len(resampling)), None)]
+    budget = time_budget(plan, variants[0], len(orders) * len(variants))
     *folds, whole = run_all(
         _try_norms, orders, "Comparing the norms", budget, control=control or Control(), workers=workers
     )
-    results = tuple(_summed(each, whole[at], [fold[at] for fold in folds if fold]) for at, each in enumerate(rivals))
+    results = tuple(
+        _summed(each, whole[index], [fold[index] for fold in folds if fold]) for index, each in enumerate(variants)
+    )
     rate = float(cohort.events.mean())
     return NormComparison(results, len(resampling), max(rate, 1 - rate))
 
 
 def _try_norms(
     cohort: Cohort,
-    rivals: tuple[Settings, ...],
+    variants: tuple[Settings, ...],
     resampling: Resampling,
     fold: int | None,
-    slot: Slot,
+    time_share: TimeShare,
     *,
     control: Control,
 ) -> list[_Tested]:
-    control = control.within(slot.seconds, quiet=True)
+    control = control.within(time_share.seconds, quiet=True)
     train, test = (cohort, cohort) if fold is None else map(cohort.take, resampling.split(fold))
     if train.events.all() or not train.events.any():
         return []
-    design = design_for(train, rivals[0], control)
+    design = design_for(train, variants[0], control)
     tested = []
-    for at, settings in enumerate(rivals):
-        fit = fit_design(design, settings, control.within(control.remaining / (len(rivals) - at)))
+    for index, settings in enumerate(variants):
+        fit = fit_design(design, settings, control.within(control.remaining / (len(variants) - index)))
         card, distances = card_from(fit, train, settings), fit.continuous(control).score(test)
         aucs = None
         if test.events.any() and not test.events.all():

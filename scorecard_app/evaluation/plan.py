@@ -13,8 +13,8 @@ SCHEMES: dict[Scheme, str] = {
     "bootstrap": "Bootstrap correction for optimism",
     "groups": "Leave out one site or period at a time",
 }
-MOST_FOLDS = 20
-MOST_REPEATS = 50
+MAX_FOLDS = 20
+MAX_REPEATS = 50
 BOOTSTRAP_SAMPLES = (20, 1000)
 
 
@@ -40,9 +40,9 @@ def check_plan(plan: Plan) -> None:
         raise InputError(f"There is no validation “{plan.scheme}”. Choose one of: {', '.join(SCHEMES)}.")
     if plan.scheme == "groups" and plan.group_column is None:
         raise InputError("To leave out one site or period at a time, choose the column that holds it.")
-    if plan.folds is not None and not 2 <= plan.folds <= MOST_FOLDS:
-        raise InputError(f"Cross-validation has from 2 to {MOST_FOLDS} folds, not {plan.folds}.")
-    fewest, most = BOOTSTRAP_SAMPLES if plan.scheme == "bootstrap" else (1, MOST_REPEATS)
+    if plan.folds is not None and not 2 <= plan.folds <= MAX_FOLDS:
+        raise InputError(f"Cross-validation has from 2 to {MAX_FOLDS} folds, not {plan.folds}.")
+    fewest, most = BOOTSTRAP_SAMPLES if plan.scheme == "bootstrap" else (1, MAX_REPEATS)
     if plan.repeats is not None and not fewest <= plan.repeats <= most:
         raise InputError(f"This validation can be repeated from {fewest} to {most:,} times, not {plan.repeats:,}.")
     if plan.time_budget is not None and not 0 < plan.time_budget < math.inf:

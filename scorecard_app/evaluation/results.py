@@ -28,7 +28,7 @@ Estimates = dict[str, Estimate]
 balanced_accuracy, ppv, npv and flagged. One that these patients cannot give is absent."""
 
 
-class Ladder(Struct, frozen=True, array_like=True):
+class ThresholdTable(Struct, frozen=True, array_like=True):
     """One model's possible thresholds in one resample: rows of rising score, with the training patients of each."""
 
     lows: Numbers
@@ -38,7 +38,7 @@ class Ladder(Struct, frozen=True, array_like=True):
 
 
 class CrossCount(Struct, frozen=True, array_like=True):
-    """One resample's test patients, counted by a class (a ladder's row, or a subgroup), the card's row and outcome.
+    """One resample's test patients, counted by a class (a model's row, or a subgroup), the card's row and outcome.
 
     Only the cells that hold patients are listed, each as (class × the card's rows + the card's row) × 2 + event.
     """
@@ -81,9 +81,9 @@ class Performance(Struct, frozen=True, kw_only=True):
     calibration: tuple[CalibrationPoint, ...] = ()
     net_benefit: Numbers = ()
     equation: Equation | None = None
-    ladders: tuple[Ladder, ...] = ()
-    tested: tuple[CrossCount, ...] = ()
-    """With `ladders`, one for each resample and a last one for all the patients."""
+    threshold_tables: tuple[ThresholdTable, ...] = ()
+    test_counts: tuple[CrossCount, ...] = ()
+    """With `threshold_tables`, one for each resample and a last one for all the patients."""
     training_weight: float = 0.0
     """The weight of that last one in the estimates: 0 in cross-validation, 1 for a fixed card."""
     held_total: float | None = None
@@ -116,7 +116,7 @@ class Breakdown(Struct, frozen=True):
 
     column: str
     groups: tuple[Subgroup, ...]
-    tested: tuple[CrossCount, ...]
+    test_counts: tuple[CrossCount, ...]
 
 
 class SampleSize(Struct, frozen=True, kw_only=True):
@@ -141,16 +141,16 @@ class ColumnSummary(Struct, frozen=True, kw_only=True):
 
     name: str
     unit: str = ""
-    gaps: tuple[int, int]
+    missing: tuple[int, int]
     quartiles: tuple[Numbers, Numbers] | None = None
     categories: tuple[tuple[str, int, int], ...] = ()
 
 
 class CohortSummary(Struct, frozen=True, kw_only=True):
-    """Who the patients were. Where some have several rows, `patients` counts rows and `people` does not."""
+    """Who the patients were. Some may have several rows."""
 
-    patients: int
-    people: int
+    n_rows: int
+    n_patients: int
     events: int
     flow: tuple[tuple[str, int], ...] = ()
     left_out: dict[str, str] = {}
@@ -159,7 +159,7 @@ class CohortSummary(Struct, frozen=True, kw_only=True):
     """Patients for whom an item of the card was not known."""
 
 
-class Effort(Struct, frozen=True, kw_only=True):
+class ResampleStats(Struct, frozen=True, kw_only=True):
     """How the resamples' builds went."""
 
     resamples: int = 0
@@ -185,9 +185,9 @@ class Validation(Struct, frozen=True, kw_only=True):
     """With the folds and repeats that were used."""
     cohort: CohortSummary
     prevalence: float
-    corrected: bool = False
+    prevalence_adjusted: bool = False
     """Whether `prevalence` is the user's, and the figures are weighted to it."""
-    fitted_here: bool = False
+    risks_in_sample: bool = False
     """Whether a fixed card's risks come from these same patients, even if its points do not."""
     models: tuple[Performance, ...]
     """The card comes first."""
@@ -198,12 +198,12 @@ class Validation(Struct, frozen=True, kw_only=True):
     """The risks at which net benefit is given."""
     totals: tuple[tuple[float, float, int, int], ...] = ()
     """The finished card's totals, from and to, with the patients without and with the event."""
-    chosen: dict[str, float] = {}
+    selection_frequency: dict[str, float] = {}
     """The share of the resamples in which each column was an item."""
     breakdowns: tuple[Breakdown, ...] = ()
     sample_size: SampleSize | None = None
     harrell_auc: float | None = None
-    effort: Effort = Effort()
+    resample_stats: ResampleStats = ResampleStats()
     seed: int = 0
     versions: dict[str, str] = {}
 
@@ -219,7 +219,7 @@ class Validation(Struct, frozen=True, kw_only=True):
     @property
     def stated_prevalence(self) -> float | None:
         """The true event rate of a case-control sample."""
-        return self.prevalence if self.corrected else None
+        return self.prevalence if self.prevalence_adjusted else None
 
     @property
     def useful(self) -> bool:
@@ -236,14 +236,14 @@ class Validation(Struct, frozen=True, kw_only=True):
     @property
     def too_small(self) -> bool:
         """Whether there were fewer patients than Riley's criteria ask for."""
-        return self.sample_size is not None and self.cohort.people < self.sample_size.needed
+        return self.sample_size is not None and self.cohort.n_patients < self.sample_size.needed
 
     def model(self, role: Role) -> Performance | None:
         """The first model in that role."""
         return next((model for model in self.models if model.role == role), None)
 
 
-class ItemPoint(Struct, frozen=True):
+class SizePoint(Struct, frozen=True):
     """The card that a limit on the number of items gives. It may use fewer."""
 
     max_items: int
@@ -252,12 +252,12 @@ class ItemPoint(Struct, frozen=True):
     columns: tuple[str, ...]
 
 
-class ItemCurve(Struct, frozen=True):
+class SizePath(Struct, frozen=True):
     """Every point was validated on the same resamples."""
 
     source: str
-    points: tuple[ItemPoint, ...]
+    points: tuple[SizePoint, ...]
 
-    def nearest(self, items: float) -> ItemPoint:
+    def nearest(self, items: float) -> SizePoint:
         """The point that a click at that place on the axis picks."""
         return min(self.points, key=lambda point: abs(point.max_items - items))

@@ -12,29 +12,36 @@ from msgspec.structs import replace
 from scorecard_app import __version__
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
-from scorecard_app.evaluation import metrics
-from scorecard_app.evaluation.baseline import summarise_cohort
-from scorecard_app.evaluation.groups import Groups
-from scorecard_app.evaluation.metrics import Measure, Predictions
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resampling import Resampling, training_weight
+from scorecard_app.evaluation.resamples.folds import Comparator, FoldResult
+from scorecard_app.evaluation.resamples.grouping import Grouping
+from scorecard_app.evaluation.resamples.resampling import Resampling, training_weight
 from scorecard_app.evaluation.results import (
     Breakdown,
     CrossCount,
-    Effort,
     Kind,
     Performance,
+    ResampleStats,
     Role,
     Subgroup,
     Validation,
 )
-from scorecard_app.evaluation.sample_size import candidate_parameters, r_squared_from_auc, riley_sample_size
-from scorecard_app.evaluation.thresholds import NOBODY, at_rule, cross_count, portable_rule, rows_of, threshold_rows
-from scorecard_app.evaluation.trials import Rival, Trial
+from scorecard_app.evaluation.statistics import metrics
+from scorecard_app.evaluation.statistics.baseline import summarise_cohort
+from scorecard_app.evaluation.statistics.metrics import Measure, Predictions
+from scorecard_app.evaluation.statistics.sample_size import candidate_parameters, r_squared_from_auc, riley_sample_size
+from scorecard_app.evaluation.statistics.thresholds import (
+    NOBODY,
+    at_rule,
+    cross_count,
+    portable_rule,
+    rows_of,
+    threshold_rows,
+)
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Flags, Floats, Integers
 
-_MOST_BARS = 40
+_MAX_BARS = 40
 _BUILT: tuple[tuple[Role, str], ...] = (
     ("card", "Card"),
     ("continuous", "Unrestricted weights"),
@@ -43,14 +50,14 @@ _BUILT: tuple[tuple[Role, str], ...] = (
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class ValidationData:
     """What a card is tested on, and beside. Without `resampling` the card is a fixed one."""
 
     events: Flags
-    people: Integers
+    patient_ids: Integers
     prevalence: float | None
-    rivals: tuple[Rival, ...] = ()
-    groups: tuple[Groups, ...] = ()
+    comparators: tuple[Comparator, ...] = ()
+    groups: tuple[Grouping, ...] = ()
     resampling: Resampling | None = None
 
     @property
@@ -60,58 +67,58 @@ class Setting:
 
     def effective(self, members: Flags) -> tuple[float, float]:
         """What these rows, with and without the event, are worth if rows of one patient say the same."""
-        cases, others = (np.bincount(self.people[members & group]) for group in (self.events, ~self.events))
+        cases, others = (np.bincount(self.patient_ids[members & group]) for group in (self.events, ~self.events))
         return float(cases.sum() ** 2 / max(cases @ cases, 1)), float(others.sum() ** 2 / max(others @ others, 1))
 
-    def widening(self, ranks: Floats) -> float:
-        return 1.0 if self.resampling is None else self.resampling.widening(ranks)
+    def variance_inflation(self, ranks: Floats) -> float:
+        return 1.0 if self.resampling is None else self.resampling.variance_inflation(ranks)
 
 
-def stack(setting: Setting, trials: Sequence[Trial], at: int, weight: float) -> Predictions:
+def stack(data: ValidationData, fold_results: Sequence[FoldResult], index: int, weight: float) -> Predictions:
     """One model's predictions. The last trial, on all the patients, gets that weight, and the others share the rest."""
-    held_out = sum(len(trial.test) for trial in trials[:-1]) / len(setting.events)
-    shares = [(1 - weight) / (held_out or 1)] * (len(trials) - 1) + [weight]
-    used = [trial for trial, share in zip(trials, shares, strict=True) if share]
-    sizes = [len(trial.test) for trial in used]
-    rows = np.concatenate([trial.test for trial in used])
-    events = setting.events[rows]
+    held_out = sum(len(fold_result.test) for fold_result in fold_results[:-1]) / len(data.events)
+    shares = [(1 - weight) / (held_out or 1)] * (len(fold_results) - 1) + [weight]
+    used = [fold_result for fold_result, share in zip(fold_results, shares, strict=True) if share]
+    sizes = [len(fold_result.test) for fold_result in used]
+    rows = np.concatenate([fold_result.test for fold_result in used])
+    events = data.events[rows]
     weights = np.repeat([share for share in shares if share], sizes)
-    if setting.prevalence is not None:
+    if data.prevalence is not None:
         rate = np.average(events, weights=weights)
-        weights = weights * np.where(events, setting.prevalence / rate, (1 - setting.prevalence) / (1 - rate))
-    risks = [each for trial in used if (each := trial.models[at].risks) is not None]
+        weights = weights * np.where(events, data.prevalence / rate, (1 - data.prevalence) / (1 - rate))
+    risks = [each for fold_result in used if (each := fold_result.models[index].risks) is not None]
     return Predictions(
         rows,
-        setting.people[rows],
+        data.patient_ids[rows],
         np.repeat(np.arange(len(used)), sizes),
         events,
-        np.concatenate([trial.models[at].scores for trial in used]),
+        np.concatenate([fold_result.models[index].scores for fold_result in used]),
         np.concatenate(risks) if risks else None,
         weights,
-        int(setting.people.max()) + 1,
-        stratified=setting.prevalence is not None,
+        int(data.patient_ids.max()) + 1,
+        stratified=data.prevalence is not None,
     )
 
 
-def weight_of_training(setting: Setting, trials: Sequence[Trial], at: int) -> float:
+def weight_of_training(data: ValidationData, fold_results: Sequence[FoldResult], index: int) -> float:
     """How much the figures on all the patients count in one model's estimates."""
-    if setting.resampling is None:
+    if data.resampling is None:
         return 1.0
-    if setting.resampling.plan.scheme != "bootstrap":
+    if data.resampling.plan.scheme != "bootstrap":
         return 0.0
-    known = ~np.isnan(trials[-1].models[at].scores)
-    training, held_out = (metrics.auc(stack(setting, trials, at, weight).among(known)) for weight in (1, 0))
+    known = ~np.isnan(fold_results[-1].models[index].scores)
+    training, held_out = (metrics.auc(stack(data, fold_results, index, weight).among(known)) for weight in (1, 0))
     return training_weight(training.value, held_out.value) if training and held_out else 0.0
 
 
-def ranks_of(trials: Sequence[Trial], at: int) -> Floats:
+def ranks_of(fold_results: Sequence[FoldResult], index: int) -> Floats:
     """One model's probe ranks, a row for each resample."""
-    return np.array([trial.models[at].ranks for trial in trials[:-1] or trials])
+    return np.array([fold_result.models[index].ranks for fold_result in fold_results[:-1] or fold_results])
 
 
 def summarise(
-    setting: Setting,
-    trials: Sequence[Trial],
+    data: ValidationData,
+    fold_results: Sequence[FoldResult],
     cohort: Cohort,
     card: Scorecard,
     *,
@@ -122,36 +129,41 @@ def summarise(
     incomplete: int,
 ) -> Validation:
     """Everything that resampled and fixed cards have in common. The last trial is on all the patients."""
-    top = min(0.95, max(1 - (1 - setting.rate) ** 4, setting.rate))
+    top = min(0.95, max(1 - (1 - data.rate) ** 4, data.rate))
     grid = np.linspace(top / 100, top, 100).round(8)
-    named = [*(_BUILT if setting.resampling else _BUILT[:1]), *(("existing", rival.name) for rival in setting.rivals)]
-    weights = [weight_of_training(setting, trials, at) for at in range(len(named))]
-    own = stack(setting, trials, 0, weights[0])
+    named = [
+        *(_BUILT if data.resampling else _BUILT[:1]),
+        *(("existing", comparator.name) for comparator in data.comparators),
+    ]
+    weights = [weight_of_training(data, fold_results, index) for index in range(len(named))]
+    own = stack(data, fold_results, 0, weights[0])
     own_measures = metrics.measures(own)
     if "auc" not in own_measures:
         raise InputError("No test group had patients both with and without the event. Choose another validation.")
-    card_rows = [rows_of(trial.models[0].ladder, trial.models[0].scores) for trial in trials]
-    held = [None] * (len(named) - len(setting.rivals)) + [rival.held_total for rival in setting.rivals]
+    card_rows = [
+        rows_of(fold_result.models[0].threshold_table, fold_result.models[0].scores) for fold_result in fold_results
+    ]
+    held = [None] * (len(named) - len(data.comparators)) + [comparator.held_total for comparator in data.comparators]
     models = tuple(
         replace(
-            _performance(setting, trials, at, weights[at], own, own_measures, card_rows, grid),
+            _performance(data, fold_results, index, weights[index], own, own_measures, card_rows, grid),
             role=role,
             name=name,
-            held_total=held[at],
+            held_total=held[index],
         )
-        for at, (role, name) in enumerate(named)
+        for index, (role, name) in enumerate(named)
     )
     validation = Validation(
         kind=kind,
         source=source,
         plan=plan,
-        cohort=summarise_cohort(cohort, int(setting.people.max()) + 1, incomplete),
-        prevalence=setting.rate,
-        corrected=setting.prevalence is not None,
+        cohort=summarise_cohort(cohort, int(data.patient_ids.max()) + 1, incomplete),
+        prevalence=data.rate,
+        prevalence_adjusted=data.prevalence is not None,
         models=models,
         risk_grid=tuple(grid.tolist()),
-        totals=_totals(trials[-1].models[0].scores, setting.events),
-        breakdowns=tuple(_breakdown(setting, trials, groups, own, card_rows) for groups in setting.groups),
+        totals=_totals(fold_results[-1].models[0].scores, data.events),
+        breakdowns=tuple(_breakdown(data, fold_results, groups, own, card_rows) for groups in data.groups),
         seed=card.settings.seed if card.settings else 0,
         versions=_versions(card),
     )
@@ -160,40 +172,46 @@ def summarise(
 
 
 def summarise_resamples(
-    setting: Setting, trials: Sequence[Trial], cohort: Cohort, card: Scorecard, budget: float | None, *, control: object
+    data: ValidationData,
+    fold_results: Sequence[FoldResult],
+    cohort: Cohort,
+    card: Scorecard,
+    budget: float | None,
+    *,
+    control: object,
 ) -> Validation:
     """The validation of a built card. It takes `control` only to be a task for the workers."""
-    assert setting.resampling is not None
+    assert data.resampling is not None
     assert card.settings is not None
-    resampled, plan = trials[:-1], setting.resampling.plan
-    failures = [trial.failure for trial in resampled if trial.failure]
+    resampled, plan = fold_results[:-1], data.resampling.plan
+    failures = [fold_result.failure for fold_result in resampled if fold_result.failure]
     if 2 * len(failures) > len(resampled):
         raise InputError(f"The card could not be rebuilt in most of the resamples. {failures[0]}")
     validation = summarise(
-        setting,
-        trials,
+        data,
+        fold_results,
         cohort,
         card,
         kind="resampled",
-        source=setting.resampling.describe(),
+        source=data.resampling.describe(),
         plan=plan,
         acts_at=card.threshold.total if card.threshold else None,
         incomplete=int(np.count_nonzero(card.score(cohort)[1])),
     )
-    rate = float(setting.events.mean())
+    rate = float(data.events.mean())
     r_squared = r_squared_from_auc(validation.auc.value, rate) if validation.useful else None
     chosen = Counter(dict.fromkeys(card.columns, 0))
-    chosen.update(column for trial in resampled for column in trial.columns)
-    optimism = float(np.mean([trial.optimism for trial in resampled if not trial.failure]))
+    chosen.update(column for fold_result in resampled for column in fold_result.columns)
+    optimism = float(np.mean([fold_result.optimism for fold_result in resampled if not fold_result.failure]))
     return replace(
         validation,
-        chosen={column: times / len(resampled) for column, times in chosen.most_common()},
+        selection_frequency={column: times / len(resampled) for column, times in chosen.most_common()},
         sample_size=riley_sample_size(rate, candidate_parameters(cohort, card.settings), r_squared),
         harrell_auc=validation.card.training["auc"] - optimism if plan.scheme == "bootstrap" else None,
-        effort=Effort(
+        resample_stats=ResampleStats(
             resamples=len(resampled),
-            proven=sum(bool(trial.search.proven) for trial in resampled),
-            cut_short=sum(bool(trial.search.cut_short) for trial in resampled),
+            proven=sum(bool(fold_result.search.proven) for fold_result in resampled),
+            cut_short=sum(bool(fold_result.search.cut_short) for fold_result in resampled),
             failed=len(failures),
             time_budget=budget,
         ),
@@ -201,96 +219,116 @@ def summarise_resamples(
 
 
 def _performance(
-    setting: Setting,
-    trials: Sequence[Trial],
-    at: int,
+    data: ValidationData,
+    fold_results: Sequence[FoldResult],
+    index: int,
     weight: float,
     card: Predictions,
     card_measures: dict[str, Measure],
     card_rows: Sequence[Integers],
     grid: Floats,
 ) -> Performance:
-    known = ~np.isnan(trials[-1].models[at].scores)
+    known = ~np.isnan(fold_results[-1].models[index].scores)
     whole = bool(known.all())
 
     def predicted(weight: float) -> Predictions:
-        predictions = stack(setting, trials, at, weight)
+        predictions = stack(data, fold_results, index, weight)
         return predictions if whole else predictions.among(known)
 
-    predictions = predicted(weight) if at else card
-    found = metrics.measures(predictions) if at else card_measures
+    predictions = predicted(weight) if index else card
+    found = metrics.measures(predictions) if index else card_measures
     beside = card_measures if whole else metrics.measures(card.among(known))
-    effective = setting.effective(known)
-    ranks = ranks_of(trials, at)
-    widening, paired_widening = setting.widening(ranks), setting.widening(ranks - ranks_of(trials, 0))
-    training = metrics.measures(predicted(1)) if setting.resampling else {}
-    classes = [rows_of(trial.models[at].ladder, trial.models[at].scores) for trial in trials] if at else card_rows
+    effective = data.effective(known)
+    ranks = ranks_of(fold_results, index)
+    variance_inflation, paired_inflation = (
+        data.variance_inflation(ranks),
+        data.variance_inflation(ranks - ranks_of(fold_results, 0)),
+    )
+    training = metrics.measures(predicted(1)) if data.resampling else {}
+    classes = (
+        [
+            rows_of(fold_result.models[index].threshold_table, fold_result.models[index].scores)
+            for fold_result in fold_results
+        ]
+        if index
+        else card_rows
+    )
     return Performance(
         role="card",
         name="",
         patients=int(known.sum()),
-        events=int(setting.events[known].sum()),
+        events=int(data.events[known].sum()),
         effective=effective,
-        estimates={name: metrics.estimate(name, each, widening, min(effective)) for name, each in found.items()},
+        estimates={
+            name: metrics.estimate(name, each, variance_inflation, min(effective)) for name, each in found.items()
+        },
         training={name: each.value for name, each in training.items()},
         differences={
-            name: metrics.difference(each, beside[name], paired_widening)
+            name: metrics.difference(each, beside[name], paired_inflation)
             for name, each in found.items()
-            if at and name in beside
+            if index and name in beside
         },
         roc=metrics.roc_curve(predictions),
         calibration=metrics.calibration_points(predictions, int(np.clip(min(effective) // 8, 3, 10))),
         net_benefit=metrics.net_benefit(predictions, grid),
-        equation=trials[-1].models[at].equation,
-        ladders=tuple(trial.models[at].ladder for trial in trials),
-        tested=_cross_counts(setting, trials, classes, card_rows, known),
+        equation=fold_results[-1].models[index].equation,
+        threshold_tables=tuple(fold_result.models[index].threshold_table for fold_result in fold_results),
+        test_counts=_cross_counts(data, fold_results, classes, card_rows, known),
         training_weight=weight,
     )
 
 
 def _cross_counts(
-    setting: Setting, trials: Sequence[Trial], classes: Sequence[Integers], card_rows: Sequence[Integers], known: Flags
+    data: ValidationData,
+    fold_results: Sequence[FoldResult],
+    classes: Sequence[Integers],
+    card_rows: Sequence[Integers],
+    known: Flags,
 ) -> tuple[CrossCount, ...]:
     counts = []
-    for trial, own, rows in zip(trials, classes, card_rows, strict=True):
-        keep = known[trial.test]
-        width = len(trial.models[0].ladder.lows)
-        counts.append(cross_count(own[keep], rows[keep], width, setting.events[trial.test][keep]))
+    for fold_result, own, rows in zip(fold_results, classes, card_rows, strict=True):
+        keep = known[fold_result.test]
+        width = len(fold_result.models[0].threshold_table.lows)
+        counts.append(cross_count(own[keep], rows[keep], width, data.events[fold_result.test][keep]))
     return tuple(counts)
 
 
 def _breakdown(
-    setting: Setting, trials: Sequence[Trial], groups: Groups, card: Predictions, card_rows: Sequence[Integers]
+    data: ValidationData,
+    fold_results: Sequence[FoldResult],
+    groups: Grouping,
+    card: Predictions,
+    card_rows: Sequence[Integers],
 ) -> Breakdown:
-    widening = setting.widening(ranks_of(trials, 0))
+    variance_inflation = data.variance_inflation(ranks_of(fold_results, 0))
     subgroups = []
-    for at, name in enumerate(groups.names):
-        members = groups.codes == at
-        within, effective = card.among(members), setting.effective(members)
+    for index, name in enumerate(groups.names):
+        members = groups.codes == index
+        within, effective = card.among(members), data.effective(members)
         if not len(within.rows):
-            within = stack(setting, trials, 0, 1).among(members)
+            within = stack(data, fold_results, 0, 1).among(members)
         auc = metrics.auc(within) if min(effective) >= 3 else None
         subgroups.append(
             Subgroup(
                 name=name,
                 patients=int(members.sum()),
-                events=int(setting.events[members].sum()),
+                events=int(data.events[members].sum()),
                 effective=effective,
                 observed=float(np.average(within.events, weights=within.weights)),
                 predicted=None if within.risks is None else float(np.average(within.risks, weights=within.weights)),
-                estimates={"auc": metrics.estimate("auc", auc, widening, min(effective))} if auc else {},
+                estimates={"auc": metrics.estimate("auc", auc, variance_inflation, min(effective))} if auc else {},
             )
         )
-    classes = [groups.codes[trial.test] for trial in trials]
-    everyone = np.ones(len(setting.events), dtype=bool)
-    return Breakdown(groups.column, tuple(subgroups), _cross_counts(setting, trials, classes, card_rows, everyone))
+    classes = [groups.codes[fold_result.test] for fold_result in fold_results]
+    everyone = np.ones(len(data.events), dtype=bool)
+    return Breakdown(groups.column, tuple(subgroups), _cross_counts(data, fold_results, classes, card_rows, everyone))
 
 
 def _totals(totals: Floats, events: Flags) -> tuple[tuple[float, float, int, int], ...]:
     distinct, places = np.unique(totals, return_inverse=True)
     bars = np.arange(len(distinct))
-    if len(distinct) > _MOST_BARS:
-        bars = np.minimum((distinct - distinct[0]) / np.ptp(distinct) * _MOST_BARS, _MOST_BARS - 1).astype(np.intp)
+    if len(distinct) > _MAX_BARS:
+        bars = np.minimum((distinct - distinct[0]) / np.ptp(distinct) * _MAX_BARS, _MAX_BARS - 1).astype(np.intp)
     counts = np.bincount(2 * bars[places] + events, minlength=2 * bars[-1] + 2).reshape(-1, 2)
     return tuple(
         (float(distinct[bars == bar][0]), float(distinct[bars == bar][-1]), int(counts[bar, 0]), int(counts[bar, 1]))

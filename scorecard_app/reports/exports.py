@@ -32,15 +32,15 @@ def export_card(
     check_export(path, protect)
     suffix = Path(path).suffix.lower()
     if suffix == ".pdf":
-        from scorecard_app.reports.card_page import card_pdf
+        from scorecard_app.reports.card.page import card_pdf
 
         content = card_pdf(card, pocket=pocket, paper=paper)
     elif suffix == ".xlsx":
-        from scorecard_app.reports.workbook import card_workbook
+        from scorecard_app.reports.card.workbook import card_workbook
 
         content = card_workbook(card)
     elif suffix == ".html":
-        from scorecard_app.reports.calculator import card_calculator
+        from scorecard_app.reports.card.calculator import card_calculator
 
         content = card_calculator(card)
     else:

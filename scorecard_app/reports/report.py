@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Validation
-from scorecard_app.reports import accuracy_sentences as sentences
-from scorecard_app.reports import accuracy_tables as tables
-from scorecard_app.reports import report_cohort as patients
-from scorecard_app.reports.accuracy_figures import accuracy_charts
-from scorecard_app.reports.card_page import card_html
-from scorecard_app.reports.card_wording import card_status
-from scorecard_app.reports.charts import Chart, render
-from scorecard_app.reports.pages import fill
-from scorecard_app.reports.pdf import to_pdf
-from scorecard_app.reports.report_methods import limitations, methods_paragraphs
-from scorecard_app.reports.table import Table
+from scorecard_app.reports.accuracy import sentences, tables
+from scorecard_app.reports.accuracy.figures import accuracy_charts
+from scorecard_app.reports.card.page import card_html
+from scorecard_app.reports.card.wording import card_status
+from scorecard_app.reports.document.charts import Chart, render
+from scorecard_app.reports.document.pages import fill
+from scorecard_app.reports.document.pdf import to_pdf
+from scorecard_app.reports.document.table import Table
+from scorecard_app.reports.journal import cohort as patients
+from scorecard_app.reports.journal.methods import limitations, methods_paragraphs
 
 _INCHES = (3.75, 3.0)
 _DPI = 220
@@ -54,7 +53,7 @@ def report_pdf(
     """The report. It takes `control` only to be a task for the workers."""
     sections = report_sections(card, validation, externals, chosen_among)
     charts = [chart for section in sections for part in section.parts if isinstance(part, tuple) for chart in part]
-    pictures = {f"figure{at}": render(chart, _INCHES, _DPI).content for at, chart in enumerate(charts, 1)}
+    pictures = {f"figure{index}": render(chart, _INCHES, _DPI).content for index, chart in enumerate(charts, 1)}
     html = fill(
         "report.html",
         title=card.heading,
@@ -71,7 +70,7 @@ def report_sections(
     card: Scorecard, validation: Validation, externals: Sequence[Validation] = (), chosen_among: int = 1
 ) -> list[Section]:
     """Everything that the report says, in order."""
-    summary = [" ".join(sentences.verdict(card, validation)), *sentences.rival_sentences(validation)]
+    summary = [" ".join(sentences.verdict(card, validation)), *sentences.comparator_sentences(validation)]
     summary += [f"{sentences.headline(each)}. {' '.join(sentences.verdict(card, each))}" for each in externals]
     equations = [*patients.risk_equation(card), *map(patients.equation_table, validation.models)]
     versions = ", ".join(f"{name} {version}" for name, version in validation.versions.items())
@@ -100,7 +99,7 @@ def report_sections(
 def _patients(card: Scorecard, validation: Validation) -> list[Part]:
     cohort = validation.cohort
     baseline = patients.baseline_table(card, cohort) if cohort.columns else None
-    return [patients.flow_table(cohort), baseline, patients.gaps_sentence(card, cohort)]
+    return [patients.flow_table(cohort), baseline, patients.missing_sentence(card, cohort)]
 
 
 def _results(card: Scorecard, validation: Validation) -> list[Part]:

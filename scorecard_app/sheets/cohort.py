@@ -31,7 +31,7 @@ class Cohort:
     outcome: Outcome
     rows: Integers
     """Each patient's position in the table."""
-    patients: Integers | None = None
+    patient_ids: Integers | None = None
     """Equal for rows of the same patient, where some patients have several rows."""
     left_out: dict[str, str] = field(default_factory=dict)
     """The columns that are not predictors, each with the reason."""
@@ -57,5 +57,5 @@ class Cohort:
             predictors=tuple(replace(each, values=each.values[positions]) for each in self.predictors),
             events=self.events[positions],
             rows=self.rows[positions],
-            patients=None if self.patients is None else self.patients[positions],
+            patient_ids=None if self.patient_ids is None else self.patient_ids[positions],
         )

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from scorecard_app.sheets import guards, suspects
-from scorecard_app.sheets.categories import MOST_CATEGORIES, category_column
-from scorecard_app.sheets.cells import Cells
-from scorecard_app.sheets.column import Column
+from scorecard_app.sheets.cells.cells import Cells
+from scorecard_app.sheets.cells.spellings import is_missing
+from scorecard_app.sheets.cells.units import converted
+from scorecard_app.sheets.cohorts import guards
+from scorecard_app.sheets.cohorts.events import outcome_values
+from scorecard_app.sheets.cohorts.repeats import equal_rows
+from scorecard_app.sheets.columns import suspects
+from scorecard_app.sheets.columns.categories import MAX_CATEGORIES, category_column
+from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.numbers import other_units
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
-from scorecard_app.sheets.numbers import other_units
-from scorecard_app.sheets.outcomes import outcome_values
-from scorecard_app.sheets.repeats import equal_rows
-from scorecard_app.sheets.spellings import is_gap
-from scorecard_app.sheets.units import converted
 from scorecard_app.words import count, listing, number
 from solvers.arrays import Flags
 
@@ -28,7 +29,7 @@ _BARS = 16
 class Summary:
     """A column at a glance."""
 
-    gaps: int
+    missing: int
     spread: str
     bars: tuple[int, ...]
     """A histogram of numbers, or the counts of the commonest categories."""
@@ -46,7 +47,7 @@ class Originals:
 
     values: dict[str, int]
     """Each value with its number of rows, if there are few."""
-    gap_words: dict[str, int]
+    missing_words: dict[str, int]
     units: tuple[str, ...]
     """Other units in the cells, whose factors only the user knows."""
 
@@ -56,16 +57,16 @@ def originals_of(cells: Cells, reading: ColumnReading, unit: str) -> Originals:
     if cells.is_prose:
         return Originals({}, {}, ())
     values: dict[str, int] = {}
-    gap_words: Counter[str] = Counter()
-    if len(cells.distinct) <= 8 * MOST_CATEGORIES:
+    missing_words: Counter[str] = Counter()
+    if len(cells.distinct) <= 8 * MAX_CATEGORIES:
         plain = category_column("", cells, ColumnReading(match_case=reading.match_case), "category")
         amounts = np.bincount(plain.ordered.astype(np.intp), minlength=len(plain.labels))
         values = dict(zip(plain.labels.all(), amounts.tolist(), strict=True))
-    for at, key in cells.keys.items():
-        if is_gap(key) and cells.words[at] not in values:
-            gap_words[cells.words[at]] += int(cells.counts[at])
+    for index, key in cells.keys.items():
+        if is_missing(key) and cells.words[index] not in values:
+            missing_words[cells.words[index]] += int(cells.counts[index])
     units = tuple(each for each in other_units(cells, unit)[:6] if converted(1.0, each, unit) is None)
-    return Originals(values, dict(gap_words.most_common(MOST_CATEGORIES)), units)
+    return Originals(values, dict(missing_words.most_common(MAX_CATEGORIES)), units)
 
 
 def summarise(column: Column) -> Summary:
@@ -77,7 +78,7 @@ def summarise(column: Column) -> Summary:
     if not len(ordered):
         spread = ""
     elif column.kind == "number" and len(column.levels) > 4:
-        low, middle, high = (number(float(f"{ordered[at]:.6g}")) for at in (0, (len(ordered) - 1) // 2, -1))
+        low, middle, high = (number(float(f"{ordered[index]:.6g}")) for index in (0, (len(ordered) - 1) // 2, -1))
         spread = f"{low} to {high}, median {middle}"
         if len(column.levels) > _BARS:
             start, end = ordered[len(ordered) // 200], ordered[-1 - len(ordered) // 200]

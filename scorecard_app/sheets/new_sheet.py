@@ -6,20 +6,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets import guards
-from scorecard_app.sheets.categories import read_categories
-from scorecard_app.sheets.cells import Texts
+from scorecard_app.sheets.cells.cells import Texts
+from scorecard_app.sheets.cells.names import names_identifier, names_whole_person
+from scorecard_app.sheets.cells.units import conversion, is_unit, unit_key
 from scorecard_app.sheets.cohort import Predictor
-from scorecard_app.sheets.column import Column
-from scorecard_app.sheets.columns import place_of
+from scorecard_app.sheets.cohorts import guards
+from scorecard_app.sheets.cohorts.events import Events, events_of, outcome_labels
+from scorecard_app.sheets.columns.categories import read_categories
+from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.frame import place_of
+from scorecard_app.sheets.columns.kinds import read_column
+from scorecard_app.sheets.columns.numbers import other_units, read_numbers, units_in
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Outcome
-from scorecard_app.sheets.kinds import read_column
-from scorecard_app.sheets.names import names_identifier, names_whole_person
+from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.notes import Change, OpenQuestion
-from scorecard_app.sheets.numbers import other_units, read_numbers, units_in
-from scorecard_app.sheets.outcomes import Events, events_of, outcome_labels
-from scorecard_app.sheets.source import Source
-from scorecard_app.sheets.units import conversion, is_unit, unit_key
 from solvers.arrays import Flags, Integers
 
 
@@ -76,7 +76,7 @@ def read_new_column(
 def _mark(source: Source, place: int, reading: ColumnReading) -> Mark | None:
     """The mark on which the card and the file agree. So other rows can raise a question, but never change a total."""
     cells, name = source.cells[place], source.names[place]
-    unsure = [at for at, found in cells.quantities.items() if found.with_point != found.with_comma]
+    unsure = [index for index, found in cells.quantities.items() if found.with_point != found.with_comma]
     marks = {mark for mark in (reading.decimal, *(cells.marks or [source.mark])) if mark}
     if unsure and len(marks) != 1:
         raise OpenQuestion(
@@ -103,7 +103,7 @@ def read_new_events(
         raise InputError(f"The card does not say which values of “{name}” mean no event. Define its outcome anew.")
     found = read_new_column(source, name, reading, labels, "", decimal=decimal)
     status = Column(
-        name, "category" if labels else "number", found.predictor.values, Texts(labels or ()), blank_gaps=False
+        name, "category" if labels else "number", found.predictor.values, Texts(labels or ()), blank_missing=False
     )
     time = None
     if outcome.follow_up:

@@ -14,7 +14,7 @@ class Change(IntEnum):
 
     NONE = 0
     RESPELT = 1
-    GAP = 2
+    MISSING = 2
     FILLED = 3
     LIMIT = 4
     CONVERTED = 5

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets import guards, repeats
 from scorecard_app.sheets.cohort import Cohort, Predictor
-from scorecard_app.sheets.column import Column
-from scorecard_app.sheets.columns import column_of, facts_of, place_of
+from scorecard_app.sheets.cohorts import guards, repeats
+from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
+from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.frame import column_of, facts_of, place_of
+from scorecard_app.sheets.columns.suspects import likely_codes
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
-from scorecard_app.sheets.outcomes import Events, events_of, resolve_outcome
-from scorecard_app.sheets.suspects import likely_codes
 from scorecard_app.words import count, listing
 from solvers.arrays import Integers
 

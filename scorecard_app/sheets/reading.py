@@ -11,9 +11,15 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets import guards
-from scorecard_app.sheets.column import Column
-from scorecard_app.sheets.columns import find_name, place_of, table_of
+from scorecard_app.sheets.cells.names import names_identifier, names_outcome, names_person
+from scorecard_app.sheets.cells.spellings import text_of
+from scorecard_app.sheets.cohorts import guards
+from scorecard_app.sheets.cohorts.events import COMPARE, outcome_values, places_among
+from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.frame import find_name, place_of, table_of
+from scorecard_app.sheets.columns.kinds import read_column
+from scorecard_app.sheets.columns.numbers import numbers_among
+from scorecard_app.sheets.columns.suspects import likely_codes
 from scorecard_app.sheets.decisions import Filter, Reading
 from scorecard_app.sheets.findings import (
     Originals,
@@ -24,14 +30,8 @@ from scorecard_app.sheets.findings import (
     summarise,
     with_suspects,
 )
-from scorecard_app.sheets.kinds import read_column
-from scorecard_app.sheets.names import names_identifier, names_outcome, names_person
+from scorecard_app.sheets.formats.source import Source, naming, open_source
 from scorecard_app.sheets.notes import Note, quote
-from scorecard_app.sheets.numbers import numbers_among
-from scorecard_app.sheets.outcomes import COMPARE, outcome_values, places_among
-from scorecard_app.sheets.source import Source, naming, open_source
-from scorecard_app.sheets.spellings import text_of
-from scorecard_app.sheets.suspects import likely_codes
 from scorecard_app.words import count, listing
 from solvers.arrays import Flags, Integers
 from solvers.control import Control

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QTextBrowser, QWidget
 
 from scorecard_app import __version__
 from scorecard_app.bundled import resource
-from scorecard_app.window.widgets import Dialog, message_box, named
+from scorecard_app.window.widgets.basics import Dialog, message_box, named
 
 
 class GuideDialog(Dialog):
@@ -27,8 +27,8 @@ class GuideDialog(Dialog):
         layout.addWidget(self.contents, 1)
         layout.addWidget(self.text, 3)
 
-    def _turn_to(self, at: int) -> None:
-        self.text.setMarkdown(f"## {self._chapters[at]}")
+    def _turn_to(self, index: int) -> None:
+        self.text.setMarkdown(f"## {self._chapters[index]}")
         self.text.moveCursor(QTextCursor.MoveOperation.Start)
 
 

@@ -14,19 +14,26 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, Q
 
 from scorecard_app.bundled import EXAMPLE, resource
 from scorecard_app.study import STUDY_SUFFIX
-from scorecard_app.window.chart_view import drawing_jobs, end_drawing
-from scorecard_app.window.faults import show_error
 from scorecard_app.window.help_dialog import show_about, show_guide
-from scorecard_app.window.jobs import Jobs
 from scorecard_app.window.menus import make_menus
-from scorecard_app.window.navigation import order_tab_stops
-from scorecard_app.window.preferences import Preferences
-from scorecard_app.window.recovery import Recovery
-from scorecard_app.window.session import Session
 from scorecard_app.window.start_page import StartPage
-from scorecard_app.window.tasks import PRELOAD
-from scorecard_app.window.theme import apply_theme
-from scorecard_app.window.widgets import SHEET_FILES, SHEET_PATTERNS, ask_save_path, fit_screen, literal, message_box
+from scorecard_app.window.state.jobs import Jobs
+from scorecard_app.window.state.preferences import Preferences
+from scorecard_app.window.state.recovery import Recovery
+from scorecard_app.window.state.session import Session
+from scorecard_app.window.state.tasks import PRELOAD
+from scorecard_app.window.widgets.basics import (
+    SHEET_FILES,
+    SHEET_PATTERNS,
+    ask_save_path,
+    fit_screen,
+    literal,
+    message_box,
+)
+from scorecard_app.window.widgets.chart_view import drawing_jobs, end_drawing
+from scorecard_app.window.widgets.faults import show_error
+from scorecard_app.window.widgets.navigation import order_tab_stops
+from scorecard_app.window.widgets.theme import apply_theme
 from scorecard_app.words import progress_words
 from scorecard_app.workers import Workers
 from solvers.control import Progress, core_count
@@ -34,7 +41,7 @@ from solvers.control import Progress, core_count
 if TYPE_CHECKING:
     from scorecard_app.window.workspace import Workspace
 
-_MOST_WORKERS = 16
+_MAX_WORKERS = 16
 _OPENABLE = f"Spreadsheets, studies and cards ({SHEET_PATTERNS} *{STUDY_SUFFIX} *.json);;All files (*)"
 
 
@@ -46,7 +53,7 @@ class MainWindow(QMainWindow):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.preferences, self.recovery = Preferences(folder), Recovery(folder)
-        self.jobs = Jobs(Workers(min(core_count(), _MOST_WORKERS), preload=PRELOAD), self)
+        self.jobs = Jobs(Workers(min(core_count(), _MAX_WORKERS), preload=PRELOAD), self)
         self.session = Session(self.jobs, self)
         self.steps, self.submenus = make_menus(self.menuBar())
         self.start = StartPage()
@@ -114,7 +121,7 @@ class MainWindow(QMainWindow):
             self._workspace_made.wait(2)
             self.jobs.workers.warm()
             import_module("scorecard_app.sheets.reading")
-            import_module("scorecard_app.reports.pages").template("card.html")
+            import_module("scorecard_app.reports.document.pages").template("card.html")
             gc.freeze()
 
         threading.Thread(target=load, daemon=True).start()

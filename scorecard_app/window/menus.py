@@ -41,8 +41,8 @@ _MENUS: dict[str, list[tuple[str, str, str] | None]] = {
     ],
     "&View": [
         *(
-            (f"tab {at}", title, f"Ctrl+{at + 1}")
-            for at, title in enumerate(("&Data", "&Scorecard", "&Accuracy", "D&iagnostics", "&Compare"))
+            (f"tab {index}", title, f"Ctrl+{index + 1}")
+            for index, title in enumerate(("&Data", "&Scorecard", "&Accuracy", "D&iagnostics", "&Compare"))
         ),
         None,
         ("theme", "&Theme", ""),

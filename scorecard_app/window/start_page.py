@@ -9,8 +9,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from scorecard_app.bundled import resource
-from scorecard_app.window.recovery import data_name
-from scorecard_app.window.widgets import button, clear_layout, literal, plain_label, row, tooltip
+from scorecard_app.window.state.recovery import data_name
+from scorecard_app.window.widgets.basics import button, clear_layout, literal, plain_label, row, tooltip
 
 _WIDTH = 560
 

@@ -7,12 +7,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMainWindow, QWidget
 
-from scorecard_app.window.builder import Builder
-from scorecard_app.window.card_actions import CardActions
-from scorecard_app.window.preferences import Preferences
-from scorecard_app.window.results import Results
-from scorecard_app.window.session import Session
-from scorecard_app.window.side_panel import SidePanel
+from scorecard_app.window.card.card_actions import CardActions
+from scorecard_app.window.results.results_panel import Results
+from scorecard_app.window.setup.side_panel import SidePanel
+from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.state.preferences import Preferences
+from scorecard_app.window.state.session import Session
 
 
 class Workspace(QWidget):
@@ -48,7 +48,12 @@ class Workspace(QWidget):
         # A dialog that opened during a reading would hand its result to other patients, or to another study.
         settled = "reading" not in session.jobs.lanes
         has_card, has_cohort = settled and build is not None, settled and session.cohort is not None
-        is_current = has_cohort and build is not None and build.basis == study.basis and not build.card.recalibrated_on
+        is_current = (
+            has_cohort
+            and build is not None
+            and build.data_version == study.data_version
+            and not build.card.recalibrated_on
+        )
         return {
             "build": (side.build, side.build_button.isEnabled()),
             "stop": (self.builder.stop, side.stop_button.isEnabled()),
@@ -65,7 +70,10 @@ class Workspace(QWidget):
             "print": (card.print, has_card),
             "print_pocket": (partial(card.print, pocket=True), has_card),
             "report": (card.report, has_card and build is not None and build.validation is not None),
-            **{f"tab {at}": (partial(tabs.setCurrentIndex, at), tabs.isTabEnabled(at)) for at in range(tabs.count())},
+            **{
+                f"tab {index}": (partial(tabs.setCurrentIndex, index), tabs.isTabEnabled(index))
+                for index in range(tabs.count())
+            },
         }
 
     def _start_afresh(self) -> None:

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solvers.arrays import Flags, Floats
-from solvers.bands.basis import Basis, Column, basis_for
+from solvers.bands.basis import Feature, SplineBasis, basis_for
 from solvers.bands.prior import Prior
 from solvers.bands.screening import has_signal, within_budget
 from solvers.control import Control
@@ -25,7 +25,7 @@ from solvers.control import Control
 _KEPT_CELLS = 12_000_000
 """A larger design matrix is made afresh, a block at a time, whenever it is needed."""
 _BLOCK_CELLS = 250_000
-_MOST_STEPS = 25
+_MAX_STEPS = 25
 _TOLERANCE = 0.5
 """Newton's method ends with a step of less than this χ², which is a fraction of one standard error."""
 _LEAST_DEVIATION = 0.15
@@ -33,17 +33,17 @@ _LEAST_DEVIATION = 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class Additive:
+class AdditiveFit:
     """log-odds = intercept + Σⱼ weights[j] · bases[j].terms(xⱼ)."""
 
-    bases: tuple[Basis, ...]
+    bases: tuple[SplineBasis, ...]
     intercept: float
     weights: tuple[Floats, ...]
     log_odds: Floats
     """Of the patients that it was fitted to."""
     covariance: Floats
     """The sums of squares and products of the columns' effects, each patient weighted by risk × (1 − risk)."""
-    freedom: Floats
+    edf: Floats
     """Each column's effective number of parameters."""
     candidates: int
     """The number of terms that were considered."""
@@ -61,7 +61,7 @@ def expit(log_odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -700))))
 
 
-def fit_additive(columns: Sequence[Column], events: Flags, control: Control | None = None) -> Additive:
+def fit_additive(columns: Sequence[Feature], events: Flags, control: Control | None = None) -> AdditiveFit:
     """Fit the model by Newton's method. After Stop or the time limit, the steps taken so far stand."""
     control = control or Control()
     if events.all() or not events.any():
@@ -82,7 +82,7 @@ def fit_additive(columns: Sequence[Column], events: Flags, control: Control | No
     log_odds = np.full(len(events), weights[0])
     prior = Prior(information, owners, hinges, len(bases))
     loss, finished = cross_entropy(log_odds, outcomes), False
-    for count in range(_MOST_STEPS):
+    for count in range(_MAX_STEPS):
         precision, target = prior.tune(information, information @ weights + gradient)
         step = target - weights
         distance = float(step @ information @ step)
@@ -95,7 +95,7 @@ def fit_additive(columns: Sequence[Column], events: Flags, control: Control | No
                 break
             step, move = step / 2, move / 2
         weights, log_odds = weights + step, log_odds + move
-        finished = (count > 0 and distance < _TOLERANCE) or count == _MOST_STEPS - 1
+        finished = (count > 0 and distance < _TOLERANCE) or count == _MAX_STEPS - 1
         if finished or control.over:
             break
         risks = expit(log_odds)
@@ -107,13 +107,13 @@ def fit_additive(columns: Sequence[Column], events: Flags, control: Control | No
     effects[owners, np.arange(len(owners))] = weights[1:]
     raw = change @ weights
     filling = design.filling(raw)
-    return Additive(
+    return AdditiveFit(
         bases=tuple(bases),
         intercept=float(raw[0] - filling.mean()),
         weights=tuple(raw[rows] for rows in design.rows),
         log_odds=log_odds + filling - filling.mean(),
         covariance=effects @ centred @ effects.T,
-        freedom=prior.freedom,
+        edf=prior.edf,
         candidates=sum(basis.size - (len(basis.indicators) > 1) for basis in offered),
         signal=signal,
         finished=finished,
@@ -128,13 +128,13 @@ def cross_entropy(log_odds: Floats, outcomes: Floats) -> float:
 class _Design:
     """The terms of all patients, after a row of ones, in blocks that fit the processor's cache."""
 
-    def __init__(self, bases: Sequence[Basis], columns: Sequence[Column], patients: int) -> None:
+    def __init__(self, bases: Sequence[SplineBasis], columns: Sequence[Feature], patients: int) -> None:
         ends = np.cumsum([1, *(basis.size for basis in bases)]).tolist()
-        self.rows = [slice(ends[at], ends[at + 1]) for at in range(len(bases))]
+        self.rows = [slice(ends[index], ends[index + 1]) for index in range(len(bases))]
         self._size, self._bases, self._columns, self._patients = ends[-1], bases, columns, patients
         self._neutral = {
-            at: offsets
-            for at, pair in enumerate(zip(bases, columns, strict=True))
+            index: offsets
+            for index, pair in enumerate(zip(bases, columns, strict=True))
             if (offsets := _neutral(*pair)).any()
         }
         self._kept = list(self._made()) if patients * self._size <= _KEPT_CELLS else None
@@ -147,15 +147,15 @@ class _Design:
             block[0] = 1
             for basis, column, rows in zip(self._bases, self._columns, self.rows, strict=True):
                 basis.write(column.values[patients], block[rows])
-            for at, offsets in self._neutral.items():
-                block[self.rows[at]] += offsets[:, None] * np.isnan(self._columns[at].values[patients])
+            for index, offsets in self._neutral.items():
+                block[self.rows[index]] += offsets[:, None] * np.isnan(self._columns[index].values[patients])
             yield patients, block
 
     def filling(self, weights: Floats) -> Floats:
         """What each patient's log-odds gain when their gaps count as the fill, and not as the mean."""
         gains = np.zeros(self._patients)
-        for at, offsets in self._neutral.items():
-            gains -= (weights[self.rows[at]] @ offsets) * np.isnan(self._columns[at].values)
+        for index, offsets in self._neutral.items():
+            gains -= (weights[self.rows[index]] @ offsets) * np.isnan(self._columns[index].values)
         return gains
 
     def log_odds(self, weights: Floats) -> Floats:
@@ -171,16 +171,16 @@ class _Design:
         return gram, sums
 
 
-def _neutral(basis: Basis, column: Column) -> Floats:
+def _neutral(basis: SplineBasis, column: Feature) -> Floats:
     """The known values' mean terms, less those of a gap. Zeros if there is no gap, or if gaps have their own term."""
-    gaps = np.isnan(column.values)
-    if basis.gap or not basis.size or not gaps.any():
+    missing = np.isnan(column.values)
+    if basis.missing_term or not basis.size or not missing.any():
         return np.zeros(basis.size)
-    terms = basis.terms(np.append(column.values[~gaps], np.nan))
+    terms = basis.terms(np.append(column.values[~missing], np.nan))
     return np.asarray(terms[:, :-1].mean(axis=1) - terms[:, -1])
 
 
-def _standardising(bases: Sequence[Basis], moments: Floats) -> tuple[Floats, Flags]:
+def _standardising(bases: Sequence[SplineBasis], moments: Floats) -> tuple[Floats, Flags]:
     """The matrix that takes comparable weights to those of the raw terms, and which terms are hinges.
 
     Lines and indicators count per standard deviation. Hinges lose their straight part, so

@@ -9,8 +9,8 @@ from solvers.arrays import Floats
 from solvers.bands.rounding import magnitude
 
 _KNOT_SHARES = (0.2, 0.5, 0.8)
-_MOST_INDICATORS = 40
-_FEWEST_IN_CATEGORY = 3
+_MAX_INDICATORS = 40
+_MIN_IN_CATEGORY = 3
 _SKEWED = 2.0
 """A column gets a log scale if its upper tail is so many times longer than its lower one."""
 _FENCE = 2.0
@@ -18,7 +18,7 @@ _CLIP = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Feature:
     """Numbers, or for a category the codes 0 to `categories` − 1. A gap is NaN."""
 
     values: Floats
@@ -29,7 +29,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Basis:
+class SplineBasis:
     """A column's terms, in this order: the line, a hinge at each knot, the indicators, and one for a gap.
 
     A number x is held within `limits`. With u = log(x + `shift`), or u = x without a shift, the line is
@@ -43,15 +43,15 @@ class Basis:
     spread: float = 1.0
     knots: tuple[float, ...] = ()
     indicators: tuple[int, ...] = ()
-    gap: bool = False
+    missing_term: bool = False
     two_valued: bool = False
 
     @property
     def size(self) -> int:
         """The number of terms."""
-        return (self.limits is not None) + len(self.knots) + len(self.indicators) + self.gap
+        return (self.limits is not None) + len(self.knots) + len(self.indicators) + self.missing_term
 
-    def straight(self) -> "Basis":
+    def straight(self) -> "SplineBasis":
         """The same without hinges."""
         return replace(self, knots=())
 
@@ -61,9 +61,9 @@ class Basis:
 
     def write(self, values: Floats, out: Floats) -> None:
         """Fill `out`, which has one row a term and one column a value."""
-        gaps = np.isnan(values)
-        if gaps.any():
-            values = np.where(gaps, self.fill, values)
+        missing = np.isnan(values)
+        if missing.any():
+            values = np.where(missing, self.fill, values)
         if self.limits is not None:
             line, centre = out[0], self.scaled(self.fill)
             np.minimum(np.maximum(values, self.limits[0], out=line), self.limits[1], out=line)
@@ -75,8 +75,8 @@ class Basis:
                 np.maximum(line - (self.scaled(knot) - centre) / self.spread, 0, out=out[row])
         for row, code in enumerate(self.indicators):
             out[row] = values == code
-        if self.gap:
-            out[-1] = gaps
+        if self.missing_term:
+            out[-1] = missing
 
     def terms(self, values: Floats) -> Floats:
         """One row a term and one column a value."""
@@ -85,28 +85,28 @@ class Basis:
         return out
 
 
-def basis_for(column: Column) -> Basis:
+def basis_for(column: Feature) -> SplineBasis:
     """Terms that suit the column's values. The outcome plays no part."""
-    gaps = np.isnan(column.values)
-    missing = np.count_nonzero(gaps)
-    known = column.values[~gaps] if missing else column.values
+    missing = np.isnan(column.values)
+    n_missing = np.count_nonzero(missing)
+    known = column.values[~missing] if n_missing else column.values
     if not len(known):
-        return Basis(0.0)
-    gap = bool(column.score_gaps and missing >= _FEWEST_IN_CATEGORY)
+        return SplineBasis(0.0)
+    missing_term = bool(column.score_gaps and n_missing >= _MIN_IN_CATEGORY)
     if column.categories and not (column.graded and column.categories > 2):
-        return _indicators(np.bincount(known.astype(np.intp)).tolist(), gap)
-    return _curve(np.sort(known), column.graded, gap)
+        return _indicators(np.bincount(known.astype(np.intp)).tolist(), missing_term)
+    return _curve(np.sort(known), column.graded, missing_term)
 
 
-def _indicators(counts: list[int], gap: bool) -> Basis:
+def _indicators(counts: list[int], missing_term: bool) -> SplineBasis:
     present = sorted((code for code, count in enumerate(counts) if count), key=lambda code: -counts[code])
     if len(present) <= 2:
-        return Basis(present[0], indicators=tuple(present[1:]), gap=gap, two_valued=True)
-    common = [code for code in present[:_MOST_INDICATORS] if counts[code] >= _FEWEST_IN_CATEGORY]
-    return Basis(present[0], indicators=tuple(sorted(common)), gap=gap)
+        return SplineBasis(present[0], indicators=tuple(present[1:]), missing_term=missing_term, two_valued=True)
+    common = [code for code in present[:_MAX_INDICATORS] if counts[code] >= _MIN_IN_CATEGORY]
+    return SplineBasis(present[0], indicators=tuple(sorted(common)), missing_term=missing_term)
 
 
-def _curve(ordered: Floats, graded: bool, gap: bool) -> Basis:
+def _curve(ordered: Floats, graded: bool, missing_term: bool) -> SplineBasis:
     last = len(ordered) - 1
     trim = 0 if graded else int(min(_CLIP * last, math.sqrt(last) / 2))
     if ordered[trim] == ordered[last - trim]:
@@ -114,17 +114,17 @@ def _curve(ordered: Floats, graded: bool, gap: bool) -> Basis:
     ranks = [trim, last // 10, last // 2, last - last // 10, last - trim]
     low, lower, median, upper, high = ordered[ranks].tolist()
     if high - low <= 1e-12 * abs(high):
-        return Basis(median, gap=gap)
+        return SplineBasis(median, missing_term=missing_term)
     inner = ordered[ordered.searchsorted(low, side="right") : ordered.searchsorted(high)]
     if not len(inner):
-        return Basis(median, (low, high), spread=high - low, gap=gap, two_valued=True)
+        return SplineBasis(median, (low, high), spread=high - low, missing_term=missing_term, two_valued=True)
 
     width = upper - lower or high - low
     shift = None
     if not graded and low >= 0 and (upper - median) + (high - median) > (_SKEWED + 1e-9) * (2 * median - lower - low):
         # Where zeros rule out a plain logarithm, the shift is a small value of the column's own.
         shift = 0.0 if low > 0 else _short(float(inner[len(inner) // 4]), width)
-    rough = Basis(median, shift=shift)
+    rough = SplineBasis(median, shift=shift)
     if not graded and lower < median < upper:
         # Typing errors can be commoner than one in a hundred, so a tail also ends at a multiple of its own width.
         below, middle, above = rough.scaled(lower), rough.scaled(median), rough.scaled(upper)
@@ -133,13 +133,13 @@ def _curve(ordered: Floats, graded: bool, gap: bool) -> Basis:
         low, high = ends if shift is None else (max(math.exp(end) - shift, low) for end in ends)
     low, high = _short(low, width), _short(high, width)
     knots = {_short(float(inner[int(share * len(inner))]), width) for share in _KNOT_SHARES}
-    return Basis(
+    return SplineBasis(
         fill=min(max(_short(median, width), low), high),
         limits=(low, high),
         shift=shift,
         spread=rough.scaled(high) - rough.scaled(low),
         knots=tuple(sorted(knot for knot in knots if low < knot < high)),
-        gap=gap,
+        missing_term=missing_term,
     )
 
 

@@ -38,7 +38,9 @@ def combine(menus: Menus, starts: Sequence[dict[int, int]], most: int) -> tuple[
     own_floor = own + 1e-12 * own.max() + 1e-300
     kept = np.array([*menus.kept, False])
     places = min(most, items)
-    cards = [(*(firsts[at] + row for at, row in start.items()), *[empty] * (places - len(start))) for start in starts]
+    cards = [
+        (*(firsts[index] + row for index, row in start.items()), *[empty] * (places - len(start))) for start in starts
+    ]
 
     seen: set[frozenset[int]] = set()
     best, best_value = cards[0], -np.inf

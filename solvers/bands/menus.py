@@ -11,11 +11,11 @@ from itertools import pairwise
 import numpy as np
 
 from solvers.arrays import Floats, Integers
-from solvers.bands.ladders import Ladder
+from solvers.bands.bins import Bins
 from solvers.bands.shapes import rising, turning_once
 from solvers.bands.subsets import DIGITS
 
-_MOST_TOPS = 16
+_MAX_TOPS = 16
 _AWKWARD_PRICE = 0.06
 """The share of a curve's variance that is given up to have the roundest cut-off in place of the least round."""
 
@@ -26,7 +26,7 @@ class Rules:
 
     heights: Floats
     max_cuts: int
-    fewest: int
+    min_patients: int
 
     @cached_property
     def middles(self) -> Floats:
@@ -37,29 +37,31 @@ class Rules:
     def tops(self) -> Floats:
         """Unrounded heights to try for an item's highest band: at each level, and a little to either side."""
         heights = self.heights
-        if len(heights) > _MOST_TOPS:
-            return heights[np.unique(np.geomspace(1, len(heights) - 1, 3 * _MOST_TOPS).round().astype(np.intp))]
-        gaps = np.diff(heights)
-        return np.concatenate([heights[1:], heights[1:] - 0.35 * gaps, heights[1:] + 0.35 * gaps, heights[-1:] * 1.35])
+        if len(heights) > _MAX_TOPS:
+            return heights[np.unique(np.geomspace(1, len(heights) - 1, 3 * _MAX_TOPS).round().astype(np.intp))]
+        missing = np.diff(heights)
+        return np.concatenate(
+            [heights[1:], heights[1:] - 0.35 * missing, heights[1:] + 0.35 * missing, heights[-1:] * 1.35]
+        )
 
 
-def menu(ladder: Ladder, direction: int, target: Floats, weights: Floats, rules: Rules) -> Floats:
+def menu(bins: Bins, direction: int, target: Floats, weights: Floats, rules: Rules) -> Floats:
     """Tables of heights, one a row, that follow the target curve at different scales and in different detail."""
-    known = len(ladder.counts)
-    if ladder.size == 2 and not ladder.gap_cell:
-        return _yes_or_no(ladder, direction, target, rules)
-    order = np.arange(known) if ladder.ordered else np.argsort(target[:known].round(DIGITS), kind="stable")
+    known = len(bins.counts)
+    if bins.size == 2 and not bins.missing_cell:
+        return _yes_or_no(bins, direction, target, rules)
+    order = np.arange(known) if bins.ordered else np.argsort(target[:known].round(DIGITS), kind="stable")
     curve, sizes = target[order], weights[order]
-    if ladder.ordered:
+    if bins.ordered:
         curve = direction * rising(direction * curve, sizes) if direction else turning_once(curve, sizes)
-    means = _band_means(curve, sizes, ladder.counts[order], ladder.awkward, rules)
-    shapes = np.empty((len(means), ladder.size))
+    means = _band_means(curve, sizes, bins.counts[order], bins.awkward, rules)
+    shapes = np.empty((len(means), bins.size))
     shapes[:, order], shapes[:, known:] = means, target[known:]
     shapes -= shapes.min(axis=1, keepdims=True)
     ranges = shapes.max(axis=1)
     shapes = shapes[ranges > 1e-9] / ranges[ranges > 1e-9, None]
     places = rules.middles.searchsorted(shapes[:, None] * rules.tops[:, None])
-    return np.asarray(rules.heights[places]).reshape(-1, ladder.size)
+    return np.asarray(rules.heights[places]).reshape(-1, bins.size)
 
 
 def distinct(tables: Floats) -> Floats:
@@ -68,42 +70,44 @@ def distinct(tables: Floats) -> Floats:
     return np.frombuffer(b"".join(dict.fromkeys(rows))).reshape(-1, tables.shape[1])
 
 
-def moved_cuts(ladder: Ladder, table: Floats, fewest: int) -> Floats:
+def moved_cuts(bins: Bins, table: Floats, min_patients: int) -> Floats:
     """The table, and every table that differs from it in the place of one cut-off."""
     tables = [table]
-    if ladder.ordered:
-        known, below = len(ladder.counts), [0, *ladder.counts.cumsum().tolist()]
+    if bins.ordered:
+        known, below = len(bins.counts), [0, *bins.counts.cumsum().tolist()]
         edges = [0, *(np.flatnonzero(table[1:known] != table[: known - 1]) + 1).tolist(), known]
         for (start, cut), (_, end) in pairwise(pairwise(edges)):
             for place in range(max(start + 1, cut - 3), min(end, cut + 4)):
-                if place != cut and below[start] + fewest <= below[place] <= below[end] - fewest:
+                if place != cut and below[start] + min_patients <= below[place] <= below[end] - min_patients:
                     moved = table.copy()
                     moved[start:place], moved[place:end] = table[start], table[end - 1]
                     tables.append(moved)
     return np.array(tables)
 
 
-def single_cuts(ladder: Ladder, direction: int, rules: Rules) -> Floats:
+def single_cuts(bins: Bins, direction: int, rules: Rules) -> Floats:
     """Every table with one cut-off and the fewest points, for an item that must score whatever its curve says."""
-    known = len(ladder.counts)
-    ranks = np.arange(known) if ladder.ordered else np.argsort(np.argsort(ladder.counts, kind="stable"))
+    known = len(bins.counts)
+    ranks = np.arange(known) if bins.ordered else np.argsort(np.argsort(bins.counts, kind="stable"))
     above = ranks >= np.arange(1, known)[:, None]
-    smaller = np.minimum(above @ ladder.counts, ~above @ ladder.counts)
+    smaller = np.minimum(above @ bins.counts, ~above @ bins.counts)
     # A resample may have fewer patients on one side than the whole cohort had.
-    above = above[smaller >= (rules.fewest if ladder.gap_cell else np.clip(smaller.max(initial=0), 1, rules.fewest))]
-    tables = np.zeros((len(above) * (1 if direction else 2), ladder.size))
+    above = above[
+        smaller >= (rules.min_patients if bins.missing_cell else np.clip(smaller.max(initial=0), 1, rules.min_patients))
+    ]
+    tables = np.zeros((len(above) * (1 if direction else 2), bins.size))
     tables[:, :known] = {1: above, -1: ~above, 0: np.vstack([above, ~above])}[direction] * rules.heights[1]
-    if not ladder.gap_cell:
+    if not bins.missing_cell:
         return tables
-    gaps = np.arange(ladder.size) == known
-    return np.vstack([tables, gaps * rules.heights[1], ~gaps * rules.heights[1]])
+    missing = np.arange(bins.size) == known
+    return np.vstack([tables, missing * rules.heights[1], ~missing * rules.heights[1]])
 
 
-def _yes_or_no(ladder: Ladder, direction: int, target: Floats, rules: Rules) -> Floats:
+def _yes_or_no(bins: Bins, direction: int, target: Floats, rules: Rules) -> Floats:
     rise = target[1] - target[0]
-    if ladder.counts.min() < rules.fewest or rise * direction < 0 or abs(rise) <= 1e-9:
+    if bins.counts.min() < rules.min_patients or rise * direction < 0 or abs(rise) <= 1e-9:
         return np.empty((0, 2))
-    heights = rules.heights[1:] if len(rules.heights) <= _MOST_TOPS else rules.tops
+    heights = rules.heights[1:] if len(rules.heights) <= _MAX_TOPS else rules.tops
     tables = np.zeros((len(heights), 2))
     tables[:, int(rise > 0)] = heights
     return tables
@@ -118,7 +122,7 @@ def _band_means(curve: Floats, weights: Floats, counts: Integers, awkward: Float
     # Entry [end, start] of each of these is about the band of the cells from start to just before end.
     weight, total, patients = running[:, :, None] - running[:, None, :]
     means = total / np.where(weight > 0, weight, np.inf)
-    gains = np.where(patients >= rules.fewest, means * total / max(weights @ curve**2, 1e-18), -np.inf)
+    gains = np.where(patients >= rules.min_patients, means * total / max(weights @ curve**2, 1e-18), -np.inf)
     gains[:, :cells] -= _AWKWARD_PRICE * awkward
     best, starts, rows = gains[:, 0], [], [np.zeros(cells)]
     for _ in range(min(rules.max_cuts, cells - 1)):

@@ -15,15 +15,15 @@ import numpy as np
 
 from solvers.arrays import Floats
 from solvers.bands.additive import cross_entropy, expit
+from solvers.bands.bins import Bins
 from solvers.bands.combining import Menus, combine
-from solvers.bands.ladders import Ladder
 from solvers.bands.menus import Rules, distinct, menu, moved_cuts, single_cuts
 from solvers.bands.ranking import rerank
 from solvers.bands.squares import Squares
 from solvers.bands.subsets import DIGITS, item_price
 from solvers.control import Control
 
-_MOST_ROUNDS = 3
+_MAX_ROUNDS = 3
 _MISJUDGED = 0.1
 """Another round follows if the sum of squares missed the divergence by this share, as with risks near 0 or 1."""
 _SCALES = np.array([0.7, 0.9, 1.15, 1.6])
@@ -37,7 +37,7 @@ _AWKWARD_PRICE = 0.01
 class Candidate:
     """An item that the card may have. With `fixed`, those are its points; a `required` item always earns some."""
 
-    ladder: Ladder
+    bins: Bins
     effect: Floats
     """Its part of each patient's log-odds in the smooth model."""
     direction: int = 0
@@ -71,16 +71,16 @@ def fit_points(
 
     `columns` says among how many the candidates were picked.
     """
-    ladders, risks = [each.ladder for each in candidates], expit(log_odds)
-    squares = Squares(ladders, log_odds, risks * (1 - risks))
+    all_bins, risks = [each.bins for each in candidates], expit(log_odds)
+    squares = Squares(all_bins, log_odds, risks * (1 - risks))
     curves = squares.curves([each.effect for each in candidates], first)
     price, unit, entropy = item_price(squares.variance, columns), squares.variance / 2, cross_entropy(log_odds, risks)
 
     offer = _Offer(candidates, squares, squares.targets(curves, range(first)), {}, rules, price)
     best, least = Points({}, 0.0, log_odds), np.inf
-    for count in range(_MOST_ROUNDS):
+    for count in range(_MAX_ROUNDS):
         picks, cost, explained = combine(offer.menus, offer.starts(list(best.tables) if count else range(first)), most)
-        card = _fitted(offer.tables(picks), ladders, log_odds, risks, squares.patient_weights)
+        card = _fitted(offer.tables(picks), all_bins, log_odds, risks, squares.patient_weights)
         divergence = cross_entropy(card.log_odds, risks) - entropy
         if divergence / unit + cost > least - 10.0**-DIGITS:
             break
@@ -91,15 +91,15 @@ def fit_points(
         if misjudged:
             # With these weights the sum of squares has the divergence's own gradient at the present card.
             apart = np.where(np.abs(log_odds - best.log_odds) < 1e-4, 1e-4, log_odds - best.log_odds)
-            squares = Squares(ladders, log_odds, (risks - expit(log_odds - apart)) / apart)
-        now = [best.scale * best.tables[at] if at in best.tables else curve for at, curve in enumerate(curves)]
+            squares = Squares(all_bins, log_odds, (risks - expit(log_odds - apart)) / apart)
+        now = [best.scale * best.tables[index] if index in best.tables else curve for index, curve in enumerate(curves)]
         closed = not misjudged and len(best.tables) == most
         offer = _Offer(candidates, squares, squares.targets(now, best.tables), best.tables, rules, price, closed)
         if not misjudged:
             break
     start = dict.fromkeys(best.tables, 0)
-    if (picks := rerank(offer.menus, offer.options, ladders, risks, start, most, control)) != start:
-        best = _fitted(offer.tables(picks), ladders, log_odds, risks, squares.patient_weights)
+    if (picks := rerank(offer.menus, offer.options, all_bins, risks, start, most, control)) != start:
+        best = _fitted(offer.tables(picks), all_bins, log_odds, risks, squares.patient_weights)
     return _smallest(best, candidates, rules, finished=not control.over)
 
 
@@ -118,33 +118,33 @@ class _Offer:
 
     @cached_property
     def options(self) -> list[Floats]:
-        return [self._options(at, candidate) for at, candidate in enumerate(self.candidates)]
+        return [self._options(index, candidate) for index, candidate in enumerate(self.candidates)]
 
-    def _options(self, at: int, candidate: Candidate) -> Floats:
+    def _options(self, index: int, candidate: Candidate) -> Floats:
         if candidate.fixed is not None:
             return candidate.fixed[None]
-        if self.closed and at not in self.present:
-            return np.empty((0, candidate.ladder.size))
-        ladder, weights = candidate.ladder, self.squares.weights[self.squares.spans[at]]
-        parts = [menu(ladder, candidate.direction, self.targets[at], weights, self.rules)]
+        if self.closed and index not in self.present:
+            return np.empty((0, candidate.bins.size))
+        bins, weights = candidate.bins, self.squares.weights[self.squares.spans[index]]
+        parts = [menu(bins, candidate.direction, self.targets[index], weights, self.rules)]
         if candidate.required:
-            parts.append(single_cuts(ladder, candidate.direction, self.rules))
-        if at in self.present:
-            parts.insert(0, moved_cuts(ladder, self.present[at], self.rules.fewest))
+            parts.append(single_cuts(bins, candidate.direction, self.rules))
+        if index in self.present:
+            parts.insert(0, moved_cuts(bins, self.present[index], self.rules.min_patients))
         return distinct(np.concatenate(parts))
 
     def tables(self, picks: dict[int, int]) -> dict[int, Floats]:
-        return {at: self.options[at][row] for at, row in picks.items()}
+        return {index: self.options[index][row] for index, row in picks.items()}
 
     @cached_property
     def menus(self) -> Menus:
         squares, products, pulls, prices = self.squares, [], [], []
         for candidate, tables, span in zip(self.candidates, self.options, squares.spans, strict=True):
-            ladder = candidate.ladder
+            bins = candidate.bins
             products.append(tables @ squares.gram[span])
             pulls.append(tables @ squares.pull[span])
-            known = tables[:, : len(ladder.counts)] if ladder.ordered else np.sort(tables[:, : len(ladder.counts)])
-            prices.append((known[:, 1:] != known[:, :-1]) @ (_CUT_PRICE + _AWKWARD_PRICE * ladder.awkward[1:]))
+            known = tables[:, : len(bins.counts)] if bins.ordered else np.sort(tables[:, : len(bins.counts)])
+            prices.append((known[:, 1:] != known[:, :-1]) @ (_CUT_PRICE + _AWKWARD_PRICE * bins.awkward[1:]))
         stacked = np.concatenate(products).T
         return Menus(
             sizes=[len(tables) for tables in self.options],
@@ -157,32 +157,32 @@ class _Offer:
     def starts(self, used: Sequence[int]) -> list[dict[int, int]]:
         """The present card, and for each of several scales the used items' tables that lie nearest to their targets."""
         parts = {}
-        for at in used:
-            if len(tables := self.options[at]):
-                products = tables @ self.squares.gram[self.squares.spans[at], self.squares.spans[at]]
-                parts[at] = (products * tables).sum(axis=1), products @ self.targets[at]
-        widest = max((self.targets[at].max() - self.targets[at].min() for at in parts), default=0.0)
+        for index in used:
+            if len(tables := self.options[index]):
+                products = tables @ self.squares.gram[self.squares.spans[index], self.squares.spans[index]]
+                parts[index] = (products * tables).sum(axis=1), products @ self.targets[index]
+        widest = max((self.targets[index].max() - self.targets[index].min() for index in parts), default=0.0)
         locked = [
             abs(pull[0]) / size[0]
-            for at, (size, pull) in parts.items()
-            if self.candidates[at].fixed is not None and size[0] > 1e-6
+            for index, (size, pull) in parts.items()
+            if self.candidates[index].fixed is not None and size[0] > 1e-6
         ]
         scales = np.concatenate([_SCALES * widest / self.rules.heights[-1], locked])[:, None]
         rows = {
-            at: (scales * (scales * size - 2 * pull) / self.squares.variance).round(DIGITS).argmin(axis=1).tolist()
-            for at, (size, pull) in parts.items()
+            index: (scales * (scales * size - 2 * pull) / self.squares.variance).round(DIGITS).argmin(axis=1).tolist()
+            for index, (size, pull) in parts.items()
         }
-        nearest = [{at: rows[at][start] for at in parts} for start in range(len(scales))]
+        nearest = [{index: rows[index][start] for index in parts} for start in range(len(scales))]
         return [dict.fromkeys(self.present, 0), *nearest] if self.present else nearest
 
 
 def _fitted(
-    tables: dict[int, Floats], ladders: Sequence[Ladder], log_odds: Floats, risks: Floats, weights: Floats
+    tables: dict[int, Floats], all_bins: Sequence[Bins], log_odds: Floats, risks: Floats, weights: Floats
 ) -> Points:
     """The card with its line: weighted least squares, then one Newton step on the divergence."""
     totals = np.zeros(len(risks))
-    for at, table in tables.items():
-        totals += table[ladders[at].cells]
+    for index, table in tables.items():
+        totals += table[all_bins[index].cells]
     if totals.max() - totals.min() < 1e-9:
         return Points(tables, 0.0, np.full(len(totals), np.log(risks.sum() / (1 - risks).sum())))
     centred = totals - totals @ weights / weights.sum()
@@ -203,6 +203,6 @@ def _smallest(card: Points, candidates: Sequence[Candidate], rules: Rules, *, fi
             distances = np.abs(used[:, None] * (top / used[-1]) - heights)
             if distances.min(axis=1).max() < 1e-9:
                 smaller = heights[distances.argmin(axis=1)]
-                tables = {at: smaller[used.searchsorted(table)] for at, table in card.tables.items()}
+                tables = {index: smaller[used.searchsorted(table)] for index, table in card.tables.items()}
                 return Points(tables, card.scale * used[-1] / top, card.log_odds, finished)
     return Points(card.tables, card.scale, card.log_odds, finished)

@@ -26,7 +26,7 @@ class Prior:
         self._variances, self._factors = _FIRST_VARIANCES, np.ones(columns)
         self._alike = _alike(information, owners, hinges)
         self._tunings = 0
-        self.freedom = np.zeros(columns)
+        self.edf = np.zeros(columns)
         """Each column's effective number of parameters."""
 
     def tune(self, information: Floats, pull: Floats) -> tuple[Floats, Floats]:
@@ -48,13 +48,13 @@ class Prior:
         precisions = self._precisions()
         inverse = np.linalg.inv(information + np.diag(precisions))
         weights = inverse @ pull
-        freedom, squares = (1 - precisions * inverse.diagonal())[1:], weights[1:] ** 2
+        edf, squares = (1 - precisions * inverse.diagonal())[1:], weights[1:] ** 2
         self._variances = (np.bincount(kinds, squares / factors, 2) + _FIRST_WEIGHT * _FIRST_VARIANCES) / (
-            np.bincount(kinds, freedom, 2) + _FIRST_WEIGHT
+            np.bincount(kinds, edf, 2) + _FIRST_WEIGHT
         )
-        self.freedom = np.bincount(owners, freedom, columns).astype(np.float64)
+        self.edf = np.bincount(owners, edf, columns).astype(np.float64)
         sizes = np.bincount(owners, squares / self._variances[kinds], columns)
-        self._factors = (_POOLING + sizes) / (_POOLING + self.freedom)
+        self._factors = (_POOLING + sizes) / (_POOLING + self.edf)
 
 
 def _alike(information: Floats, owners: Integers, hinges: Flags) -> Floats:

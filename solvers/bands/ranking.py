@@ -13,13 +13,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from solvers.arrays import Floats, Integers
+from solvers.bands.bins import Bins
 from solvers.bands.combining import Menus
-from solvers.bands.ladders import Ladder
 from solvers.bands.subsets import DIGITS
 from solvers.control import Control
 
 _RANK_SHARE = 0.8
-_MOST_STEPS = 20
+_MAX_STEPS = 20
 """Points that need a finer grid than this give few equal totals, so they are left as they are."""
 
 
@@ -32,7 +32,7 @@ def expected_auc(totals: Floats, risks: Floats) -> float:
 def rerank(
     menus: Menus,
     options: Sequence[Floats],
-    ladders: Sequence[Ladder],
+    all_bins: Sequence[Bins],
     risks: Floats,
     start: dict[int, int],
     most: int,
@@ -44,7 +44,7 @@ def rerank(
     if steps is None or not start or (ceiling := float(_auc(ordered, 1 - ordered)) - 0.5) < 1e-6:
         return start
     picks, firsts, others = dict(start), np.cumsum([0, *menus.sizes]).tolist(), 1 - risks
-    totals = np.sum([steps[at][row][ladders[at].cells] for at, row in picks.items()], axis=0)
+    totals = np.sum([steps[index][row][all_bins[index].cells] for index, row in picks.items()], axis=0)
     # An item's last row leaves it off the card.
     masks = [
         (np.concatenate([each, np.zeros((1, each.shape[1]))]) == np.arange(each.max(initial=0) + 1)[:, None, None])
@@ -52,35 +52,35 @@ def rerank(
         for each in steps
     ]
 
-    def values(at: int, rest: Integers, rows: list[int]) -> Floats:
+    def values(index: int, rest: Integers, rows: list[int]) -> Floats:
         """The objective, but for the prices of the other items' `rows`, with each of this item's tables."""
-        width, cells, own = int(rest.max()) + 1, ladders[at].size, slice(firsts[at], firsts[at + 1])
-        places = ladders[at].cells * width + rest
+        width, cells, own = int(rest.max()) + 1, all_bins[index].size, slice(firsts[index], firsts[index + 1])
+        places = all_bins[index].cells * width + rest
         counts = np.array([np.bincount(places, each, cells * width) for each in (risks, others)])
-        by_step = masks[at][:, None] @ counts.reshape(2, cells, width)
-        joined = np.zeros((2, menus.sizes[at] + 1, width + len(by_step) - 1))
+        by_step = masks[index][:, None] @ counts.reshape(2, cells, width)
+        joined = np.zeros((2, menus.sizes[index] + 1, width + len(by_step) - 1))
         for step, part in enumerate(by_step):
             joined[..., step : step + width] += part
         ranking = (_auc(joined[0], joined[1]) - 0.5) / ceiling
         products = menus.gram[rows].sum(axis=0)
         pull, variance, prices = np.zeros((3, len(ranking)))
         pull[:-1], variance[:-1] = menus.pull[own], 2 * products[own] + menus.gram.diagonal()[own]
-        prices[:-1], prices[-1] = menus.prices[own], np.inf if menus.kept[at] else 0
+        prices[:-1], prices[-1] = menus.prices[own], np.inf if menus.kept[index] else 0
         pull += menus.pull[rows].sum()
         explained = pull * np.abs(pull) / (variance + products[rows].sum() + 1e-12)
         return np.asarray(_RANK_SHARE * ranking * np.abs(ranking) + (1 - _RANK_SHARE) * explained - prices)
 
-    for at in sorted(range(len(options)), key=lambda at: at not in start):
-        if control.over or not menus.sizes[at] or (at not in picks and len(picks) == most):
+    for index in sorted(range(len(options)), key=lambda index: index not in start):
+        if control.over or not menus.sizes[index] or (index not in picks and len(picks) == most):
             continue
-        rest = totals - steps[at][picks[at]][ladders[at].cells] if at in picks else totals
-        found = values(at, rest, [firsts[other] + row for other, row in picks.items() if other != at])
+        rest = totals - steps[index][picks[index]][all_bins[index].cells] if index in picks else totals
+        found = values(index, rest, [firsts[other] + row for other, row in picks.items() if other != index])
         best = int(found.round(DIGITS).argmax())
-        if found[best] > found[picks.get(at, -1)] + 10.0**-DIGITS:
-            picks.pop(at, None)
+        if found[best] > found[picks.get(index, -1)] + 10.0**-DIGITS:
+            picks.pop(index, None)
             totals = rest
-            if best < menus.sizes[at]:
-                picks[at], totals = best, rest + steps[at][best][ladders[at].cells]
+            if best < menus.sizes[index]:
+                picks[index], totals = best, rest + steps[index][best][all_bins[index].cells]
     return picks
 
 
@@ -89,7 +89,7 @@ def _on_grid(options: Sequence[Floats]) -> list[Integers] | None:
     whole = [np.rint((tables - tables.min(initial=np.inf)) * 1e6).astype(np.int64) for tables in options]
     every = np.concatenate([tables.ravel() for tables in whole])
     step = max(int(np.gcd.reduce(every)), 1)
-    if every.max(initial=0) > _MOST_STEPS * step:
+    if every.max(initial=0) > _MAX_STEPS * step:
         return None
     return [(tables // step).astype(np.intp) for tables in whole]
 

@@ -12,7 +12,7 @@ _NOISE = 1e-13
 """Relative differences below this come from arithmetic, as in 2.3 × 100 = 229.99999999999997."""
 
 
-def fewest_patients(patients: int) -> int:
+def min_band_patients(patients: int) -> int:
     """The size of the smallest band that a card built on so many patients may have."""
     return max(min(10, patients // 4), math.isqrt(patients) // 2, 1)
 
@@ -52,23 +52,25 @@ def _roundest(low: float, high: float) -> tuple[float, float]:
 
 
 def round_cuts(
-    ordered: Floats, fewest: int, limits: tuple[float, float] = (-math.inf, math.inf)
+    ordered: Floats, min_patients: int, limits: tuple[float, float] = (-math.inf, math.inf)
 ) -> tuple[Floats, Floats]:
     """The roundest number between each two neighbouring quantiles of the sorted, known values, and its step.
 
-    Each has `fewest` values or more on both sides, lies within low < cut <= high of `limits`, and splits the values
+    Each has at least `min_patients` on both sides, lies within low < cut <= high of `limits`, and splits the values
     differently from the others.
     """
     count = len(ordered)
-    if count < 2 * fewest:
+    if count < 2 * min_patients:
         return np.empty(0), np.empty(0)
-    ranks = np.clip((_SHARES * count).astype(np.intp), fewest - 1, count - fewest)
-    marks = ordered[[fewest - 1, *ranks, count - fewest]]
+    ranks = np.clip((_SHARES * count).astype(np.intp), min_patients - 1, count - min_patients)
+    marks = ordered[[min_patients - 1, *ranks, count - min_patients]]
     # A value that many patients share, such as zero, is also set apart from its nearest neighbours.
     shared = marks[1:][(marks[1:] == marks[:-1])]
     starts, ends = np.searchsorted(ordered, shared), np.searchsorted(ordered, shared, side="right")
     common = ends - starts >= count / 8
-    beside = ordered[np.clip(np.concatenate([starts[common] - 1, ends[common]]), fewest - 1, count - fewest)]
+    beside = ordered[
+        np.clip(np.concatenate([starts[common] - 1, ends[common]]), min_patients - 1, count - min_patients)
+    ]
     edges = sorted({min(max(mark, limits[0]), limits[1]) for mark in (*marks.tolist(), *beside.tolist())})
     found = [_roundest(low, high) for low, high in pairwise(edges) if high - low > 4 * _NOISE * abs(high)]
     cuts, steps = np.array(found).reshape(-1, 2).T

@@ -6,35 +6,35 @@ from statistics import NormalDist
 import numpy as np
 
 from solvers.arrays import Flags, Floats, Integers
-from solvers.bands.basis import Basis, Column
+from solvers.bands.basis import Feature, SplineBasis
 
-MOST_CURVES = 40
-MOST_TERMS = 800
+MAX_CURVES = 40
+MAX_TERMS = 800
 _FALSE_ALARMS = 0.1
 """The level of each of the two tests for a signal."""
 _DAMPING = 2.0
 """Added to each term's information, because the χ² law fails for a term that rests on one or two events."""
 
 
-def within_budget(bases: Sequence[Basis], columns: Sequence[Column], events: Flags) -> list[Basis]:
-    """The bases, where only the `MOST_CURVES` strongest keep their hinges and the weakest beyond `MOST_TERMS` go."""
-    if sum(bool(basis.knots) for basis in bases) <= MOST_CURVES and sum(basis.size for basis in bases) <= MOST_TERMS:
+def within_budget(bases: Sequence[SplineBasis], columns: Sequence[Feature], events: Flags) -> list[SplineBasis]:
+    """The bases, where only the `MAX_CURVES` strongest keep their hinges and the weakest beyond `MAX_TERMS` go."""
+    if sum(bool(basis.knots) for basis in bases) <= MAX_CURVES and sum(basis.size for basis in bases) <= MAX_TERMS:
         return list(bases)
     residuals = (events - events.mean()) / events.std()
     strengths = np.zeros(len(bases))
-    for at, (basis, column) in enumerate(zip(bases, columns, strict=True)):
+    for index, (basis, column) in enumerate(zip(bases, columns, strict=True)):
         terms = basis.terms(column.values)
         terms -= terms.mean(axis=1, keepdims=True)
         scores = terms @ residuals
-        strengths[at] = scores @ np.linalg.solve(terms @ terms.T + 0.01 * np.eye(basis.size), scores) - basis.size
+        strengths[index] = scores @ np.linalg.solve(terms @ terms.T + 0.01 * np.eye(basis.size), scores) - basis.size
     kept, curves, size = list(bases), 0, 0
-    for at in np.argsort(-strengths.round(6), kind="stable").tolist():
-        curves += bool(kept[at].knots)
-        if curves > MOST_CURVES:
-            kept[at] = kept[at].straight()
-        size += kept[at].size
-        if size > MOST_TERMS:
-            kept[at] = Basis(kept[at].fill)
+    for index in np.argsort(-strengths.round(6), kind="stable").tolist():
+        curves += bool(kept[index].knots)
+        if curves > MAX_CURVES:
+            kept[index] = kept[index].straight()
+        size += kept[index].size
+        if size > MAX_TERMS:
+            kept[index] = SplineBasis(kept[index].fill)
     return kept
 
 

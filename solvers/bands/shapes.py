@@ -26,12 +26,12 @@ def turning_once(curve: Floats, weights: Floats) -> Floats:
         values = (sign * curve).tolist()
         left, right = _pool(values, sizes)[1], _pool(values[::-1], sizes[::-1])[1]
         options += [
-            (before + after, sign, at) for at, (before, after) in enumerate(zip(left, right[::-1], strict=True))
+            (before + after, sign, index) for index, (before, after) in enumerate(zip(left, right[::-1], strict=True))
         ]
     least = min(options)[0]
-    _, sign, at = next(option for option in options if option[0] <= least * (1 + 1e-9))
+    _, sign, index = next(option for option in options if option[0] <= least * (1 + 1e-9))
     values = (sign * curve).tolist()
-    before, after = _pool(values[:at], sizes[:at])[0], _pool(values[at:][::-1], sizes[at:][::-1])[0]
+    before, after = _pool(values[:index], sizes[:index])[0], _pool(values[index:][::-1], sizes[index:][::-1])[0]
     return np.array([sign * value for value in before + after[::-1]])
 
 

@@ -16,7 +16,7 @@ from solvers.control import Control
 
 _SEPARATED = 0.6
 """The share of the outcome's variance that a model must explain to count as nearly separating."""
-_MOST_CELLS = 5_000_000
+_MAX_CELLS = 5_000_000
 _BEAM = 4
 _TRIED = 4
 
@@ -32,7 +32,7 @@ class _Set:
 def nearly_separates(log_odds: Floats, columns: int) -> bool:
     """Whether `stepwise_subset` is needed, and the table small enough for it."""
     risks = expit(log_odds)
-    return len(risks) * columns <= _MOST_CELLS and bool(risks.var() > _SEPARATED * risks.mean() * (1 - risks.mean()))
+    return len(risks) * columns <= _MAX_CELLS and bool(risks.var() > _SEPARATED * risks.mean() * (1 - risks.mean()))
 
 
 def stepwise_subset(
@@ -77,7 +77,7 @@ def _promising(rows: Floats, risks: Floats, parent: _Set, allowed: Sequence[int]
     known = (cross * np.linalg.solve(cross[:, own] + 1e-6 * np.eye(len(own)), cross)).sum(axis=0)
     scores = (rows @ (risks - parent.risks)) ** 2 / (np.maximum(rows**2 @ curvature - known, 0) + 0.1)
     others = [column for column in allowed if column not in parent.columns]
-    return [others[at] for at in np.argsort(-scores[others].round(6), kind="stable")[:_TRIED]]
+    return [others[index] for index in np.argsort(-scores[others].round(6), kind="stable")[:_TRIED]]
 
 
 def _refit(rows: Floats, risks: Floats, columns: tuple[int, ...], start: Floats) -> _Set:

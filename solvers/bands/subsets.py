@@ -66,15 +66,15 @@ def reserves(covariance: Floats, chosen: Sequence[int], allowed: Sequence[int], 
     if not others or not chosen:
         return []
     beam = _Beam(covariance / max(covariance.sum(), 1e-12))
-    rests = [[*chosen[:at], *chosen[at + 1 :]] for at in range(len(chosen))]
+    rests = [[*chosen[:index], *chosen[index + 1 :]] for index in range(len(chosen))]
     for depth, columns in enumerate(zip(*rests, strict=True)):
         beam.extend(list(range(len(rests))) if depth else [0] * len(rests), list(columns))
     values = (beam.explained[:, None] + beam.gains()).max(axis=0)[others].round(DIGITS)
     found = list(chosen)
-    for at in np.argsort(-values, kind="stable").tolist():
+    for index in np.argsort(-values, kind="stable").tolist():
         if len(found) == len(chosen) + count:
             break
-        column = others[at]
+        column = others[index]
         if (covariance[column, found] ** 2 <= _TWINS * covariance[column, column] * covariance[found, found]).all():
             found.append(column)
     return found[len(chosen) :]

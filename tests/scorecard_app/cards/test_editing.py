@@ -10,7 +10,7 @@ from scorecard_app.cards.known_scores import KNOWN_SCORES, Match, entered_fields
 from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Advice
 from scorecard_app.cards.settings import Settings
-from scorecard_app.reports.card_wording import card_wording
+from scorecard_app.reports.card.wording import card_wording
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import Outcome
 from tests.sample_cards import AGE, LACTATE, VALIDATED, ward_patients

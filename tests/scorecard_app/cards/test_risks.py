@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from scorecard_app.cards.risks import MOST_ROWS, Rule, choose_threshold, fit_risks
+from scorecard_app.cards.risks import MAX_ROWS, Rule, choose_threshold, fit_risks
 
 
 def sample(patients=6000, top=10, seed=0):
@@ -53,7 +53,7 @@ def test_the_table_is_sound_for_any_totals(seed, patients, top, strength):
     events = random.logistic(size=patients) < strength * (totals - top / 4)
     events[:2] = True, False
     risks = fit_risks(totals, events, possible, parameters=seed % 3)
-    assert len(risks.rows) <= MOST_ROWS
+    assert len(risks.rows) <= MAX_ROWS
     assert (np.diff(risks.at(possible)) >= 0).all()
     assert [row.patients for row in risks.rows] == np.bincount(risks.positions(totals)).tolist()
     assert [row.events for row in risks.rows] == np.bincount(risks.positions(totals), events).tolist()

@@ -39,7 +39,7 @@ def test_missing_columns_are_refused_by_name():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "newer version"),
+        ({"format": 3}, "newer version"),
         ({"items": [{"column": "Age", "cuts": [2, 1], "points": [0, 1, 2], "unknown": 0}]}, "rising order"),
         ({"outcome": 3}, "damaged"),
     ],

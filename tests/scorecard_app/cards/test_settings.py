@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from scorecard_app.cards.build import settings_from
-from scorecard_app.cards.methods import LEVEL_PRESETS, describe_levels
 from scorecard_app.cards.settings import Settings, parse_levels
 from scorecard_app.errors import InputError
+from scorecard_app.methods.registry import LEVEL_PRESETS, describe_levels
 
 
 @pytest.mark.parametrize(

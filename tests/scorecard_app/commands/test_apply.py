@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from scorecard_app import build_card, load_card, read_sheet
 from scorecard_app.cli import main
-from scorecard_app.reports.card_text import card_text
+from scorecard_app.reports.card.text import card_text
 from scorecard_app.sheets.decisions import ColumnReading
 from tests.sample_cards import AGE, LACTATE, SMOKER, card_of, ward_card, ward_patients
 

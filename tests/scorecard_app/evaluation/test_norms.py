@@ -11,8 +11,8 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.norms import compare_norms
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resampling import resampling_for
-from scorecard_app.reports.norm_figures import norm_cards_table, norm_table
+from scorecard_app.evaluation.resamples.resampling import resampling_for
+from scorecard_app.reports.diagnostics.norms import norm_cards_table, norm_table
 from scorecard_app.workers import Stopped, Workers
 from solvers.control import Control
 from tests.sample_patients import cohort_of, rare_outcome, ward_cohort

@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from sklearn import metrics as oracle
 
 from scorecard_app.cards.build import fit_card, with_risks
-from scorecard_app.cards.methods import METHODS
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
-from scorecard_app.evaluation import trials
 from scorecard_app.evaluation.evidence import validation_dict, with_evidence, with_rule
-from scorecard_app.evaluation.item_curve import item_curve
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resampling import resampling_for
+from scorecard_app.evaluation.resamples import folds
+from scorecard_app.evaluation.resamples.resampling import resampling_for
 from scorecard_app.evaluation.results import Estimate
+from scorecard_app.evaluation.size_path import size_path
 from scorecard_app.evaluation.validation import Validation, pool_pays, validate, validate_external
+from scorecard_app.methods.registry import METHODS
 from scorecard_app.workers import Stopped, Workers
 from solvers.control import Control
 from tests.sample_validations import DIED, OLD_SCORE, QUICK, built, full_study, noise, ward
@@ -94,8 +94,8 @@ def test_every_method_is_validated(method):
     validation = validate(*built(ward(250), method=method), Plan(folds=3, repeats=1))
     assert [model.role for model in validation.models] == ["card", "continuous", "smooth"]
     assert all(0.68 < model.estimates["auc"].value < 0.9 for model in validation.models)
-    assert validation.effort.proven == (3 if METHODS[method].exact else validation.effort.proven)
-    assert validation.effort.time_budget == (None if method == "bedside" else 30)
+    assert validation.resample_stats.proven == (3 if METHODS[method].exact else validation.resample_stats.proven)
+    assert validation.resample_stats.time_budget == (None if method == "bedside" else 30)
     assert saved(validation) == validation
 
 
@@ -108,7 +108,7 @@ def test_the_resamples_share_one_time_budget(study, monkeypatch):
         return fit_card(cohort, settings, control)
 
     monkeypatch.setattr("time.time", lambda: clock[0])
-    monkeypatch.setattr(trials, "fit_card", slow)
+    monkeypatch.setattr(folds, "fit_card", slow)
     validate(*study, replace(QUICK, time_budget=90))
     assert 70 < sum(allowed) <= 90
     assert min(allowed) > 7
@@ -118,7 +118,7 @@ def test_leaving_out_sites_reports_each_site(study):
     validation = validate(*study, Plan(scheme="groups", group_column="Site"))
     sites = validation.breakdowns[0].groups
     assert {site.name: site.patients for site in sites} == study[0]["Site"].value_counts().to_dict()
-    assert validation.effort.resamples == 3
+    assert validation.resample_stats.resamples == 3
     aucs = [site.estimates["auc"].value for site in sites]
     assert min(aucs) < validation.auc.value < max(aucs)
 
@@ -154,9 +154,9 @@ def test_a_failed_build_counts_as_chance(study, monkeypatch):
         return fit_card(*arguments)
 
     sound = validate(*study, QUICK)
-    monkeypatch.setattr(trials, "fit_card", failing)
+    monkeypatch.setattr(folds, "fit_card", failing)
     validation = validate(*study, QUICK)
-    assert validation.effort.failed == 2
+    assert validation.resample_stats.failed == 2
     assert validation.auc.value == pytest.approx(0.75 * sound.auc.value + 0.25 * 0.5, abs=0.02)
 
 
@@ -218,7 +218,7 @@ def test_an_external_test_takes_the_card_as_it_stands():
     card, _, external = full_study()
     table = ward(300, seed=1)
     events, totals, found = table["Died"], card.total(table), values(external.card.estimates)
-    assert (external.kind, external.fitted_here) == ("external", False)
+    assert (external.kind, external.risks_in_sample) == ("external", False)
     assert found["auc"] == pytest.approx(oracle.roc_auc_score(events, totals))
     assert found["brier"] == pytest.approx(oracle.brier_score_loss(events, card.risk(table)))
     assert found["accuracy"] == pytest.approx(oracle.accuracy_score(events, totals >= card.threshold.total))
@@ -280,7 +280,7 @@ def test_an_entered_score_counts_as_externally_tested(study):
 def test_an_existing_score_is_compared_on_the_patients_who_have_it(study):
     table, cohort, card = study
     edited = replace(card, origin="edited")
-    _, old, recorded = validate(table, cohort, edited, Plan(score_column="Recorded"), rivals=[OLD_SCORE]).models
+    _, old, recorded = validate(table, cohort, edited, Plan(score_column="Recorded"), comparators=[OLD_SCORE]).models
     both = table.dropna(subset="Recorded")
     aucs = [oracle.roc_auc_score(both["Died"], each) for each in (both["Recorded"], card.total(both))]
     assert recorded.patients == len(both)
@@ -341,7 +341,7 @@ def test_the_dict_for_scripts():
 
 def test_each_point_of_the_item_curve_is_that_cards_validation(study):
     table, cohort, card = study
-    curve = item_curve(table, cohort, card.settings, QUICK)
+    curve = size_path(table, cohort, card.settings, QUICK)
     assert [point.max_items for point in curve.points] == [1, 2, 3, 4]
     two = built(table, max_items=2)
     assert curve.nearest(2.3).auc == validate(*two, QUICK).auc
@@ -351,4 +351,4 @@ def test_each_point_of_the_item_curve_is_that_cards_validation(study):
 
 def test_the_item_curve_starts_with_room_for_required_items(study):
     settings = replace(study[2].settings, require=("Age", "Sex"))
-    assert [point.max_items for point in item_curve(*study[:2], settings, most=3).points] == [2, 3]
+    assert [point.max_items for point in size_path(*study[:2], settings, most=3).points] == [2, 3]

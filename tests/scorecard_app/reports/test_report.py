@@ -9,18 +9,17 @@ from msgspec.structs import replace
 
 from scorecard_app.cards.risks import Rule
 from scorecard_app.evaluation.evidence import with_evidence, with_rule
-from scorecard_app.evaluation.item_curve import item_curve
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.results import Estimate
+from scorecard_app.evaluation.size_path import size_path
 from scorecard_app.evaluation.validation import validate
-from scorecard_app.reports import accuracy_sentences as sentences
-from scorecard_app.reports import accuracy_tables as tables
-from scorecard_app.reports.accuracy_figures import accuracy_charts, item_curve_chart, roc_chart
-from scorecard_app.reports.accuracy_text import accuracy_text
-from scorecard_app.reports.charts import render
+from scorecard_app.reports.accuracy import sentences, tables
+from scorecard_app.reports.accuracy.figures import accuracy_charts, roc_chart, size_path_chart
+from scorecard_app.reports.accuracy.text import accuracy_text
+from scorecard_app.reports.document.charts import render
+from scorecard_app.reports.journal.cohort import baseline_table, equation_table, flow_table, risk_equation
+from scorecard_app.reports.journal.methods import methods_paragraphs
 from scorecard_app.reports.report import report_pdf, report_sections
-from scorecard_app.reports.report_cohort import baseline_table, equation_table, flow_table, risk_equation
-from scorecard_app.reports.report_methods import methods_paragraphs
 from tests.sample_validations import OLD_SCORE, QUICK, built, full_study, noise, ward
 
 
@@ -103,8 +102,8 @@ def test_the_verdict_has_three_sentences():
 )
 def test_an_existing_score_is_beaten_only_if_the_interval_says_so(lead, words):
     validation = full_study()[1]
-    rival = replace(validation.model("existing"), differences={"auc": Estimate(*lead)})
-    assert words in sentences.rival_sentences(replace(validation, models=(validation.card, rival)))[0]
+    comparator = replace(validation.model("existing"), differences={"auc": Estimate(*lead)})
+    assert words in sentences.comparator_sentences(replace(validation, models=(validation.card, comparator)))[0]
 
 
 @pytest.mark.parametrize(("target", "words"), [(0.98, "too few events.*at least 189"), (0.9, "not (certain|reached)")])
@@ -157,5 +156,5 @@ def test_the_methods_follow_the_settings():
 
 def test_a_click_on_the_item_curve_can_be_placed():
     table, cohort, card = built(ward(200))
-    curve = item_curve(table, cohort, card.settings, Plan(folds=2, repeats=1), most=3)
-    assert render(item_curve_chart(curve, 2), dpi=30).x_limits == (0.5, 3.5)
+    curve = size_path(table, cohort, card.settings, Plan(folds=2, repeats=1), most=3)
+    assert render(size_path_chart(curve, 2), dpi=30).x_limits == (0.5, 3.5)

@@ -5,7 +5,7 @@ import pytest
 
 from scorecard_app import build_card, read_sheet
 from scorecard_app.errors import InputError
-from scorecard_app.sheets import guards
+from scorecard_app.sheets.cohorts import guards
 from scorecard_app.sheets.decisions import Outcome, Reading
 from scorecard_app.sheets.preparing import prepare_cohort
 
@@ -83,10 +83,10 @@ def test_answers_give_the_reference(special, reference):
 
 def test_the_guards_on_the_special_sheets(special):
     left_out = prepare_cohort(special("outcome_leak").table, DIED).left_out
-    assert guards.LEAK_BY_GAPS in left_out["Date of death"]
+    assert guards.LEAK_BY_MISSING in left_out["Date of death"]
     assert left_out["Discharged to"] == guards.LEAK_BY_VALUES
     assert "Unreliable" in prepare_cohort(special("few_events").table, DIED).cautions[0]
-    assert len(set(prepare_cohort(special("duplicate_ids").table, DIED).patients)) == 120
+    assert len(set(prepare_cohort(special("duplicate_ids").table, DIED).patient_ids)) == 120
     assert prepare_cohort(special("lab_limits").table, DIED).predictor("CRP").limits == (5, 200)
     assert special("markup_labels").names[1:4] == ["=1+1", "<b>x</b>", "$x^2$"]
 
@@ -98,6 +98,6 @@ def test_honest_clinical_columns_pass_the_guards_unchanged(shared):
         if path.name in ("early_diabetes.csv", "indian_liver.csv"):
             # These have rows that are copies, in the age and in every symptom or laboratory value.
             copies = pd.read_csv(path).drop(columns="outcome").duplicated().sum()
-            assert 0.9 * copies < len(cohort) - len(set(cohort.patients)) <= copies
+            assert 0.9 * copies < len(cohort) - len(set(cohort.patient_ids)) <= copies
         else:
-            assert (cohort.notes, cohort.patients) == ((), None), path.name
+            assert (cohort.notes, cohort.patient_ids) == ((), None), path.name

@@ -5,8 +5,8 @@ import sys
 import pytest
 from PySide6.QtWidgets import QDialog
 
-from scorecard_app.window.faults import FaultDialog
 from scorecard_app.window.main_window import MainWindow
+from scorecard_app.window.widgets.faults import FaultDialog
 from tests.driver import Driver
 
 

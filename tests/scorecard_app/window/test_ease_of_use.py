@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QScrollArea
 
 from scorecard_app.bundled import EXAMPLE
-from scorecard_app.window.widgets import breakable
+from scorecard_app.window.widgets.basics import breakable
 
 TABS = ("data", "scorecard", "accuracy", "diagnostics", "compare")
 

@@ -12,9 +12,9 @@ from scorecard_app.bundled import EXAMPLE
 from scorecard_app.cards.items import Item
 from scorecard_app.evaluation.overlap import LOCKED_HERE
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.window.apply_dialog import ApplyDialog
-from scorecard_app.window.editor_dialog import EditorDialog
-from scorecard_app.window.printing import PrintDialog
+from scorecard_app.window.card.apply_dialog import ApplyDialog
+from scorecard_app.window.card.printing import PrintDialog
+from scorecard_app.window.editor.dialog import EditorDialog
 
 OUTCOME = "Died within 30 days"
 

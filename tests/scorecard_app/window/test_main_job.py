@@ -11,9 +11,9 @@ from PySide6.QtGui import QDropEvent
 
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
-from scorecard_app.reports.card_wording import item_title
-from scorecard_app.window.choices_dialog import ChoicesDialog
-from scorecard_app.window.printing import PrintDialog
+from scorecard_app.reports.card.wording import item_title
+from scorecard_app.window.card.printing import PrintDialog
+from scorecard_app.window.setup.choices_dialog import ChoicesDialog
 
 WAYS = [(method, None) for method in ("bedside", "milp", "rounding", "dilsvm")]
 WAYS += [("plane", norm) for norm in ("l1", "l2", "linf")]
@@ -30,7 +30,7 @@ def printed_points(path):
 @pytest.mark.parametrize(("method", "norm"), WAYS)
 def test_the_example_becomes_a_validated_page_with_the_cards_points(user, tmp_path, method, norm):
     user.open(EXAMPLE)
-    assert user.session.study.basis.outcome.column == EXAMPLE_OUTCOME
+    assert user.session.study.data_version.outcome.column == EXAMPLE_OUTCOME
     user.choose(method, norm)
     user.press_build()
     card, validation = user.build.card, user.build.validation

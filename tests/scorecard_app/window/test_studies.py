@@ -11,15 +11,15 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinB
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE
 from scorecard_app.cards.items import Item
-from scorecard_app.cards.methods import METHODS
 from scorecard_app.cards.risks import Rule
+from scorecard_app.methods.registry import METHODS
 from scorecard_app.sheets.decisions import Reading
 from scorecard_app.study import load_study
-from scorecard_app.window.editor_dialog import EditorDialog
-from scorecard_app.window.faults import FaultDialog
+from scorecard_app.window.editor.dialog import EditorDialog
 from scorecard_app.window.help_dialog import GuideDialog
-from scorecard_app.window.preferences import Preferences
-from scorecard_app.window.recovery import Recovery
+from scorecard_app.window.state.preferences import Preferences
+from scorecard_app.window.state.recovery import Recovery
+from scorecard_app.window.widgets.faults import FaultDialog
 
 
 @pytest.fixture

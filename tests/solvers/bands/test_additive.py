@@ -8,23 +8,23 @@ import statsmodels.api as sm
 
 from solvers.bands import additive, screening
 from solvers.bands.additive import expit, fit_additive
-from solvers.bands.basis import Column
+from solvers.bands.basis import Feature
 from solvers.bands.subsets import best_subset, item_price, reserves
 
 
 def sample(patients, columns, truth, seed=0):
     random = np.random.default_rng(seed)
     values = random.normal(size=(columns, patients))
-    return values, [Column(each) for each in values], random.random(patients) < expit(truth(values))
+    return values, [Feature(each) for each in values], random.random(patients) < expit(truth(values))
 
 
 def test_with_many_patients_it_is_logistic_regression():
     values, _, events = sample(20_000, 3, lambda x: -1 + (x[0] > 0) - 0.7 * (x[1] > 0.5) + 0.5 * (x[2] > -1))
     flags = (values > [[0], [0.5], [-1]]) * 1.0
-    model = fit_additive([Column(each) for each in flags], events)
+    model = fit_additive([Feature(each) for each in flags], events)
     oracle = sm.Logit(events * 1.0, sm.add_constant(flags.T)).fit(disp=False)
     assert model.log_odds == pytest.approx(oracle.fittedvalues, abs=0.02)
-    assert model.freedom == pytest.approx(1, abs=0.03)
+    assert model.edf == pytest.approx(1, abs=0.03)
 
 
 def test_it_bends_only_where_the_risk_does():
@@ -54,8 +54,8 @@ def test_a_design_too_large_to_keep_gives_the_same_model(monkeypatch):
 
 
 def test_a_wide_table_keeps_its_strongest_columns(monkeypatch):
-    monkeypatch.setattr(screening, "MOST_TERMS", 60)
-    monkeypatch.setattr(screening, "MOST_CURVES", 5)
+    monkeypatch.setattr(screening, "MAX_TERMS", 60)
+    monkeypatch.setattr(screening, "MAX_CURVES", 5)
     _, columns, events = sample(200, 150, lambda x: 2 * x[140] + 2 * x[149] ** 2 - 2)
     model = fit_additive(columns, events)
     assert sum(basis.size for basis in model.bases) <= 60
@@ -72,7 +72,7 @@ def test_noise_is_seldom_taken_for_a_signal_and_a_signal_seldom_missed():
 
 def test_one_class_is_refused():
     with pytest.raises(ValueError, match="both classes"):
-        fit_additive([Column(np.arange(5.0))], np.ones(5, dtype=bool))
+        fit_additive([Feature(np.arange(5.0))], np.ones(5, dtype=bool))
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solvers.bands.basis import Column
-from solvers.bands.ladders import ladder_for
-from solvers.bands.rounding import fewest_patients, round_cuts, roundest
+from solvers.bands.basis import Feature
+from solvers.bands.bins import bins_for
+from solvers.bands.rounding import min_band_patients, round_cuts, roundest
 
 
 @pytest.mark.parametrize(
@@ -31,11 +31,11 @@ def test_the_roundest_number_has_the_precision_of_the_data_in_any_unit(start, le
 def test_every_cut_off_splits_differently_and_leaves_enough_on_both_sides(seed, patients, zeros, decimals):
     random = np.random.default_rng(seed)
     values = np.sort(np.where(random.random(patients) < zeros, 0, random.lognormal(size=patients).round(decimals)))
-    fewest = fewest_patients(patients)
-    below = values.searchsorted(round_cuts(values, fewest)[0])
+    min_patients = min_band_patients(patients)
+    below = values.searchsorted(round_cuts(values, min_patients)[0])
     assert (np.diff(below) > 0).all()
-    assert ((below >= fewest) & (below <= patients - fewest)).all()
-    if fewest <= (values == 0).sum() <= patients - fewest and (values == 0).mean() > 0.25:
+    assert ((below >= min_patients) & (below <= patients - min_patients)).all()
+    if min_patients <= (values == 0).sum() <= patients - min_patients and (values == 0).mean() > 0.25:
         assert (values == 0).sum() in below
 
 
@@ -47,12 +47,12 @@ def test_cut_offs_keep_within_limits():
 
 def test_gaps_join_the_median_unless_they_score():
     values = np.array([*[1.0] * 20, *[2.0] * 20, *[3.0] * 20, *[np.nan] * 15])
-    assert set(ladder_for(Column(values), 10).cells[60:]) == {1}
-    assert set(ladder_for(Column(values, score_gaps=True), 10).cells[60:]) == {3}
-    assert not ladder_for(Column(values[:65], score_gaps=True), 10).gap_cell
+    assert set(bins_for(Feature(values), 10).cells[60:]) == {1}
+    assert set(bins_for(Feature(values, score_gaps=True), 10).cells[60:]) == {3}
+    assert not bins_for(Feature(values[:65], score_gaps=True), 10).missing_cell
 
 
 def test_a_rare_category_shares_the_cell_of_the_commonest():
-    ladder = ladder_for(Column(np.repeat([0.0, 1, 2], [2, 30, 50]), categories=3), 10)
-    assert ladder.places.tolist() == [1, 0, 1]
-    assert ladder.counts.tolist() == [30, 52]
+    bins = bins_for(Feature(np.repeat([0.0, 1, 2], [2, 30, 50]), categories=3), 10)
+    assert bins.places.tolist() == [1, 0, 1]
+    assert bins.counts.tolist() == [30, 52]

@@ -10,8 +10,8 @@ from sklearn.isotonic import isotonic_regression
 from sklearn.metrics import roc_auc_score
 
 from solvers.bands.additive import expit
-from solvers.bands.basis import Column
-from solvers.bands.ladders import ladder_for
+from solvers.bands.basis import Feature
+from solvers.bands.bins import bins_for
 from solvers.bands.menus import Rules, menu, moved_cuts
 from solvers.bands.points import Candidate, fit_points
 from solvers.bands.ranking import expected_auc
@@ -27,8 +27,8 @@ def turns(curve):
     return np.count_nonzero(np.diff(signs[signs != 0]))
 
 
-def given_ladder(codes):
-    return ladder_for(Column(codes * 1.0), 5, cuts=range(1, codes.max() + 1))
+def given_bins(codes):
+    return bins_for(Feature(codes * 1.0), 5, cuts=range(1, codes.max() + 1))
 
 
 @given(seeds)
@@ -50,26 +50,26 @@ def test_shapes_are_the_nearest_ones(seed):
 @given(seeds, st.integers(1, 8), st.sampled_from([-1, 0, 1]), st.sets(st.integers(1, 60), min_size=1, max_size=25))
 def test_every_table_on_a_menu_keeps_the_rules(seed, max_cuts, direction, halves):
     random = np.random.default_rng(seed)
-    ladder = given_ladder(np.repeat(np.arange(12), random.integers(1, 25, size=12)))
+    bins = given_bins(np.repeat(np.arange(12), random.integers(1, 25, size=12)))
     rules = Rules(np.array([0, *sorted(halves)]) / 2, max_cuts, 10)
-    tables = menu(ladder, direction, random.normal(size=12) + direction * np.arange(12), ladder.counts / 4, rules)
+    tables = menu(bins, direction, random.normal(size=12) + direction * np.arange(12), bins.counts / 4, rules)
     assert len(tables)
-    for table in np.concatenate([tables, moved_cuts(ladder, tables[-1], 10)]):
+    for table in np.concatenate([tables, moved_cuts(bins, tables[-1], 10)]):
         starts = [0, *(np.flatnonzero(np.diff(table)) + 1)]
         assert table.min() == 0
         assert set(table) <= set(rules.heights)
         assert 1 <= len(starts) - 1 <= max_cuts
-        assert np.add.reduceat(ladder.counts, starts).min() >= 10
+        assert np.add.reduceat(bins.counts, starts).min() >= 10
         assert turns(table) <= 1
         assert (direction * np.diff(table) >= 0).all()
 
 
 def test_the_quadratic_is_the_sum_of_squares():
     random = np.random.default_rng(0)
-    ladders = [given_ladder(random.integers(size, size=90)) for size in (2, 5, 3)]
+    all_bins = [given_bins(random.integers(size, size=90)) for size in (2, 5, 3)]
     log_odds, weights, values = random.normal(size=90), random.uniform(size=90), random.normal(size=10)
-    squares = Squares(ladders, log_odds, weights)
-    left = log_odds - sum(values[span][each.cells] for span, each in zip(squares.spans, ladders, strict=True))
+    squares = Squares(all_bins, log_odds, weights)
+    left = log_odds - sum(values[span][each.cells] for span, each in zip(squares.spans, all_bins, strict=True))
     expected = weights @ (left - np.average(left, weights=weights)) ** 2
     assert squares.variance - 2 * squares.pull @ values + values @ squares.gram @ values == pytest.approx(expected)
 
@@ -82,7 +82,7 @@ def test_expected_auc_is_the_weighted_auc():
 
 
 def search(codes, effects, rules, most):
-    candidates = [Candidate(given_ladder(each), effect) for each, effect in zip(codes, effects, strict=True)]
+    candidates = [Candidate(given_bins(each), effect) for each, effect in zip(codes, effects, strict=True)]
     return fit_points(candidates, sum(effects) - 2, rules, first=most, most=most, columns=most, control=Control())
 
 

@@ -1,0 +1,1 @@
+"""Splitting the patients, and building in each fold."""

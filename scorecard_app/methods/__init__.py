@@ -1,0 +1,1 @@
+"""The ways to choose items and points, with one adapter each."""

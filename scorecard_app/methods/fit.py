@@ -1,0 +1,39 @@
+"""What a method's adapter gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from scorecard_app.cards.items import Item
+from scorecard_app.cards.scorecard import SolverStatus
+from scorecard_app.sheets.cohort import Cohort
+from solvers.arrays import Floats
+from solvers.control import Control
+
+
+class Model(Protocol):
+    """A model with unrestricted weights, for comparison with a card."""
+
+    def score(self, cohort: Cohort) -> Floats:
+        """One number a patient, which rises with the risk."""
+
+    def equation(self) -> tuple[tuple[str, float], ...]:
+        """Terms in words, each with its weight. Their weighted sum is `score`."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A method's items, and the means to explain them. The two functions are called only when needed."""
+
+    items: tuple[Item, ...]
+    search: SolverStatus
+    parameters: float
+    """About how many numbers were fitted to the outcomes. The risks are shrunk to allow for them."""
+    smooth: Model
+    """The penalised logistic model with curves, on all columns. Its score is the log-odds."""
+    continuous: Callable[[Control], Model]
+    """Fits the same method with unrestricted weights, on the same items."""
+    diagnostics: Callable[[Control], Any]
+    """Gathers what the Diagnostics tab shows. The result can be pickled."""
+    cautions: tuple[str, ...] = ()
+    """Sentences that the printed card must carry."""

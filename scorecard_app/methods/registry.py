@@ -1,0 +1,79 @@
+"""The methods on offer. This file imports nothing heavy, so that the window and `--help` start at once."""
+
+from dataclasses import dataclass
+
+from scorecard_app.words import number
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to build a card. `adapter` names the module whose `fit` does it."""
+
+    title: str
+    published: str
+    sentence: str
+    levels: tuple[float, ...]
+    adapter: str
+    options: frozenset[str]
+    """The settings that apply to this method but not to every method."""
+    exact: bool = False
+    """Whether it searches for a proof, and so may use all of its time limit."""
+
+
+_SVM_OPTIONS = frozenset({"cost", "tune_cost", "as_published"})
+METHODS = {
+    "bedside": Method(
+        "Bedside card (recommended)",
+        "Bands and points fitted to an additive logistic model",
+        "Finds the bands and points that best follow the risk.",
+        (0, 1, 2, 3, 4, 5),
+        "scorecard_app.methods.bedside.adapter",
+        frozenset({"max_cuts", "locked"}),
+    ),
+    "milp": Method(
+        "Fewest errors, exact",
+        "SVM-DISC as a mixed-integer program",
+        "Searches all allowed points for the card that misclassifies the fewest patients.",
+        (-2, -1, 0, 1, 2),
+        "scorecard_app.methods.separating.svm",
+        _SVM_OPTIONS | {"engine"},
+        exact=True,
+    ),
+    "rounding": Method(
+        "Fewest errors, fast",
+        "SVM-DISC by relaxation and rounding",
+        "Solves an easier problem first, then rounds its answer to the allowed points.",
+        (-2, -1, 0, 1, 2),
+        "scorecard_app.methods.separating.svm",
+        _SVM_OPTIONS | {"randomised"},
+    ),
+    "dilsvm": Method(
+        "Widest margin",
+        "DILSVM, the discrete-level SVM with hinge loss",
+        "Keeps patients as far as it can on their own side of the threshold.",
+        (-2, -1, 0, 1, 2),
+        "scorecard_app.methods.separating.svm",
+        _SVM_OPTIONS | {"randomised"},
+    ),
+    "plane": Method(
+        "Separating plane",
+        "Exact L1, L2 or L∞ plane separation",
+        "Finds the boundary that leaves patients least far on the wrong side, and rounds it to points.",
+        (-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5),
+        "scorecard_app.methods.separating.plane",
+        frozenset({"norm", "engine", "quick", "as_published"}),
+        exact=True,
+    ),
+}
+NORMS = {"l1": "L1", "l2": "L2", "linf": "L∞"}
+LEVEL_PRESETS: dict[str, tuple[float, ...]] = {
+    "0 or 1": (0, 1),
+    **{f"0 to {top}": tuple(range(top + 1)) for top in (3, 5)},
+    **{f"−{top} to {top}": tuple(range(-top, top + 1)) for top in (1, 2, 5)},
+}
+
+
+def describe_levels(levels: tuple[float, ...]) -> str:
+    """A preset's name, or else the levels as a list. `settings.parse_levels` reads either back."""
+    names = {preset: name for name, preset in LEVEL_PRESETS.items()}
+    return names.get(levels) or ", ".join(map(number, levels))

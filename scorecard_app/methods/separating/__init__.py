@@ -1,0 +1,1 @@
+"""The papers' methods: separating planes and discrete-weight SVMs."""

@@ -1,0 +1,1 @@
+"""How well a card works, in sentences, tables and figures."""

@@ -1,0 +1,254 @@
+"""An Excel workbook whose live formulas score a patient.
+
+The sheet "Score" takes the values, and "Card" holds the bands, risks and advice that its formulas look up. Users'
+text is only ever the content of a text cell, which formulas refer to: none of it is written into a formula.
+"""
+
+import io
+import math
+import re
+from dataclasses import dataclass
+
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Protection, Side
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.worksheet import Worksheet
+
+from scorecard_app.cards.items import POINT_DECIMALS, Item
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.reports.card.wording import (
+    PHRASES,
+    CardWording,
+    card_wording,
+    item_title,
+    risk_sentence,
+    unusual_sentence,
+)
+
+_ACCENT, _TINT, _INPUT = "17405C", "EDF1F4", "FFF8DC"
+_RULE = Side(style="thin", color="AEB8C1")
+_WIDTHS = {"A": 36, "B": 22, "C": 26, "D": 16}
+# Hidden columns of "Score", which hold the steps of the calculation.
+_PLACE, _POINTS, _MIN, _MAX, _ITEM_MIN, _ITEM_MAX = "FGHIJK"
+
+
+class _Writer:
+    """Fills a sheet from the top, one row at a time."""
+
+    def __init__(self, sheet: Worksheet) -> None:
+        self.sheet, self.row = sheet, 0
+        sheet.sheet_view.showGridLines = False
+        sheet.protection.sheet = True
+        sheet.protection.formatColumns = sheet.protection.formatRows = False
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True  # type: ignore[union-attr]
+        sheet.page_setup.fitToHeight = 0
+        for column, width in _WIDTHS.items():
+            sheet.column_dimensions[column].width = width
+
+    def line(self, *values: str | float | None, bold: bool = False, header: bool = False) -> int:
+        """A ruled row of text and numbers."""
+        self.row += 1
+        for column in range(max(len(values), len(_WIDTHS))):
+            cell = self.put(column + 1, values[column] if column < len(values) else None)
+            if column < len(_WIDTHS):
+                cell.font = Font(name="Calibri", bold=bold or header, color="FFFFFF" if header else "000000")
+                cell.border = Border(bottom=_RULE)
+                cell.alignment = Alignment(horizontal="center" if column else "left", vertical="center", wrap_text=True)
+                if header:
+                    cell.fill = PatternFill("solid", fgColor=_ACCENT)
+        lengths = [len(str(value or "")) / width for value, width in zip(values, _WIDTHS.values(), strict=False)]
+        self.sheet.row_dimensions[self.row].height = 15 * math.ceil(1.1 * max(*lengths, 0.1)) + 5
+        return self.row
+
+    def paragraph(self, text: str, *, size: int = 11, bold: bool = False, shaded: bool = False, room: int = 0) -> Cell:
+        """Text across the sheet. Excel does not fit the height of merged cells, so that is set for `room` letters."""
+        self.row += 1
+        cell = self.put(1, text)
+        cell.font = Font(name="Calibri", size=size, bold=bold, color=_ACCENT if size > 11 else "000000")
+        cell.alignment = Alignment(horizontal="left", vertical="center", wrap_text=True)
+        if shaded:
+            cell.fill = PatternFill("solid", fgColor=_TINT)
+        self.sheet.merge_cells(f"A{self.row}:D{self.row}")
+        lines = math.ceil(max(len(text), room, 1) * size / 11 / sum(_WIDTHS.values()))
+        self.sheet.row_dimensions[self.row].height = lines * size * 1.35 + 3
+        return cell
+
+    def put(self, column: int, value: str | float | None, row: int = 0) -> Cell:
+        """A cell, by default of the current row, in which text stays text."""
+        cell = self.sheet.cell(row or self.row, column)
+        assert isinstance(cell, Cell)
+        cell.value = cell_text(value) if isinstance(value, str) else value
+        if isinstance(value, str):
+            cell.data_type, cell.quotePrefix = "s", value[:1] in ("=", "+", "-", "@", "'")
+        return cell
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Some rows of the sheet "Card"."""
+
+    first: int
+    last: int
+
+    def column(self, letter: str) -> str:
+        return f"Card!${letter}${self.first}:${letter}${self.last}"
+
+
+def cell_text(text: str) -> str:
+    """Text that a workbook can hold and gives back unchanged, but for control characters."""
+    return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", ILLEGAL_CHARACTERS_RE.sub(" ", text))
+
+
+def card_workbook(card: Scorecard) -> bytes:
+    """The .xlsx file."""
+    book, wording = Workbook(), card_wording(card)
+    book.remove(book.worksheets[0])
+    score, tables = _Writer(book.create_sheet("Score")), _Writer(book.create_sheet("Card"))
+    book.properties.title, book.properties.creator = cell_text(card.heading), "Scorecard"
+    for writer in (score, tables):
+        writer.paragraph(wording.title, size=16, bold=True)
+        for label, text in wording.facts:
+            writer.paragraph(f"{label}: {text}")
+        writer.paragraph(wording.status, bold=True, shaded=True)
+        for caution in wording.cautions:
+            writer.paragraph(caution, shaded=True)
+        writer.row += 1
+    score.paragraph("Type or choose each value in the yellow cells. Leave a cell empty if the value is not known.")
+    first = score.line("Item", "Value", "Band", "Points", header=True) + 1
+    tables.line("Item", "Band", "Points", "Cut-off", header=True)
+    inputs = [row for item in card.items for row in _item(item, score, tables)]
+    _result(card, wording, score, tables, first, inputs)
+    for writer in (score, tables):
+        writer.row += 1
+        writer.paragraph(wording.action, bold=True)
+        for sentence in (*(f"Total {totals}: {text}" for totals, text in wording.advice), *wording.evidence):
+            writer.paragraph(sentence)
+        writer.paragraph(wording.footer, size=9)
+        writer.sheet.column_dimensions.group("F", "K", hidden=True)
+    score.sheet.column_dimensions["E"].width = 50
+    score.sheet.print_area = f"A1:D{score.row}"
+    selection = score.sheet.sheet_view.selection[0]
+    selection.activeCell = selection.sqref = f"B{inputs[0] if inputs else 1}"
+    stream = io.BytesIO()
+    book.save(stream)
+    return stream.getvalue()
+
+
+def _item(item: Item, score: _Writer, tables: _Writer) -> list[int]:
+    """Write an item on both sheets, and give the rows that take its values."""
+    top = score.row + 1
+    if item.either:
+        for writer in (score, tables):
+            writer.line(f"{item_title(item)}: {PHRASES['either']}", bold=True)
+    rows = [_part(part, score, tables, inner=bool(item.either)) for part in item.parts]
+    for target, source in (("D", _POINTS), (_ITEM_MIN, _MIN), (_ITEM_MAX, _MAX)):
+        score.sheet[f"{target}{top}"] = f"=MAX({source}{rows[0]}:{source}{rows[-1]})"
+    return rows
+
+
+def _part(part: Item, score: _Writer, tables: _Writer, *, inner: bool) -> int:
+    """One column's bands on "Card", with not known last, and its row on "Score"."""
+    bands = list(part.category_points.items()) or [(band.wording, band.points) for band in part.bands()]
+    cuts = [None] * len(bands) if part.categories or part.yes_no else [None, *part.cuts]
+    first = tables.row + 1
+    for index, ((wording, points), cut) in enumerate(zip(bands, cuts, strict=True)):
+        tables.line(None if index else item_title(part), wording, points, cut, None, index + 1)
+    known = _Rows(first, tables.row)
+    every = _Rows(first, tables.line(None, PHRASES["not_known"], part.unknown))
+
+    row, sheet = score.line(item_title(part), bold=not inner), score.sheet
+    value, place = sheet[f"B{row}"], f"{_PLACE}{row}"
+    value.fill, value.protection = PatternFill("solid", fgColor=_INPUT), Protection(locked=False)
+    value.font, value.border = Font(name="Calibri"), Border(_RULE, _RULE, _RULE, _RULE)
+    sheet[f"A{row}"].alignment = Alignment(vertical="center", wrap_text=True, indent=int(inner))
+    sheet[place] = f"={_band_formula(part, f'B{row}', known)}"
+    chosen = f"IF({place}=0,{len(bands) + 1},{place})"
+    sheet[f"C{row}"] = f"=INDEX({every.column('B')},{chosen})"
+    sheet[f"{_POINTS}{row}"] = f"=INDEX({every.column('C')},{chosen})"
+    sheet[f"{_MIN}{row}"] = f"=IF({place}=0,MIN({every.column('C')}),{_POINTS}{row})"
+    sheet[f"{_MAX}{row}"] = f"=IF({place}=0,MAX({every.column('C')}),{_POINTS}{row})"
+    low, high = part.plausible
+    unusual = f'IF(OR(B{row}<{low},B{row}>{high}),"{unusual_sentence(part)}","")' if math.isfinite(high) else '""'
+    unread = f'IF(TRIM(B{row})="","","This value scores as not known.")'
+    sheet[f"E{row}"] = f"=IF({place}=0,{unread},{unusual})"
+    sheet[f"E{row}"].font = Font(name="Calibri", color="A33E00")
+    sheet[f"E{row}"].alignment = Alignment(vertical="center", indent=1)
+
+    if part.categories:
+        # In a text cell, choosing a category such as =1+1 or 1/2 does not make a formula or a date of it.
+        value.number_format = "@"
+        check = DataValidation(type="list", formula1=known.column("B"), error="Choose a value from the list.")
+    elif part.yes_no:
+        check = DataValidation(type="list", formula1='"no,yes,0,1"', error="Choose no or yes.")
+    else:
+        check = DataValidation(
+            type="decimal", formula1="-1E+99", formula2="1E+99", error="Type a number, without unit."
+        )
+    check.allow_blank = check.showErrorMessage = True
+    check.add(value)
+    sheet.add_data_validation(check)
+    return row
+
+
+def _band_formula(part: Item, value: str, bands: _Rows) -> str:
+    """The place of the value's band, counted from 1, or 0 for not known."""
+    if part.categories:
+        # EXACT, because MATCH would read * and ? in a category as wildcards.
+        names = part.category_points
+        fold = "LOWER(TRIM({}))" if len({name.strip().lower() for name in names}) == len(names) else '{}&""'
+        return f"SUMPRODUCT(EXACT({fold.format(bands.column('B'))},{fold.format(value)})*{bands.column('F')})"
+    if part.yes_no:
+        word = f"LOWER(TRIM({value}))"
+        return f'IF(OR({word}="no",{word}="0"),1,IF(OR({word}="yes",{word}="1"),2,0))'
+    passed = "".join(
+        f"+IF({value}{'>' if cut in part.over else '>='}Card!$D${bands.first + index + 1},1,0)"
+        for index, cut in enumerate(part.cuts)
+    )
+    tests = [f"ISNUMBER({value})", *(f"{value}<>{code}" for code in part.missing_codes)]
+    return f"IF(AND({','.join(tests)}),1{passed},0)"
+
+
+def _result(
+    card: Scorecard, wording: CardWording, score: _Writer, tables: _Writer, first: int, inputs: list[int]
+) -> None:
+    """The total, the risk and the advice, as `cards.patient.assess` gives them."""
+    last, sheet = score.row, score.sheet
+    row = score.line("Total points", bold=True)
+    total, lowest, highest, nothing = (f"{column}{row}" for column in ("D", _ITEM_MIN, _ITEM_MAX, _PLACE))
+    for cell in (total, lowest, highest):
+        sheet[cell] = f"=ROUND(SUM({cell[0]}{first}:{cell[0]}{last}),{POINT_DECIMALS})" if inputs else 0
+    sheet[nothing] = f"=SUM({_PLACE}{first}:{_PLACE}{last})=0" if inputs else False
+    for column in "AD":
+        sheet[f"{column}{row}"].font = Font(name="Calibri", size=14, bold=True, color=_ACCENT)
+    score.row += 1
+
+    risk = f'"{PHRASES["no_risks"]}"'
+    if card.risks and wording.risks:
+        tables.row += 1
+        start = tables.line(*wording.risks.header, header=True) + 1
+        for index, (texts, each) in enumerate(zip(wording.risks.rows, card.risks.rows, strict=True)):
+            tables.line(*texts, None, each.low, risk_sentence(each), bold=index == wording.risks.marked)
+        rows = _Rows(start, tables.row)
+        tables.paragraph(wording.risks.note)
+        risk = f"INDEX({rows.column('G')},MAX(1,SUMPRODUCT(({rows.column('F')}<={total})*1)))"
+    score.paragraph("", size=14, bold=True, shaded=True).value = f'=IF({nothing},"{PHRASES["nothing"]}",{risk})'
+
+    def crosses(edge: float) -> str:
+        return f"AND({lowest}<{edge},{highest}>={edge})"
+
+    span = f'IF({lowest}<{highest},"{PHRASES["range"]} "&{lowest}&" to "&{highest}&". ","")'
+    action, advice, edges = '""', '""', [each.total for each in card.advice]
+    if card.threshold:
+        edges.append(card.threshold.total)
+        verdict = f'IF({total}>={card.threshold.total},"{PHRASES["act"]} ","{PHRASES["wait"]} ")'
+        action = f'IF({crosses(card.threshold.total)},"",{verdict})'
+    for index, step in enumerate(sorted(card.advice, key=lambda each: each.total), 1):
+        tables.put(8, step.text, row=index)
+        advice = f'IF({total}>={step.total},Card!$H${index}&"",{advice})'
+    if edges:
+        advice = f'IF(OR({",".join(map(crosses, edges))}),"{PHRASES["withheld"]}",{advice})'
+    room = 130 + max((len(each.text) for each in card.advice), default=0)
+    score.paragraph("", shaded=True, room=room).value = f'=IF({nothing},"",{span}&{action}&{advice})'
+    if wording.risks:
+        score.paragraph(wording.risks.note, size=9)

@@ -1,0 +1,166 @@
+"""A column's cells. Each different cell is looked at once, however many rows hold it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, repeat
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from scorecard_app.sheets.cells.spellings import Quantity, key_of, quantity, text_of, texts_of
+from scorecard_app.sheets.cells.units import is_unit
+from scorecard_app.sheets.decisions import Mark
+from solvers.arrays import Flags, Floats, Integers
+
+Objects = NDArray[np.object_]
+_MARKS: tuple[Mark, ...] = (".", ",")
+_MANY = 1000
+# Leaves 007 and 1.234, which need a second look, to the full parser.
+_PLAIN = re.compile(
+    r"-?(?:[1-9][0-9]{0,2}(?:[.,](?:[0-9]{1,2}|[0-9]{4,30}))?|(?:0|[1-9][0-9]{3,14})(?:[.,][0-9]{1,30})?)"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Row i holds `distinct[codes[i]]`."""
+
+    codes: Integers
+    distinct: Objects
+
+    @staticmethod
+    def of(values: Any) -> "Cells":
+        """From an array of anything. None, NaN and their like are blank."""
+        try:
+            codes, found = pd.factorize(values)
+        except TypeError:  # Lists and other cells that cannot be hashed.
+            codes, found = pd.factorize(np.array([text_of(each) for each in values], dtype=object))
+        distinct = np.asarray(found.astype(object))
+        kinds = set(map(type, distinct)) if values.dtype == object else set()
+        if any(issubclass(kind, np.generic) for kind in kinds):
+            distinct = np.array([each.item() if isinstance(each, np.generic) else each for each in distinct], object)
+        if kinds - {str}:
+            distinct = _with_truth_apart(values, codes, distinct)
+        if len(codes) and codes.min() < 0:
+            codes[codes < 0] = len(distinct)
+            distinct = np.append(distinct, np.array([""], dtype=object))
+        return Cells(codes, distinct)
+
+    def take(self, rows: Integers) -> "Cells":
+        """The cells of those rows."""
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.distinct)) > 0
+        return Cells((np.cumsum(used) - 1)[codes], self.distinct[used])
+
+    def spelt(self, among: Flags) -> list[str]:
+        """Some of the different cells as text, the commonest first."""
+        places = np.flatnonzero(among)
+        return [text_of(cell) for cell in self.distinct[places[np.argsort(-self.counts[places], kind="stable")[:50]]]]
+
+    def sample(self) -> "Cells":
+        """A few hundred of the different cells, once each."""
+        distinct = self.distinct[:: max(len(self.distinct) // 200, 1)]
+        return Cells(np.arange(len(distinct)), distinct)
+
+    @cached_property
+    def is_prose(self) -> bool:
+        """Whether there are very many different cells and hardly a number, so that no cell needs a closer look."""
+        if len(self.distinct) <= _MANY:
+            return False
+        sample = self.sample()
+        numbers = sum(not each.unit or is_unit(each.unit) for each in sample.quantities.values())
+        return 10 * (len(sample.distinct) - len(sample.words) + numbers) < len(sample.distinct)
+
+    @cached_property
+    def counts(self) -> Integers:
+        """How many rows hold each different cell."""
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    @cached_property
+    def _kinds(self) -> Objects:
+        return np.fromiter(map(type, self.distinct), dtype=object, count=len(self.distinct))
+
+    @cached_property
+    def blank(self) -> Flags:
+        """Which different cells are empty, or hold only white space."""
+        blank = np.zeros(len(self.distinct), dtype=np.bool_)
+        texts = self._kinds == str  # noqa: E721
+        stripped = map(str.strip, self.distinct[texts], repeat(" \t\r\n\xa0\u200b\ufeff\u3000"))
+        blank[texts] = ~np.fromiter(map(bool, stripped), dtype=np.bool_)
+        return blank
+
+    @cached_property
+    def _plain(self) -> tuple[Floats, set[Mark]]:
+        numbers = np.full(len(self.distinct), np.nan)
+        stored = (self._kinds == float) | (self._kinds == int)  # noqa: E721
+        texts = np.flatnonzero(self._kinds == str)  # noqa: E721
+        typed = texts[np.fromiter(map(bool, map(_PLAIN.fullmatch, self.distinct[texts])), dtype=np.bool_)]
+        numbers[stored] = self.distinct[stored]
+        joined = " ".join(self.distinct[typed])
+        numbers[typed] = np.array(joined.replace(",", ".").split(), dtype=object)
+        numbers[np.isinf(numbers)] = np.nan
+        return numbers, {mark for mark in _MARKS if mark in joined}
+
+    @property
+    def numbers(self) -> Floats:
+        """The different cells that are plainly numbers. The others are NaN."""
+        return self._plain[0]
+
+    @cached_property
+    def words(self) -> dict[int, str]:
+        """The tidy text of every other different cell, by its place."""
+        places = np.flatnonzero(np.isnan(self.numbers))
+        return dict(zip(places.tolist(), texts_of(self.distinct[places]), strict=True))
+
+    @cached_property
+    def keys(self) -> dict[int, str]:
+        """`words`, made the same for spellings of one category."""
+        return dict(zip(self.words, map(key_of, self.words.values()), strict=True))
+
+    @cached_property
+    def quantities(self) -> dict[int, Quantity]:
+        """The `words` that hold a number."""
+        return {index: found for index, text in self.words.items() if (found := quantity(text))}
+
+    @cached_property
+    def marks(self) -> set[Mark]:
+        """The decimal marks that cells typed as text prove."""
+        marks: set[Mark] = {each.shows for each in self.quantities.values() if each.shows}
+        return marks | self._plain[1]
+
+
+def _with_truth_apart(values: Objects, codes: Integers, distinct: Objects) -> Objects:
+    """To Python, True equals 1. In a sheet they are different cells. Changes `codes` in place."""
+    for index in np.flatnonzero((distinct == 0) | (distinct == 1)).tolist():
+        rows = np.flatnonzero(codes == index)
+        truth = np.fromiter(map(isinstance, values[rows], repeat(bool)), dtype=np.bool_)
+        if (other := rows[truth != truth[0]]).size:
+            codes[other] = len(distinct)
+            distinct = np.append(distinct, values[other[:1]])
+    return distinct
+
+
+class Texts:
+    """Many strings held as one, so that a million identifiers pass between processes in an instant."""
+
+    def __init__(self, texts: Sequence[str] = ()) -> None:
+        self._joined = "\0".join(texts)
+        self._starts = np.cumsum(np.fromiter((0, *map(len, texts)), dtype=np.intp)) + np.arange(len(texts) + 1)
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return self._joined[self._starts[index] : self._starts[index + 1] - 1]
+
+    def all(self) -> list[str]:
+        """Every string. Tidy text holds no NUL."""
+        return self._joined.split("\0") if len(self) else []
+
+    def only(self, kept: Flags) -> "Texts":
+        """Some of the strings."""
+        return Texts(list(compress(self.all(), kept)))

@@ -1,0 +1,1 @@
+"""Which rows are patients, what happened to them, and which columns may predict it."""

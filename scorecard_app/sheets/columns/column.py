@@ -1,0 +1,113 @@
+"""A column after reading: its values, and what was done to get them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorecard_app.sheets.cells.cells import Cells, Texts
+from scorecard_app.sheets.cells.spellings import text_of
+from scorecard_app.sheets.decisions import ColumnReading, Kind
+from scorecard_app.sheets.notes import Change, Note
+from solvers.arrays import Flags, Floats, Integers
+
+NO_LIMITS = (-np.inf, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values` holds numbers, or positions in `labels` for any other kind. A gap is NaN."""
+
+    name: str
+    kind: Kind
+    values: Floats
+    labels: Texts = field(default_factory=Texts)
+    unit: str = ""
+    limits: tuple[float, float] = NO_LIMITS
+    reading: ColumnReading = field(default_factory=ColumnReading)
+    """The decisions that a card must carry to read such a column again."""
+    assumed_no: bool = False
+    """Blanks were read as no, and the user has not said that this is right."""
+    blank_missing: bool = True
+    """Whether a gap may be a blank cell, as opposed to one that says "unknown"."""
+    worded_missing: bool = False
+    """Whether some gaps are cells that say "unknown" or the like."""
+    notes: tuple[Note, ...] = ()
+    changes: NDArray[np.uint8] | None = None
+    """Each cell's `Change`, if any cell has one."""
+    typed: Texts = field(default_factory=Texts)
+    typed_at: NDArray[np.int32] | None = None
+    """For each changed cell, where `typed` has what the file holds."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name not in ("ordered", "levels")}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        # Running Python here lets the window's thread have a turn between the columns of a large sheet.
+        vars(self).update(state)
+
+    @property
+    def header(self) -> str:
+        """What the file calls this column."""
+        return self.reading.header or self.name
+
+    @property
+    def doubt(self) -> str:
+        """The open question that keeps this column from being used, if any."""
+        return next((note.text for note in self.notes if note.blocks), "")
+
+    @cached_property
+    def ordered(self) -> Floats:
+        """The known values in rising order."""
+        ordered = np.sort(self.values)
+        return ordered[: np.searchsorted(ordered, np.nan)]
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Each known value once, in rising order."""
+        ordered = self.ordered
+        return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))] if len(ordered) else ordered
+
+    def text(self, value: float) -> str:
+        """A value as the user knows it."""
+        return text_of(float(value)) if self.kind == "number" or np.isnan(value) else self.labels[int(value)]
+
+    def as_typed(self, row: int) -> str:
+        """What the file holds in a cell that reading changed, and otherwise nothing."""
+        return "" if self.typed_at is None or self.typed_at[row] < 0 else self.typed[int(self.typed_at[row])]
+
+    def changed(self, change: Change) -> Flags:
+        """The cells that this happened to."""
+        return np.zeros(len(self.values), dtype=np.bool_) if self.changes is None else self.changes == change
+
+    def take(self, rows: Integers) -> "Column":
+        """The column for those rows, without the labels that none of them has."""
+        values, labels = self.values[rows], self.labels
+        if self.kind != "number":
+            places = np.where(np.isnan(values), len(labels), values).astype(np.intp)
+            used = np.bincount(places, minlength=len(labels) + 1)[:-1] > 0
+            if not used.all():
+                values, labels = np.append(np.cumsum(used) - 1.0, np.nan)[places], labels.only(used)
+        changes = None if self.changes is None else self.changes[rows]
+        typed_at = None if self.typed_at is None else self.typed_at[rows]
+        return replace(self, values=values, labels=labels, changes=changes, typed_at=typed_at)
+
+
+def with_changes(column: Column, cells: Cells, changes: NDArray[np.uint8]) -> Column:
+    """The column, knowing what happened to each of its different cells."""
+    if not changes.any():
+        return column
+    typed = Texts([_as_typed(cell) for cell in cells.distinct[changes > 0]])
+    places = np.where(changes > 0, np.cumsum(changes > 0) - 1, -1).astype(np.int32)
+    return replace(column, changes=changes[cells.codes], typed=typed, typed_at=places[cells.codes])
+
+
+def _as_typed(cell: object) -> str:
+    return (
+        cell.replace("\0", "")
+        if isinstance(cell, str)
+        else str(cell).upper()
+        if isinstance(cell, bool)
+        else text_of(cell)
+    )

@@ -1,0 +1,253 @@
+"""Cells read as numbers: decimal marks, units, laboratory limits and missing codes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from scorecard_app.sheets.cells.cells import Cells
+from scorecard_app.sheets.cells.names import names_age
+from scorecard_app.sheets.cells.spellings import DASHES, is_date, is_missing, key_of, quantity, text_of, yes_or_no
+from scorecard_app.sheets.cells.units import conversion, converted, is_unit, unit_key
+from scorecard_app.sheets.columns.column import Column, with_changes
+from scorecard_app.sheets.decisions import ColumnReading, Mark
+from scorecard_app.sheets.notes import Answer, Change, Note, quote
+from scorecard_app.words import count, listing, number
+from solvers.arrays import Floats
+
+_FLAGS = ("H", "HH", "L", "LL")
+"""A laboratory's marks for high and low, unless they fit the column as hours or litres."""
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """For each different cell: its number, what was done to it, and −1 or 1 if it lies beyond a limit."""
+
+    values: Floats
+    changes: NDArray[np.uint8]
+    beyond: NDArray[np.int8]
+
+    def limits(self) -> tuple[float, float]:
+        """The highest lower limit and the lowest upper one."""
+        low, high = self.values[self.beyond < 0], self.values[self.beyond > 0]
+        return float(low.max(initial=-np.inf)), float(high.min(initial=np.inf))
+
+    def for_scoring(self) -> Floats:
+        """The numbers with <5 a hair under 5, so that it falls on the right side of a cut-off at 5."""
+        return np.where(self.beyond == 0, self.values, np.nextafter(self.values, np.copysign(np.inf, self.beyond)))
+
+
+def numbers_among(texts: Iterable[str]) -> list[float]:
+    """The numbers in a list of values that the user typed."""
+    found = (quantity(text_of(text)) for text in texts)
+    return [each.with_point for each in found if each and not each.limit and not each.unit]
+
+
+def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: bool = True) -> Numbers:
+    """Each cell by itself and the decisions, with no regard to the other cells."""
+    values = cells.numbers.copy()
+    changes, beyond = np.zeros(len(values), dtype=np.uint8), np.zeros(len(values), dtype=np.int8)
+    missing, codes = {key_of(text_of(text)) for text in reading.missing}, numbers_among(reading.missing)
+    factors = {unit_key(name): factor for name, factor in reading.factors.items()}
+    for index, key in cells.keys.items():
+        found = cells.quantities.get(index)
+        if key in missing:
+            changes[index] = Change.MISSING
+        elif reading.blank_is_no and (not key or key in DASHES):
+            values[index], changes[index] = 0.0, Change.FILLED
+        elif not key or is_missing(key):
+            changes[index] = Change.MISSING if key else Change.NONE
+        elif found is None:
+            answer = yes_or_no(key) if yes_no else None
+            values[index], changes[index] = (np.nan, Change.UNREADABLE) if answer is None else (answer, Change.RESPELT)
+        else:
+            value = found.with_comma if reading.decimal == "," else found.with_point
+            factor = factors.get(unit_key(found.unit))
+            result = float(f"{value * factor:.12g}") if factor else _in_unit(value, found.unit, unit)
+            unsure = reading.decimal is None and found.with_point != found.with_comma and "," in cells.words[index]
+            if value in codes and not found.limit:
+                changes[index] = Change.MISSING
+            elif result is None or unsure:
+                changes[index] = Change.UNREADABLE
+            else:
+                values[index], beyond[index] = result, found.limit
+                changes[index] = Change.LIMIT if found.limit else Change.NONE if result == value else Change.CONVERTED
+    if codes:
+        coded = np.isin(cells.numbers, codes)
+        values[coded], changes[coded] = np.nan, Change.MISSING
+    return Numbers(values + 0.0, changes, beyond)
+
+
+def _in_unit(value: float, found: str, wanted: str) -> float | None:
+    if not found or unit_key(found) == unit_key(wanted):
+        return value
+    result = converted(value, found, wanted) if wanted else value if is_unit(found) else None
+    return value if result is None and found in _FLAGS else result
+
+
+def units_in(cells: Cells) -> Counter[str]:
+    """How many cells carry each unit, under its commonest spelling."""
+    spellings: Counter[str] = Counter()
+    for index, found in cells.quantities.items():
+        if found.unit:
+            spellings[found.unit] += int(cells.counts[index])
+    names: dict[str, str] = {}
+    units: Counter[str] = Counter()
+    for spelling in sorted(spellings, key=lambda each: (-spellings[each], each)):
+        units[names.setdefault(unit_key(spelling), spelling)] += spellings[spelling]
+    return units
+
+
+def other_units(cells: Cells, unit: str) -> list[str]:
+    """The units that cells carry, other than this one."""
+    return [each for each in units_in(cells) if is_unit(each) and _in_unit(1.0, each, unit) != 1]
+
+
+def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, file_mark: Mark | None) -> Column:
+    """The column as numbers. `unit` is what its header says, and `file_mark` what the rest of the file shows."""
+    units = units_in(cells)
+    flagged = {"H", "L"} <= units.keys()
+    likely = (
+        []
+        if flagged
+        else [
+            each
+            for each in units
+            if (is_unit(each) and each not in _FLAGS) or 2 * units[each] > cells.counts[~cells.blank].sum()
+        ]
+    )
+    borrowed = reading.unit is None and not unit
+    unit = reading.unit if reading.unit is not None else unit or max(likely, key=units.__getitem__, default="")
+    notes = []
+    unsure = [index for index, found in cells.quantities.items() if found.with_point != found.with_comma]
+    if unsure and reading.decimal is None:
+        shown = cells.marks or ({file_mark} if file_mark else set())
+        if len(shown) == 1:
+            reading = replace(reading, decimal=min(shown))
+        if reading.decimal != "." or any("," in cells.words[index] for index in unsure):
+            notes.append(_decimal_note(name, cells, unsure[0], reading.decimal))
+    elif len(cells.marks) > 1:
+        notes.append(Note(f"“{name}” has both decimal points and decimal commas. Both are read as decimals.", name))
+    read = read_numbers(cells, reading, unit, yes_no=False)
+    _drop_day_numbers(read, reading)
+    asked = set(unsure if reading.decimal is None else ())
+    foreign = other_units(cells, unit)
+    notes += _unit_notes(name, reading, unit, foreign, units, cells)
+    if borrowed and unit and not any(note.blocks for note in notes):
+        notes += _borrowed_unit_notes(name, unit, units[unit], cells)
+    asked |= {index for index, found in cells.quantities.items() if found.unit and is_unit(found.unit)}
+    notes += _unreadable_notes(name, cells, read, reading, asked)
+    low, high = read.limits()
+    if read.beyond.any():
+        ends = [f"at or under {number(low)}"] * (low > -np.inf) + [f"over {number(high)}"] * (high < np.inf)
+        text = (
+            f"“{name}” has {count(int(cells.counts[read.beyond != 0].sum()), 'cell')} beyond a laboratory limit "
+            f"({quote(cells.spelt(read.beyond != 0))}). Each is read as the limit itself, "
+            f"and no cut-off is placed {listing(ends, 'or')}."
+        )
+        notes.append(Note(text, name))
+    if reading.decimal is None:
+        read.changes[unsure] = np.maximum(read.changes[unsure], Change.DOUBTFUL)
+    if reading.decimal == "." and not any("," in cells.words[index] for index in unsure):
+        # A card reads 1.234 so anyway, and should not depend on whether its numbers were stored as text.
+        reading = replace(reading, decimal=None)
+    values = read.values[cells.codes]
+    column = Column(name, "number", values, unit=unit, limits=(low, high), reading=reading, notes=tuple(notes))
+    return with_changes(column, cells, read.changes)
+
+
+def _drop_day_numbers(read: Numbers, reading: ColumnReading) -> None:
+    """An entry such as 2.5 that Excel took for a date shows as about 45,000 once the date format is lost."""
+    days = (read.values >= 36_526) & (read.values < 55_000) & (read.values % 1 == 0)
+    if days.any() and not reading.real:
+        rest = read.values[~days & ~np.isnan(read.values)]
+        if len(rest) > 5 and np.quantile(np.abs(rest), 0.9) < 100 and rest.max() < 1000 and (rest % 1).any():
+            read.values[days], read.changes[days] = np.nan, Change.UNREADABLE
+
+
+def _decimal_note(name: str, cells: Cells, index: int, mark: Mark | None) -> Note:
+    found, text = cells.quantities[index], cells.words[index]
+    readings = {".": number(found.with_point), ",": number(found.with_comma)}
+    answers = tuple(Answer(f"{text} is {readings[each]}", {"decimal": each}) for each in ".," if each != mark)
+    option = f'--decimal "{name}=point" or --decimal "{name}=comma"'
+    if mark:
+        said = f"“{name}” is read with a decimal {'point' if mark == '.' else 'comma'}, as the file uses elsewhere."
+        return Note(said, name, f"So “{text}” is {readings[mark]}.", answers, option)
+    said = f"The numbers in “{name}” fit both a decimal point and a decimal comma."
+    return Note(said, name, f"Is “{text}” {' or '.join(readings.values())}?", answers, option, True, True)
+
+
+def _unit_notes(
+    name: str, reading: ColumnReading, unit: str, foreign: list[str], units: Counter[str], cells: Cells
+) -> Iterator[Note]:
+    factors = {unit_key(each): factor for each, factor in reading.factors.items()}
+    for other in foreign:
+        start = f"“{name}” mixes units: {count(units[other], 'cell')} in {other}, beside {unit}."
+        if factor := factors.get(unit_key(other)) or conversion(other, unit):
+            yield Note(f"{start} They are multiplied by {number(float(f'{factor:.6g}'))} to give {unit}.", name)
+        elif converted(1.0, other, unit) is not None:
+            yield Note(f"{start} They are converted to {unit}.", name)
+        elif reading.drop_unreadable:
+            yield Note(f"{start} They are read as gaps.", name)
+        else:
+            option = f'--convert "{name}={other}*FACTOR" or --unreadable-as-missing "{name}"'
+            answers = (Answer("Read them as gaps", {"drop_unreadable": True}),)
+            yield Note(f"{start} What factor turns {other} into {unit}?", name, "", answers, option, True, True)
+    bare = ~np.isnan(cells.numbers)
+    fractions = unit == "%" and units and bare.any() and cells.numbers[bare].max() <= 1
+    fractions = fractions and any(each.unit and each.with_point > 1 for each in cells.quantities.values())
+    if reading.unit is None and bare.any() and (foreign or fractions) and "" not in factors:
+        amount = count(int(cells.counts[bare].sum()), "cell")
+        answers = (Answer(f"They are in {unit}", {"unit": unit}),)
+        text = f"“{name}” has {amount} with no unit, beside cells on another scale. Are they in {unit}?"
+        yield Note(text, name, "", answers, f'--unit "{name}={unit}"', True, True)
+
+
+def _borrowed_unit_notes(name: str, unit: str, stating: int, cells: Cells) -> Iterator[Note]:
+    """People often type a unit just where it is not the usual one: "6 months" among ages, "850 g" among weights."""
+    plain = ~np.isnan(cells.numbers)
+    bare, amount = cells.numbers[plain], int(cells.counts[plain].sum())
+    if amount <= stating:
+        return
+    stated = float(np.median([each.with_point for each in cells.quantities.values() if each.unit]))
+    infants = names_age(name) and conversion(unit, "years") != 1
+    start = f"“{name}” has {count(stating, 'cell')} in {unit}, and {count(amount, 'cell')} with no unit."
+    if infants or (bare.min() > 0 and not bare.min() / 2 <= stated <= bare.max() * 2):
+        answers = tuple(Answer(f"They are in {each}", {"unit": each}) for each in (*["years"] * infants, unit))
+        yield Note(f"{start} Which unit are those in?", name, "", answers, f'--unit "{name}=UNIT"', True, True)
+    else:
+        yield Note(f"{start} All are read as {unit}.", name)
+
+
+def _unreadable_notes(
+    name: str, cells: Cells, read: Numbers, reading: ColumnReading, asked: set[int]
+) -> Iterator[Note]:
+    unreadable = read.changes == Change.UNREADABLE
+    unreadable[list(asked)] = False
+    dates = np.zeros_like(unreadable)
+    dates[
+        [
+            index
+            for index in np.flatnonzero(unreadable).tolist()
+            if index not in cells.keys or is_date(cells.keys[index])
+        ]
+    ] = True
+    for among, what, advice in (
+        (dates, "a date", " Excel turns an entry such as 2.5 into 2 May: retype them in the file."),
+        (unreadable & ~dates, "no number", ""),
+    ):
+        if amount := int(cells.counts[among].sum()):
+            text = f"“{name}” has {count(amount, 'cell')} with {what}, read as gaps.{advice}"
+            quoted = f"The file has {quote(cells.spelt(among), 4)}."
+            answers = (
+                Answer("Leave them as gaps", {"drop_unreadable": True}),
+                Answer("Read the column as categories", {"kind": "category"}),
+            )
+            option = f'--unreadable-as-missing "{name}" or --kind "{name}=category"'
+            # Many words among numbers usually mean something, such as "negative", and are no random gaps.
+            many = not advice and 5 * amount > cells.counts[~cells.blank].sum()
+            settled = reading.drop_unreadable
+            yield Note(text, name, quoted, () if settled else answers, option, not settled, many and not settled)

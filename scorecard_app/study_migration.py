@@ -1,0 +1,38 @@
+"""Study files of earlier formats, rewritten as the present one."""
+
+from scorecard_app.cards.migration import card_to_format_2, settings_to_format_2
+from scorecard_app.files import Json, renamed
+
+
+def study_to_format_2(study: Json) -> Json:
+    """A study of release 0.1.0."""
+    return renamed(study, basis="data_version") | {
+        "format": 2,
+        "settings": settings_to_format_2(study.get("settings", {})),
+        "builds": [_build(each) for each in study["builds"]],
+    }
+
+
+def _build(build: Json) -> Json:
+    validation = build.get("validation")
+    return renamed(build, basis="data_version") | {
+        "card": card_to_format_2(build["card"]),
+        "validation": validation and _validation(validation),
+        "externals": [_validation(each) for each in build.get("externals", ())],
+    }
+
+
+def _validation(validation: Json) -> Json:
+    validation = renamed(
+        validation,
+        corrected="prevalence_adjusted",
+        fitted_here="risks_in_sample",
+        chosen="selection_frequency",
+        effort="resample_stats",
+    )
+    cohort = renamed(validation["cohort"], patients="n_rows", people="n_patients")
+    return validation | {
+        "cohort": cohort | {"columns": [renamed(each, gaps="missing") for each in cohort["columns"]]},
+        "models": [renamed(each, ladders="threshold_tables", tested="test_counts") for each in validation["models"]],
+        "breakdowns": [renamed(each, tested="test_counts") for each in validation["breakdowns"]],
+    }

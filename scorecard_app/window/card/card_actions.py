@@ -1,0 +1,152 @@
+"""What the user can do with the card on screen: print, export, edit, apply and build on it."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMainWindow
+
+from scorecard_app.cards.editing import scoring_of
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.errors import InputError
+from scorecard_app.evaluation.overlap import LOCKED_HERE
+from scorecard_app.files import refuse_overwrite
+from scorecard_app.reports.exports import CARD_FORMATS
+from scorecard_app.study import Build
+from scorecard_app.window.card.apply_dialog import ApplyDialog
+from scorecard_app.window.card.printing import PrintDialog, local_paper
+from scorecard_app.window.editor.dialog import EditorDialog
+from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.state.preferences import Preferences
+from scorecard_app.window.state.tasks import write_card, write_report
+from scorecard_app.window.widgets.basics import SHEET_FILES, ask_save_path, open_dialog
+from scorecard_app.window.widgets.chart_view import drawing_jobs
+from solvers.control import Control
+
+
+class CardActions:
+    """An export holds the card with the settings that made it, whatever the panel shows by then."""
+
+    def __init__(self, builder: Builder, preferences: Preferences, window: QMainWindow) -> None:
+        self._builder, self._session, self._preferences, self._window = builder, builder.session, preferences, window
+
+    def print(self, *, pocket: bool = False) -> None:
+        """Open the print preview."""
+        (index, build), session = self._shown(), self._session
+        dialog = PrintDialog(build.card, self._paper(), self._window, pocket=pocket, protect=[session.study.data_path])
+
+        def follow() -> None:
+            dialog.show_card(session.study.builds[index].card, self._builder.is_checking(index))
+
+        follow()
+        session.study_changed.connect(follow)
+        dialog.finished.connect(
+            lambda: session.study_changed.disconnect(follow), Qt.ConnectionType.SingleShotConnection
+        )
+        open_dialog(dialog)
+
+    def export(self, *, pocket: bool = False) -> None:
+        """Save the card as a page, a card file, a workbook or a calculator."""
+        card = self._shown()[1].card
+        kinds = {".pdf": "Pocket card"} if pocket else CARD_FORMATS
+        if path := self._ask_path("Export the card", "pocket card" if pocket else "card", kinds):
+            self._write(path, write_card, card, path, pocket)
+
+    def report(self) -> None:
+        """Save the report."""
+        build = self._shown()[1]
+        if path := self._ask_path("Save the report", "report", {".pdf": "Report"}):
+            self._write(path, write_report, build, self._session.study.chosen_among(build), path)
+
+    def validate(self) -> None:
+        """Validate the card on screen."""
+        self._builder.check(self._shown()[0])
+
+    def edit(self) -> None:
+        """Open the editor. Changed wording stays with the card; changed points make a new one."""
+        index, build = self._shown()
+        dialog = self._editor(build.card, with_data=build.data_version == self._session.study.data_version)
+
+        def take() -> None:
+            edited, card = dialog.card, self._session.study.builds[index].card
+            if scoring_of(edited) != scoring_of(build.card):
+                self._builder.add_card(edited)
+            else:
+                # The validation may have finished while the editor was open.
+                self._builder.update(index, card=replace(edited, validation=card.validation, external=card.external))
+
+        open_dialog(dialog, take)
+
+    def enter(self) -> None:
+        """Enter an existing score, and set it beside the study's cards."""
+        self._session.patients()
+        dialog = self._editor(None, with_data=True)
+        open_dialog(dialog, lambda: self._builder.add_card(dialog.card))
+
+    def build_on(self) -> None:
+        """Lock the items of the entered score on screen, and let the build add more."""
+        card, settings = self._shown()[1].card, self._session.study.settings
+        if card.origin != "entered":
+            raise InputError(LOCKED_HERE)
+        items = card.items
+        if settings.method != "bedside":
+            settings = replace(settings, method="bedside", levels=None).in_force()
+        used = {part.column for item in items for part in item.parts}
+        exclude = tuple(name for name in settings.exclude if name not in used)
+        most = settings.max_items if settings.max_items > len(items) else len(items) + 2
+        self._builder.build(replace(settings, locked=items, exclude=exclude, max_items=most))
+
+    def apply(self) -> None:
+        """Score a new sheet, and test the card on it if it has outcomes."""
+        index, build = self._shown()
+        folder = str(self._session.folder)
+        name, _ = QFileDialog.getOpenFileName(self._window, "Apply the card to a new sheet", folder, SHEET_FILES)
+        if not name:
+            return
+        dialog = ApplyDialog(
+            build.card, Path(name), self._session.jobs, self._window, protect=[self._session.study.data_path]
+        )
+        dialog.card_tested.connect(partial(self._builder.add_test, index))
+        open_dialog(dialog)
+
+    def _editor(self, card: Scorecard | None, *, with_data: bool) -> EditorDialog:
+        sheet, cohort = self._session.sheet, self._session.cohort
+        if with_data and sheet is not None and cohort is not None:
+            return EditorDialog(card, sheet.table, cohort, self._window)
+        return EditorDialog(card, None, None, self._window)
+
+    def _paper(self) -> str:
+        return self._preferences.paper or local_paper()
+
+    def _shown(self) -> tuple[int, Build]:
+        study = self._session.study
+        if study.shown is None:
+            raise InputError("There is no card yet. Press Build first.")
+        return study.shown, study.builds[study.shown]
+
+    def _ask_path(self, title: str, noun: str, kinds: dict[str, str]) -> Path | None:
+        # No suffix is suggested, so that the kind of file that the user picks decides it.
+        name = re.sub(r"\W+", " ", f"{Path(self._session.study.data_name).stem} {noun}")
+        path = ask_save_path(self._window, title, self._session.folder / name, kinds)
+        if path is not None:
+            refuse_overwrite(path, [self._session.study.data_path])
+        return path
+
+    def _write(self, path: Path, task: Callable[..., None], *arguments: Any) -> None:
+        """Files are written by the drawing process, so that they need not wait behind a validation."""
+        jobs, status = drawing_jobs(), self._window.statusBar()
+        arguments = (*arguments, self._paper(), self._session.study.data_path)
+
+        def work(control: Control) -> None:
+            jobs.workers.run(task, *arguments, control=control)
+
+        def failed(error: Exception) -> None:
+            status.clearMessage()
+            self._session.jobs.failed.emit(error)
+
+        status.showMessage(f"Saving {path.name}…")
+        jobs.start(f"save {path}", work, lambda _: status.showMessage(f"Saved {path}", 10_000), on_error=failed)

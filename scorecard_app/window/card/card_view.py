@@ -1,0 +1,251 @@
+"""The card as it prints, on which a patient is scored."""
+
+from functools import partial
+
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from scorecard_app.cards.items import Item
+from scorecard_app.cards.patient import Assessment, assess
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.reports.card.wording import PHRASES, card_wording, item_title, patient_sentences, risk_sentence
+from scorecard_app.reports.document.table import Table
+from scorecard_app.window.card.card_items import BandPicker
+from scorecard_app.window.widgets.basics import (
+    Page,
+    breakable,
+    button,
+    clear_layout,
+    plain_label,
+    row,
+    set_role,
+    tooltip,
+)
+from scorecard_app.window.widgets.table_view import TableView
+from scorecard_app.words import number
+
+_QUESTION = "Known when the score is used?"
+_WHY = (
+    "An item that is recorded only later, or because of the outcome, makes a card look better than it is. "
+    "Answer No to leave this column out."
+)
+
+
+class CardView(QWidget):
+    """Shows a card. `patient` is the assessment of whatever has been clicked or typed."""
+
+    item_refused = Signal(str)
+    """The user says that this column is not known when the score is used."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.card: Scorecard | None = None
+        self.patient: Assessment | None = None
+        self.pickers: dict[tuple[int, int], BandPicker] = {}
+        self.refusals: dict[str, QPushButton] = {}
+        self._confirmed: set[str] = set()
+        self._head, self._items, self._foot = QVBoxLayout(), QVBoxLayout(), QVBoxLayout()
+        for column, spacing in ((self._head, 4), (self._items, 6), (self._foot, 3)):
+            column.setSpacing(spacing)
+        self._page = Page(margin=14)
+        self._page.column.setSpacing(8)
+        self._page.add(self._head, self._items, self._foot)
+        self._page.setAccessibleName("The card")
+
+        self.risk_table = TableView(Table("", (), ()))
+        self._no_risks = plain_label(PHRASES["no_risks"], "muted")
+        self._risks = Page(margin=0)
+        self._risk_parts = QWidget()
+        parts = QVBoxLayout(self._risk_parts)
+        parts.setContentsMargins(0, 0, 0, 0)
+        parts.addWidget(self.risk_table)
+        parts.addWidget(self._no_risks)
+        self._risks.add(self._risk_parts)
+        self._risks.setAccessibleName("Risk for each total")
+        side = self._side = QFrame()
+        side.setProperty("role", "paper")
+        self._side_width, self._stacked = 0, False
+        self._panel = self._result_panel()
+        beside = self._beside = QVBoxLayout(side)
+        beside.setContentsMargins(6, 14, 10, 8)
+        beside.addWidget(self._panel)
+        beside.addWidget(self._risks, 1)
+        layout = self._halves = QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.setSizeConstraint(QBoxLayout.SizeConstraint.SetNoConstraint)
+        layout.addWidget(self._page, 1)
+        layout.addWidget(side)
+
+    def show_card(self, card: Scorecard) -> None:
+        """Show the card. The patient stays if the items are the same, as when validation has just finished."""
+        earlier, self.card = self.card, card
+        wording = card_wording(card)
+        clear_layout(self._head)
+        self.status = _line(wording.status, {"good": "good", "open": "warning", "bad": "error"}[wording.tone])
+        facts = _line("   ·   ".join(f"{label}: {text}" for label, text in wording.facts), "muted")
+        for label in (_line(wording.title, "title"), facts, self.status):
+            self._head.addWidget(label)
+        if wording.cautions:
+            self._head.addWidget(_line("\n".join(wording.cautions), "warning"))
+        if earlier is None or (earlier.items, earlier.origin) != (card.items, card.origin):
+            self._show_items(card)
+        clear_layout(self._foot)
+        self._foot.addWidget(_line(wording.action, "heading"))
+        for totals, text in wording.advice:
+            self._foot.addWidget(_line(f"Total {totals}: {text}"))
+        self._foot.addWidget(_line(" ".join(wording.evidence)))
+        self._foot.addWidget(_line(wording.footer, "muted"))
+        self.risk_table.setVisible(wording.risks is not None)
+        self._no_risks.setVisible(wording.risks is None)
+        if table := wording.risks:
+            note = table.note if table.marked is None else f"The bold row is the action threshold. {table.note}"
+            table = Table("Risk for each total", table.header, table.rows, note, 1, table.marked)
+            if table != self.risk_table.table:
+                self.risk_table.show_table(table)
+        grid = self.risk_table.grid
+        needed = sum(
+            max(grid.sizeHintForColumn(position), grid.horizontalHeader().sectionSizeHint(position)) + 4
+            for position in range(grid.columnCount())
+        )
+        self._side_width = max(needed + 40, self.fontMetrics().horizontalAdvance("0" * 45))
+        self._arrange()
+        self._score()
+
+    def forget(self) -> None:
+        """Start again for another study, in which no item has been confirmed."""
+        self.clear_patient()
+        self.card = None
+        self._confirmed.clear()
+
+    def clear_patient(self) -> None:
+        """Start again, with nothing known."""
+        for picker in self.pickers.values():
+            picker.show_value("")
+        self._score()
+
+    def minimumSizeHint(self) -> QSize:
+        # Whatever the two halves need side by side, the view can shrink further and stack them.
+        return QSize(320, 160)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._arrange():
+            self._score()
+
+    def _arrange(self) -> bool:
+        """Put the risks beside the items, or below them in a narrow window. Says whether they moved."""
+        stacked = self.width() - self._side_width < self.fontMetrics().horizontalAdvance("0" * 68)
+        moved, self._stacked = stacked != self._stacked, stacked
+        if moved:
+            (self._page if stacked else self._risks).add(self._risk_parts)
+            (self._risk_line if stacked else self._total_line).removeWidget(self.risk)
+            (self._total_line if stacked else self._risk_line).insertWidget(int(stacked), self.risk)
+            self.risk.setWordWrap(not stacked)
+            self._risks.setHidden(stacked)
+            directions = QBoxLayout.Direction
+            self._halves.setDirection(directions.TopToBottom if stacked else directions.LeftToRight)
+            self._beside.setContentsMargins(*((14, 4, 14, 0) if stacked else (6, 14, 10, 8)))
+        self._side.setMinimumWidth(0 if stacked else self._side_width)
+        self._side.setMaximumWidth(self.maximumWidth() if stacked else self._side_width)
+        # Room for the usual sentences, so that the table below does not jump at every click.
+        self._panel.setMinimumHeight(0 if stacked else 8 * self.fontMetrics().lineSpacing() + 24)
+        return moved
+
+    def _result_panel(self) -> QFrame:
+        panel = QFrame()
+        panel.setProperty("role", "panel")
+        self.total = plain_label(role="title", wrap=False)
+        self.risk = plain_label(role="lead")
+        self.advice = _line("")
+        self.clear_button = button("Clear", self.clear_patient)
+        self.clear_button.setAccessibleName("Clear this patient")
+        layout = QVBoxLayout(panel)
+        layout.setContentsMargins(12, 8, 12, 8)
+        layout.setSpacing(4)
+        self._total_line, self._risk_line = row(self.total, None, self.clear_button, spacing=16), row(self.risk)
+        layout.addLayout(self._total_line)
+        layout.addLayout(self._risk_line)
+        layout.addWidget(self.advice)
+        layout.addStretch()
+        return panel
+
+    def _show_items(self, card: Scorecard) -> None:
+        clear_layout(self._items)
+        self.pickers, self.refusals = {}, {}
+        for position, item in enumerate(card.items):
+            block = QVBoxLayout()
+            block.setSpacing(2)
+            self._items.addLayout(block)
+            if item.either:
+                block.addWidget(_line(f"{item_title(item)}: {PHRASES['either']}", "heading"))
+            for place, part in enumerate(item.parts):
+                heading = row(_line(item_title(part), "" if item.either else "heading"))
+                heading.setStretch(0, 1)
+                block.addLayout(heading)
+                picker = self.pickers[position, place] = BandPicker(part)
+                picker.changed.connect(self._score)
+                picker.typed.connect(partial(self._typed, part.column))
+                block.addWidget(picker)
+                if card.origin == "built" and part.column not in self._confirmed:
+                    heading.addWidget(self._question(part))
+
+    def _question(self, part: Item) -> QWidget:
+        question = QWidget()
+        question.setToolTip(tooltip(_WHY))
+        yes = button("Yes", partial(self._confirm, part.column, question), "link")
+        no = self.refusals[part.column] = button("No", partial(self.item_refused.emit, part.column), "link")
+        for answer in (yes, no):
+            answer.setAccessibleName(f"{part.name}: {_QUESTION} {answer.text()}")
+        question.setLayout(row(plain_label(_QUESTION, "muted", wrap=False), yes, no, spacing=2))
+        return question
+
+    def _confirm(self, column: str, question: QWidget) -> None:
+        self._confirmed.add(column)
+        policy = question.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        question.setSizePolicy(policy)
+        question.hide()
+
+    def _typed(self, column: str, text: str) -> None:
+        for picker in self.pickers.values():
+            if picker.part.column == column and not picker.part.categories:
+                picker.show_value(text)
+        self._score()
+
+    def _score(self) -> None:
+        if (card := self.card) is None:
+            return
+        choices = {place: band for place, picker in self.pickers.items() if (band := picker.band) is not None}
+        patient = self.patient = assess(card, choices)
+        self.total.setText("Score a patient" if patient.nothing_known else f"Total {number(patient.total)}")
+        sentences = patient_sentences(card, patient)
+        if patient.nothing_known:
+            sentences = ("Click a band of each item, or type the values.", *sentences)
+        self.advice.setText(" ".join(sentences))
+        self.advice.setVisible(bool(sentences))
+        self._side.setHidden(self._stacked and patient.nothing_known)
+        role = (
+            "muted" if patient.nothing_known else "warning" if patient.withheld else "error" if patient.act else "info"
+        )
+        set_role(self.advice, role)
+        self.risk.setVisible(patient.row is not None)
+        grid, flags = self.risk_table.grid, QItemSelectionModel.SelectionFlag
+        grid.clearSelection()
+        self.risk.clear()
+        if card.risks and patient.row is not None:
+            self.risk.setText(risk_sentence(card.risks.rows[patient.row]))
+            index = grid.model().index(patient.row, 0)
+            grid.selectionModel().select(index, flags.Select | flags.Rows)
+            if not self._stacked and (content := self._risks.widget()):
+                self._risks.ensureVisible(0, grid.viewport().mapTo(content, grid.visualRect(index).center()).y(), 0, 40)
+
+
+def _line(text: str, role: str = "") -> QLabel:
+    """A wrapping label that a long name without spaces cannot widen."""
+    label = plain_label(breakable(text), role)
+    policy = label.sizePolicy()
+    policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+    label.setSizePolicy(policy)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return label

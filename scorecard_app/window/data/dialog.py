@@ -1,0 +1,79 @@
+"""What the dialogs about data share: OK only closes them once their entries make sense."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
+
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cells.spellings import quantity, text_of
+from scorecard_app.window.widgets.basics import Dialog, plain_label
+
+DECIMALS = {"From the file": None, "Point: 1,234.5": ".", "Comma: 1.234,5": ","}
+
+
+class DataDialog(Dialog):
+    """A subclass fills `body` and gives `decision`, which may raise InputError."""
+
+    def __init__(self, parent: QWidget | None, title: str) -> None:
+        super().__init__(title, None, parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.body = QVBoxLayout()
+        self.problem = plain_label("", "error")
+        self.problem.hide()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.addLayout(self.body, 1)
+        layout.addWidget(self.problem)
+        layout.addWidget(buttons)
+
+    def add(self, *parts: QWidget | QLayout) -> None:
+        """Append to the body."""
+        for part in parts:
+            if isinstance(part, QLayout):
+                self.body.addLayout(part)
+            else:
+                self.body.addWidget(part)
+
+    def decision(self) -> object:
+        """What the entries amount to."""
+        raise NotImplementedError
+
+    def accept(self) -> None:
+        try:
+            self.decision()
+        except InputError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+        else:
+            super().accept()
+
+
+def choice_box(name: str, choices: Mapping[str, object], chosen: object = None) -> QComboBox:
+    """A drop-down list of texts, each standing for a value. However long they are, it can be narrow."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(min(max(map(len, choices), default=8), 18))
+    fill_choices(box, choices, chosen)
+    return box
+
+
+def fill_choices(box: QComboBox, choices: Mapping[str, object], chosen: object) -> None:
+    """Replace a drop-down list's entries. If none stands for `chosen`, none is selected."""
+    box.clear()
+    for text, value in choices.items():
+        box.addItem(text, value)
+    box.setCurrentIndex(next((index for index, value in enumerate(choices.values()) if value == chosen), -1))
+
+
+def typed_number(text: str, what: str) -> float:
+    """A number typed with either decimal mark. `what` names it in the message."""
+    found = quantity(text_of(text))
+    if found is None or found.unit or found.limit:
+        raise InputError(f"Type a number for {what}.")
+    if found.with_point != found.with_comma and "," in text:
+        raise InputError(f"“{text}” could be read in two ways. Type {what} without a comma.")
+    return found.with_point

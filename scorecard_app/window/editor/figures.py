@@ -1,0 +1,64 @@
+"""What an edit does to the card's status, accuracy and risks."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+
+from scorecard_app.cards.editing import Editing
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.evaluation.resamples.folds import plain_auc
+from scorecard_app.reports.card.wording import card_wording
+from scorecard_app.reports.document.table import Table
+from scorecard_app.window.widgets.basics import Page, button, plain_label, set_role
+from scorecard_app.window.widgets.table_view import TableView
+from scorecard_app.words import percent
+
+_BLIND = (
+    "Enter the score exactly as it was published. Its figures stay hidden until you have finished: "
+    "a score that is changed after they are seen no longer counts as externally tested."
+)
+
+
+class FiguresPanel(Page):
+    """Follows an `Editing`."""
+
+    requested = Signal()
+    """The user has finished entering a score, and asks for its figures."""
+
+    def __init__(self) -> None:
+        super().__init__(margin=10)
+        self.setAccessibleName("Risks and figures")
+        self.column.setSpacing(8)
+        self.status, self.training = plain_label(role="info"), plain_label()
+        self.reveal = button("Finished: show its figures", self.requested.emit)
+        self.risks = TableView(Table("", (), ()))
+        self.mismatch = plain_label("The advice does not change at the action threshold. Check its totals.", "warning")
+        self.add(self.status, self.mismatch, self.reveal, self.training, self.risks)
+        self._card: Scorecard | None = None
+        self._first_auc: float | None = None
+
+    def show_editing(self, editing: Editing) -> None:
+        """Show the current draft."""
+        earlier, card, self._card = self._card, editing.card, editing.card
+        wording, blind = card_wording(card), not editing.figures_seen
+        self.status.setText(_BLIND if blind else wording.status)
+        set_role(self.status, "info" if blind else {"good": "good", "open": "warning", "bad": "error"}[wording.tone])
+        starts = {each.total for each in card.advice}
+        self.mismatch.setVisible(bool(starts) and card.threshold is not None and card.threshold.total not in starts)
+        self.reveal.setVisible(blind and editing.cohort is not None)
+        self.reveal.setEnabled(bool(card.items))
+        self.risks.setVisible(wording.risks is not None)
+        if wording.risks is None or (earlier and earlier.risks is card.risks):
+            return
+        self.risks.show_table(replace(wording.risks, title="Risk for each total"))
+        lines = [wording.action]
+        if card.threshold:
+            rates = percent(card.threshold.sensitivity), percent(card.threshold.specificity)
+            lines.append("Training sensitivity {}, specificity {}.".format(*rates))
+        if editing.cohort is not None:
+            auc = plain_auc(editing.totals(card), editing.cohort.events)
+            self._first_auc = auc if self._first_auc is None else self._first_auc
+            lines.append(
+                f"Training AUC {auc:.3f}" + (f" (it was {self._first_auc:.3f})." if auc != self._first_auc else ".")
+            )
+        self.training.setText("\n".join(lines))

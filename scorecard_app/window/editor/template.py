@@ -1,0 +1,117 @@
+"""Saying which of the sheet's columns holds each item of a published score."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QGridLayout, QVBoxLayout, QWidget
+
+from scorecard_app.cards.known_scores import Criterion, KnownScore, Match, entered_fields, likely_column, yes_category
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Predictor
+from scorecard_app.sheets.decisions import COMPARISONS
+from scorecard_app.window.editor.item import NumberField
+from scorecard_app.window.widgets.basics import plain_label, row
+from scorecard_app.words import number
+
+
+class CriterionRow:
+    """A column, and for it either the category that counts or the cut-off."""
+
+    def __init__(self, criterion: Criterion, predictors: Sequence[Predictor]) -> None:
+        self.criterion, self._predictors = criterion, predictors
+        self.column = QComboBox(minimumContentsLength=22)
+        self.column.setAccessibleName(f"Column for {criterion.describe()}")
+        self.column.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.column.addItems(["Not recorded", *(each.name for each in predictors)])
+        self.category = QComboBox(placeholderText="Choose")
+        self.category.setAccessibleName(f"Value that counts for {criterion.name}")
+        self.negated = QComboBox()
+        self.negated.setAccessibleName(f"Whether that value counts for {criterion.name}, or all others do")
+        self.negated.addItems(["is", "is not"])
+        self.cut = NumberField(None, f"Cut-off for {criterion.name}")
+        self._before, self._after = plain_label(wrap=False), plain_label(wrap=False)
+        self.detail = QWidget()
+        self.detail.setLayout(row(self._before, self.negated, self.category, self.cut, self._after, None, spacing=4))
+        likely = likely_column(criterion, predictors)
+        self.column.setCurrentIndex(0 if likely is None else 1 + predictors.index(likely))
+        self.column.currentIndexChanged.connect(self._follow)
+        self._follow()
+
+    def match(self) -> Match | None:
+        """What the user has chosen."""
+        if (predictor := self._predictor()) is None:
+            return None
+        cut = self.cut.value() if self.cut.text().strip() else None
+        return Match(predictor, self.category.currentText() or None, cut, self.negated.currentIndex() == 1)
+
+    def _predictor(self) -> Predictor | None:
+        return self._predictors[self.column.currentIndex() - 1] if self.column.currentIndex() else None
+
+    def _follow(self) -> None:
+        predictor, words = self._predictor(), ("", "")
+        measured = predictor is not None and predictor.categories is None and not predictor.yes_no
+        self.category.clear()
+        self.cut.clear()
+        self.negated.setCurrentIndex(0)
+        if predictor and predictor.categories:
+            self.category.addItems(list(predictor.categories))
+            yes = yes_category(predictor)
+            self.category.setCurrentIndex(-1 if yes is None else predictor.categories.index(yes))
+        elif predictor and measured:
+            cut = self.criterion.cut_for(predictor)
+            self.cut.setText("" if cut is None else number(cut))
+            before, after = COMPARISONS[self.criterion.comparison].split("{}")
+            words = (f"is {before}".strip(), f"{predictor.unit}{after}".strip())
+        elif predictor:
+            words = ("is 1 (yes)", "")
+        self.category.setVisible(self.category.count() > 0)
+        self.negated.setVisible(self.category.count() > 0)
+        self.cut.setVisible(measured)
+        self._before.setText(words[0])
+        self._after.setText(words[1])
+
+
+class TemplateDialog(QDialog):
+    """After it is accepted, `fields` holds the card's title, items, rule and cautions."""
+
+    def __init__(self, score: KnownScore, predictors: Sequence[Predictor], parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(score.title)
+        self.setMinimumWidth(760)
+        self._score = score
+        self.fields: dict[str, object] = {}
+        self.rows: list[CriterionRow] = []
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(14)
+        grid.setColumnStretch(3, 1)
+        for index, heading in enumerate(("Item", "Points", "Your column", "Counts when it")):
+            grid.addWidget(plain_label(heading, "muted", wrap=False), 0, index)
+        for line in score.lines:
+            for place, criterion in enumerate(line.criteria):
+                self.rows.append(entry := CriterionRow(criterion, predictors))
+                name = plain_label(f"    or {criterion.describe()}" if place else criterion.describe(), wrap=False)
+                points = plain_label("" if place else number(line.points), "heading")
+                for index, widget in enumerate((name, points, entry.column, entry.detail)):
+                    grid.addWidget(widget, len(self.rows), index)
+        self.problem = plain_label(role="error")
+        self.problem.hide()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.setSpacing(12)
+        hint = "Check each column and its unit. If an item is not recorded, the card says that the score is incomplete."
+        layout.addWidget(plain_label(hint))
+        layout.addLayout(grid)
+        layout.addStretch()
+        layout.addWidget(self.problem)
+        layout.addWidget(buttons)
+
+    def accept(self) -> None:
+        try:
+            matches = {each.criterion: match for each in self.rows if (match := each.match())}
+            self.fields = entered_fields(self._score, matches)
+        except InputError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+        else:
+            super().accept()

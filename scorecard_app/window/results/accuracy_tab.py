@@ -1,0 +1,156 @@
+"""The Accuracy tab: the verdict first, and the evidence for it on pages that are filled when they are opened."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QStackedWidget, QVBoxLayout, QWidget
+
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.evaluation.evidence import size_warning
+from scorecard_app.evaluation.results import Validation
+from scorecard_app.reports.accuracy import sentences, tables
+from scorecard_app.reports.accuracy.figures import accuracy_charts
+from scorecard_app.reports.document.table import Table
+from scorecard_app.window.results.validation_threshold import ThresholdPage
+from scorecard_app.window.widgets.basics import Page, button, named, plain_label, row
+from scorecard_app.window.widgets.chart_view import chart_grid
+from scorecard_app.window.widgets.table_view import TableView
+
+PAGES = ("Summary", "Figures", "Threshold", "Items and size", "Subgroups")
+
+
+class AccuracyTab(QWidget):
+    """Shows a validation. It changes nothing itself: the window acts on its signals, and shows the result again."""
+
+    rule_chosen = Signal(object)
+    """A `Rule` for the action threshold."""
+    prevalence_chosen = Signal(object)
+    """The true event rate of a case-control sample, or None for the sample's own."""
+    plan_wanted = Signal()
+    """The user asks to change how the card is validated."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._card: Scorecard | None = None
+        self._validations: tuple[Validation, ...] = ()
+        self._filled: set[int] = set()
+        self.message = plain_label(role="muted")
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setMargin(40)
+        self.sources = named(QComboBox(), "Patients that the figures come from")
+        self.sources.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.sources.activated.connect(self._refresh)
+        self.threshold = ThresholdPage()
+        self.threshold.rule_chosen.connect(self.rule_chosen)
+        self.threshold.prevalence_chosen.connect(self.prevalence_chosen)
+        self.pages = QStackedWidget()
+        self.page_buttons = QButtonGroup(self)
+        for index, name in enumerate(PAGES):
+            self.pages.addWidget(named(self.threshold if name == "Threshold" else Page(), name))
+            choice = button(name, lambda name=name: self.show_page(name), "choice")  # type: ignore[misc]
+            choice.setCheckable(True)
+            self.page_buttons.addButton(choice, index)
+        self.page_buttons.button(0).setChecked(True)
+        self.options = button("Options…", self.plan_wanted.emit, "link")
+        self.options.setAccessibleName("Validation options")
+        self._later = QTimer(self, singleShot=True, interval=0)
+        self._later.timeout.connect(self._add_waiting)
+        self._waiting: list[tuple[Page, Table]] = []
+        self._lay_out()
+        self.show_message("Build a card to see how accurate it is.")
+
+    def _lay_out(self) -> None:
+        self._results = QWidget()
+        top = QVBoxLayout()
+        top.setContentsMargins(16, 10, 16, 0)
+        top.addLayout(row(*self.page_buttons.buttons(), None, self.options, spacing=4))
+        top.addWidget(self.sources)
+        column = QVBoxLayout(self._results)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(top)
+        column.addWidget(self.pages)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.message)
+        layout.addWidget(self._results)
+
+    def show_message(self, text: str) -> None:
+        """Replace the results with a sentence, such as why there are none."""
+        self._card, self._validations = None, ()
+        self.message.setText(text)
+        self.message.show()
+        self._results.hide()
+
+    def show_validation(self, card: Scorecard, validation: Validation, externals: Sequence[Validation] = ()) -> None:
+        """Show the card's validation. External tests are chosen from a list, and a new one comes to the front."""
+        before, shown = len(self._validations), self.sources.currentIndex()
+        self._card, self._validations = card, (validation, *externals)
+        added = len(self._validations) - before
+        self.sources.clear()
+        self.sources.addItems([sentences.headline(each) for each in self._validations])
+        self.sources.setCurrentIndex(0 if not before or added < 0 else len(externals) if added else shown)
+        self.sources.setVisible(bool(externals))
+        self.message.hide()
+        self._results.show()
+        self._refresh()
+
+    def show_page(self, name: str) -> None:
+        """Turn to one of `PAGES`."""
+        index = PAGES.index(name)
+        self.page_buttons.button(index).setChecked(True)
+        self.pages.setCurrentIndex(index)
+        if self._card is None or index in self._filled:
+            return
+        self._filled.add(index)
+        card, validation = self._card, self._validations[self.sources.currentIndex()]
+        page = self.pages.widget(index)
+        if isinstance(page, ThresholdPage):
+            page.show_validation(card, validation, changeable=self.sources.currentIndex() == 0)
+        elif isinstance(page, Page):
+            page.clear()
+            fill = {"Summary": self._summary, "Figures": self._figures, "Items and size": self._items}
+            fill.get(name, self._subgroups)(page, card, validation)
+
+    def _refresh(self) -> None:
+        self._filled.clear()
+        self._waiting.clear()
+        self.show_page(PAGES[self.pages.currentIndex()])
+
+    def _add_tables(self, page: Page, *made: Table | None) -> None:
+        """Add the first table now and the others one by one, so that the window never waits for them all."""
+        self._waiting[:0] = [(page, table) for table in made if table is not None]
+        self._add_waiting()
+
+    def _add_waiting(self) -> None:
+        if self._waiting:
+            page, table = self._waiting.pop(0)
+            page.add(TableView(table))
+            self._later.start()
+
+    def _summary(self, page: Page, card: Scorecard, validation: Validation) -> None:
+        first, *others = sentences.verdict(card, validation)
+        trusted = validation.kind != "apparent"
+        page.add(plain_label(first, "error" if not validation.useful else "lead" if trusted else "warning"))
+        small = size_warning(validation)
+        for sentence in (*others, *sentences.comparator_sentences(validation)):
+            page.add(plain_label(sentence, "warning" if sentence == small else ""))
+        how = " ".join((f"{sentences.headline(validation)}.", *sentences.resample_sentences(card, validation)))
+        page.add(plain_label(how, "muted"))
+        made = tables.comparison_table(card, validation), tables.difference_table(validation)
+        self._add_tables(page, *made, tables.training_table(validation))
+
+    def _figures(self, page: Page, card: Scorecard, validation: Validation) -> None:
+        page.add(chart_grid(accuracy_charts(card, validation), height=270))
+
+    def _items(self, page: Page, card: Scorecard, validation: Validation) -> None:
+        if validation.kind != "resampled":
+            text = "This card was tested as it stands. Only a build that is repeated in resamples chooses its items."
+            page.add(plain_label(text, "muted"))
+        self._add_tables(page, tables.chosen_table(card, validation), tables.sample_size_table(validation))
+
+    def _subgroups(self, page: Page, card: Scorecard, validation: Validation) -> None:
+        if not validation.breakdowns:
+            text = "A card can work well overall and badly for some patients. Choose a column, such as sex or site."
+            page.add(plain_label(text), row(button("Choose a subgroup column…", self.plan_wanted.emit), None))
+        self._add_tables(page, *(tables.subgroup_table(validation, each) for each in validation.breakdowns))

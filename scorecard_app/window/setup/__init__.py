@@ -1,0 +1,1 @@
+"""The side panel: the outcome, the method and their options."""

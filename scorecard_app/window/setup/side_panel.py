@@ -1,0 +1,200 @@
+"""The left of the window: the outcome, the options, Build and Stop."""
+
+import contextlib
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
+
+from scorecard_app.bundled import EXAMPLE
+from scorecard_app.cards.build import cohort_for
+from scorecard_app.cards.settings import Settings
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.window.setup.choices_dialog import ChoicesDialog
+from scorecard_app.window.setup.options_form import OptionsForm
+from scorecard_app.window.setup.outcome_picker import OutcomePicker
+from scorecard_app.window.setup.validation_dialog import ValidationDialog
+from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.widgets.basics import Page, button, named, open_dialog, plain_label, row, tooltip
+from scorecard_app.words import count, listing, progress_words
+from solvers.control import Progress
+
+_WIDTH = 336
+
+
+class SidePanel(QFrame):
+    """Whatever is changed here goes straight into the study."""
+
+    questions_requested = Signal()
+
+    def __init__(self, builder: Builder) -> None:
+        super().__init__()
+        self._builder, self._session = builder, builder.session
+        self.setObjectName("side")
+        self.setFixedWidth(round(_WIDTH * max(1, self.fontMetrics().height() / 17)))
+        self.file = plain_label(role="heading", wrap=False)
+        self.patients = plain_label(role="muted")
+        self.outcome = OutcomePicker()
+        self.problem = plain_label(role="error")
+        self.predictors = plain_label()
+        self.choose = button("Choose…", self.choose_predictors)
+        self.choose.setAccessibleName("Choose the predictors")
+        self.questions = button("", self.questions_requested.emit, "link")
+        self.locked = plain_label(role="muted")
+        self.unlock = button("Unlock", self._unlock, "link")
+        self.options = OptionsForm()
+        self.build_button = button("Build", self.build, "primary")
+        self.stop_button = button("Stop", builder.stop)
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
+        self.status = plain_label(role="muted", wrap=False)
+        self._settings = Settings()
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        page = Page(margin=12)
+        page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        page.column.setSpacing(8)
+        predictors, locked = row(self.predictors, self.choose), row(self.locked, self.unlock)
+        for line in (predictors, locked):
+            line.setStretch(0, 1)
+        page.add(
+            self.file, self.patients, _rule(), plain_label("Outcome", "heading"), self.outcome, self.problem, _rule()
+        )
+        page.add(predictors, row(self.questions, None), locked, _rule(), self.options)
+        foot = QVBoxLayout()
+        foot.setContentsMargins(12, 8, 12, 8)
+        foot.setSpacing(6)
+        buttons = row(self.build_button, self.stop_button)
+        buttons.setStretch(0, 2)
+        buttons.setStretch(1, 1)
+        foot.addLayout(buttons)
+        foot.addWidget(self.bar)
+        foot.addWidget(self.status)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(page, 1)
+        layout.addLayout(foot)
+
+    def _connect(self) -> None:
+        session = self._session
+        session.opened.connect(self._show_settings)
+        session.sheet_changed.connect(self._show_sheet)
+        session.cohort_changed.connect(self._show_cohort)
+        session.study_changed.connect(self._show_study)
+        session.jobs.changed.connect(self._show_jobs)
+        session.jobs.progressed.connect(self._show_progress)
+        self.outcome.changed.connect(self._take_outcome)
+        self.options.changed.connect(self._take_options)
+        self.options.validation_requested.connect(self.choose_plan)
+
+    def build(self) -> None:
+        """Build with what the panel shows."""
+        if self._session.sheet is not None and self.outcome.outcome is None:
+            raise InputError(f"The outcome is not settled yet. {self.outcome.status.text()}")
+        self._session.look_at_file()
+        self._builder.build(self.options.applied_to(self._session.study.settings))
+
+    def choose_predictors(self) -> None:
+        """Open the choices about each predictor."""
+        (sheet, outcome), settings = self._session.patients(), self._session.study.settings
+
+        def ask(cohort: Cohort) -> None:
+            dialog = ChoicesDialog(cohort, self._session.study.settings, self)
+            open_dialog(dialog, lambda: self._session.change(settings=dialog.settings))
+
+        everything = replace(settings.for_guards(), exclude=())
+        self._session.jobs.start("predictors", lambda _: cohort_for(sheet, outcome, everything), ask)
+
+    def choose_plan(self) -> None:
+        """Open the plan of validation, and check the card on screen by it."""
+        session = self._session
+        sheet = session.patients()[0]
+        numbers = [column.name for column in sheet.columns if column.kind == "number"]
+        dialog = ValidationDialog(session.study.plan, sheet.names, self, score_columns=numbers)
+
+        def take() -> None:
+            session.change(plan=dialog.plan())
+            study = session.study
+            if study.shown is not None and study.builds[study.shown].plan != study.plan:
+                self._builder.check(study.shown)
+
+        open_dialog(dialog, take)
+
+    def _take_outcome(self) -> None:
+        self._session.set_outcome(self.outcome.outcome)
+
+    def _take_options(self) -> None:
+        # The form shows the problem itself, and Build repeats it.
+        with contextlib.suppress(InputError):
+            self._settings = self.options.applied_to(self._session.study.settings)
+            self._session.change(settings=self._settings)
+
+    def _unlock(self) -> None:
+        self._session.change(settings=replace(self._session.study.settings, locked=()))
+
+    def _show_settings(self) -> None:
+        self._settings = self._session.study.settings
+        self.options.show_settings(self._settings)
+
+    def _show_sheet(self) -> None:
+        sheet, study = self._session.sheet, self._session.study
+        name = "Example cohort" if study.data_name == EXAMPLE.name else study.data_name
+        self.file.setText(self.file.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, self.width() - 60))
+        self.file.setToolTip(tooltip(study.data_path))
+        self.outcome.setVisible(sheet is not None)
+        if sheet is None:
+            self.patients.setText("The data are not open.")
+        else:
+            noun = "invented patient" if study.data_name == EXAMPLE.name else "patient"
+            self.patients.setText(f"{count(len(sheet), noun)} · {count(len(sheet.columns), 'column')}")
+            self.outcome.show_sheet(sheet, study.data_version.outcome)
+            self._take_outcome()
+        self._show_cohort()
+
+    def _show_cohort(self) -> None:
+        session, cohort = self._session, self._session.cohort
+        self.problem.setText(session.cohort_problem)
+        self.problem.setVisible(bool(session.cohort_problem))
+        used = f"{count(len(cohort.predictors), 'predictor')}, {len(cohort.left_out):,} left out" if cohort else ""
+        self.predictors.setText(used or "Predictors")
+        notes = (*(cohort.questions if cohort else ()), *(session.sheet.questions if session.sheet else ()))
+        asked = {(note.column, note.text) for note in notes}
+        self.questions.setText(f"See {count(len(asked), 'question')} about the data")
+        self.questions.setVisible(bool(asked))
+        self._show_jobs()
+
+    def _show_study(self) -> None:
+        settings = self._session.study.settings
+        if settings != self._settings:
+            self._show_settings()
+        self.locked.setText(f"Locked: {listing(item.name for item in settings.locked)}")
+        for part in (self.locked, self.unlock):
+            part.setVisible(bool(settings.locked))
+
+    def _show_jobs(self) -> None:
+        lanes = set(self._session.jobs.lanes) - {"cohort", "predictors"}
+        self.build_button.setEnabled(self._session.sheet is not None and "reading" not in lanes)
+        self.choose.setEnabled(self.build_button.isEnabled() and self._session.study.data_version.outcome is not None)
+        self.stop_button.setEnabled(bool(lanes))
+        if not lanes:
+            self.bar.setRange(0, 1)
+            self.bar.reset()
+            self.status.setText("")
+
+    def _show_progress(self, lane: str, progress: Progress) -> None:
+        lanes = self._session.jobs.lanes
+        if lane == "build" or ("build" not in lanes and lane == lanes[-1]):
+            self.bar.setRange(0, progress.total)
+            self.bar.setValue(progress.done)
+            words = progress_words(progress)
+            self.status.setText(self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, self.bar.width()))
+
+
+def _rule() -> QFrame:
+    line = QFrame()
+    line.setProperty("role", "rule")
+    return line

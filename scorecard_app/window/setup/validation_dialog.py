@@ -1,0 +1,131 @@
+"""The choice of how a card is validated."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QVBoxLayout, QWidget
+
+from scorecard_app.errors import InputError
+from scorecard_app.evaluation.plan import BOOTSTRAP_SAMPLES, MAX_FOLDS, MAX_REPEATS, SCHEMES, Plan, check_plan
+from scorecard_app.window.widgets.basics import plain_label
+
+_EXPLANATIONS = {
+    "cross-validation": "Builds the card again on most of the patients and tests it on the rest, until all have had "
+    "their turn.",
+    "bootstrap": "Builds the card again on random draws of the patients, to measure how much its training figures "
+    "flatter it. This takes longer.",
+    "groups": "Builds the card without one hospital, ward or period, and tests it there. Dates are grouped by year, "
+    "quarter or month.",
+}
+_AUTOMATIC = "Sized to the cohort"
+
+
+class ValidationDialog(QDialog):
+    """Edits a `Plan`. `score_columns` are those that hold numbers; by default any column is offered."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        columns: Sequence[str],
+        parent: QWidget | None = None,
+        *,
+        score_columns: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Validation options")
+        self.setMinimumWidth(500)
+        self.scheme = QComboBox()
+        for scheme, words in SCHEMES.items():
+            self.scheme.addItem(words, scheme)
+        self.scheme.setCurrentIndex(self.scheme.findData(plan.scheme))
+        self._explanation = plain_label(role="muted")
+        self.group_column = _column_box("Choose a column", columns, plan.group_column)
+        bootstrap = plan.scheme == "bootstrap"
+        self.folds = _count_box(2, MAX_FOLDS, plan.folds, _AUTOMATIC)
+        self.repeats = _count_box(1, MAX_REPEATS, None if bootstrap else plan.repeats, _AUTOMATIC)
+        self.samples = _count_box(*BOOTSTRAP_SAMPLES, plan.repeats if bootstrap else None, _AUTOMATIC)
+        seconds = None if plan.time_budget is None else max(1, round(plan.time_budget))
+        self.time_budget = _count_box(1, 86_400, seconds, "The build's time limit")
+        self.time_budget.setSuffix(" seconds")
+        self.subgroup_column = _column_box("None", columns, plan.subgroup_column)
+        self.score_column = _column_box("None", columns if score_columns is None else score_columns, plan.score_column)
+        self.problem = plain_label(role="error")
+        self._lay_out()
+        self.scheme.currentIndexChanged.connect(self._show_what_applies)
+        self._show_what_applies()
+
+    def _lay_out(self) -> None:
+        form = self._form = QFormLayout()
+        form.addRow("&Method", self.scheme)
+        form.addRow("", self._explanation)
+        form.addRow("Site or &period", self.group_column)
+        form.addRow("&Folds", self.folds)
+        form.addRow("&Repeats", self.repeats)
+        form.addRow("S&amples", self.samples)
+        form.addRow("&Time for all resamples", self.time_budget)
+        form.addRow("Results by &subgroup", self.subgroup_column)
+        form.addRow("&Existing score to compare", self.score_column)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.addLayout(form)
+        layout.addWidget(self.problem)
+        layout.addStretch()
+        layout.addWidget(buttons)
+
+    def _show_what_applies(self) -> None:
+        scheme = self.scheme.currentData()
+        self._explanation.setText(_EXPLANATIONS[scheme])
+        self.problem.hide()
+        belonging: dict[str, list[QWidget]] = {
+            "groups": [self.group_column],
+            "cross-validation": [self.folds, self.repeats],
+            "bootstrap": [self.samples],
+        }
+        for owner, fields in belonging.items():
+            for field in fields:
+                self._form.setRowVisible(field, owner == scheme)
+
+    def plan(self) -> Plan:
+        """The plan as it stands in the dialog."""
+        scheme = self.scheme.currentData()
+        return Plan(
+            scheme=scheme,
+            group_column=self.group_column.currentData() if scheme == "groups" else None,
+            folds=_count(self.folds) if scheme == "cross-validation" else None,
+            repeats={"cross-validation": _count(self.repeats), "bootstrap": _count(self.samples)}.get(scheme),
+            subgroup_column=self.subgroup_column.currentData(),
+            score_column=self.score_column.currentData(),
+            time_budget=_count(self.time_budget),
+        )
+
+    def accept(self) -> None:
+        try:
+            check_plan(self.plan())
+        except InputError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+        else:
+            super().accept()
+
+
+def _column_box(nothing: str, columns: Sequence[str], chosen: str | None) -> QComboBox:
+    box = QComboBox()
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.addItem(nothing, None)
+    for column in columns:
+        box.addItem(column, column)
+    box.setCurrentIndex(1 + list(columns).index(chosen) if chosen is not None and chosen in columns else 0)
+    return box
+
+
+def _count_box(least: int, most: int, value: int | None, unset: str) -> QSpinBox:
+    """The step below `least` stands for no choice."""
+    box = QSpinBox(minimum=least - 1, maximum=most)
+    box.setSpecialValueText(unset)
+    box.setValue(box.minimum() if value is None else value)
+    return box
+
+
+def _count(box: QSpinBox) -> int | None:
+    return None if box.value() == box.minimum() else box.value()

@@ -1,0 +1,1 @@
+"""The study, its data and the background jobs. Nothing here draws."""

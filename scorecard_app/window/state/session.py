@@ -1,0 +1,232 @@
+"""The open study and its data. The panels show this, and change it only through its methods."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from scorecard_app.bundled import EXAMPLE
+from scorecard_app.cards.build import cohort_for
+from scorecard_app.cards.scorecard import load_card
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.sheets.decisions import Outcome, Reading
+from scorecard_app.study import Build, DataVersion, Study, load_study
+from scorecard_app.window.state.jobs import Jobs
+from scorecard_app.window.state.tasks import read_file
+from solvers.control import Control
+
+if TYPE_CHECKING:
+    from scorecard_app.sheets.reading import Sheet
+
+
+class Session(QObject):
+    """A step that fails leaves everything as it was."""
+
+    opening = Signal()
+    opened = Signal()
+    """Another study took the place of the open one."""
+    sheet_changed = Signal()
+    cohort_changed = Signal()
+    study_changed = Signal()
+
+    def __init__(self, jobs: Jobs, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = jobs
+        self.study = Study(data_path="", data_version=DataVersion(), builds=())
+        self.path: Path | None = None
+        self.sheet: Sheet | None = None
+        self.cohort: Cohort | None = None
+        self.cohort_problem = ""
+        self.notice = ""
+        """What the user should know about a saved study's data file."""
+        self.file_changed = False
+        """Whether the data file has been written to since it was read."""
+        self._stamp: tuple[int, int] | None = None
+        self._saved: Study | None = self.study
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether closing now would lose a card or a decision about the data."""
+        chosen = self.study.settings != self.study.settings.for_columns({})
+        started = (
+            chosen or bool(self.study.builds) or self.study.data_version.reading != Reading() or self.path is not None
+        )
+        return started and self.study != self._saved
+
+    @property
+    def folder(self) -> Path:
+        """Where to suggest opening and saving files."""
+        known = self.path or (Path(self.study.data_path) if self.sheet is not None else None)
+        return Path.home() if known is None or known == EXAMPLE else known.absolute().parent
+
+    def open_data(self, path: Path) -> None:
+        """Start a new study on this spreadsheet, once it has been read."""
+
+        def begin(sheet: "Sheet") -> None:
+            study = Study(data_path=str(path.absolute()), data_version=DataVersion(checksum=sheet.checksum), builds=())
+            self._begin(study, None, sheet)
+
+        self._read(path, Reading(), begin)
+
+    def open_study(self, path: Path, *, recovered: bool = False) -> None:
+        """Show a saved study at once, and then read its data if they can be found."""
+        study = load_study(path)
+        self._begin(study, None if recovered else path, None, saved=not recovered)
+        if (data := study.find_data(path.parent)) is not None:
+            self.use_data(data)
+        else:
+            self._notify(f"The data file is no longer at {study.data_path}.")
+
+    def open_card(self, path: Path) -> None:
+        """Show a card file, as a study of one card without data."""
+        card = load_card(path)
+        data_version = DataVersion(outcome=card.outcome)
+        study = Study(
+            data_path=str(path.absolute()),
+            data_version=data_version,
+            builds=(Build(card=card, data_version=data_version),),
+            shown=0,
+        )
+        self._begin(replace(study, settings=card.settings or study.settings), None, None)
+        self._notify("A card file holds no data.")
+
+    def use_data(self, path: Path, reading: Reading | None = None) -> None:
+        """Read this study's data again, from another place or with other decisions."""
+        reading = self.study.data_version.reading if reading is None else reading
+        self._read(path, reading, self._use_sheet, self._unread)
+
+    def look_at_file(self) -> None:
+        """Notice if the data file has been saved again, as when the user comes back from correcting it in Excel."""
+        if self.sheet is not None and _stamp(self.sheet.path) not in (None, self._stamp):
+            self.file_changed = True
+            self.study_changed.emit()
+
+    def save(self, path: Path) -> None:
+        """Write the study."""
+        self.study.save(path)
+        self.path, self._saved = path, self.study
+        self.study_changed.emit()
+
+    def set_study(self, study: Study) -> None:
+        """Take a changed study, and work out the cohort again if the change bears on it."""
+        earlier, self.study = self.study, study
+        if study != earlier:
+            if len(study.builds) > len(earlier.builds) and self.sheet is not None:
+                self.notice = ""
+            if _cohort_inputs(study) != _cohort_inputs(earlier):
+                self._prepare()
+            self.study_changed.emit()
+
+    def change(self, **fields: Any) -> None:
+        """Change these fields of the study."""
+        self.set_study(replace(self.study, **fields))
+
+    def set_outcome(self, outcome: Outcome | None) -> None:
+        """Take the outcome. A column that now defines it can no longer be a predictor."""
+        settings = self.study.settings
+        if outcome is not None and self.sheet is not None:
+            others = [name for name in self.sheet.names if name not in (outcome.column, outcome.follow_up)]
+            settings = settings.for_columns({name: name for name in others})
+        self.change(data_version=replace(self.study.data_version, outcome=outcome), settings=settings)
+
+    def patients(self) -> "tuple[Sheet, Outcome]":
+        """The data and the outcome, or InputError with what is still needed."""
+        if self.sheet is None:
+            raise InputError("This needs the study's data. Choose File, then Locate the data.")
+        if self.study.data_version.outcome is None:
+            raise InputError("Choose the outcome, and which of its values is the event.")
+        if blocking := [note for note in self.sheet.findings if note.blocks and note.column is None]:
+            raise InputError(f"{blocking[0]} Answer this on the Data tab first.")
+        return self.sheet, self.study.data_version.outcome
+
+    def _read(
+        self,
+        path: Path,
+        reading: Reading,
+        on_sheet: "Callable[[Sheet], None]",
+        on_error: Callable[[Exception], None] | None = None,
+    ) -> None:
+        def work(control: Control) -> "tuple[tuple[int, int] | None, Sheet]":
+            control.report(f"Reading {path.name}")
+            return _stamp(path), self.jobs.workers.run(read_file, path, reading, control=control)
+
+        def take(result: "tuple[tuple[int, int] | None, Sheet]") -> None:
+            self._stamp, self.file_changed = result[0], False
+            on_sheet(result[1])
+
+        self.jobs.start("reading", work, take, on_error=on_error)
+
+    def _begin(self, study: Study, path: Path | None, sheet: "Sheet | None", *, saved: bool = True) -> None:
+        self.jobs.cancel(*self.jobs.lanes)
+        self.study, self.path, self.sheet, self._saved = study, path, sheet, study if saved else None
+        self.cohort, self.cohort_problem, self.notice, self.file_changed = None, "", "", False
+        self.opening.emit()
+        self.opened.emit()
+        self.sheet_changed.emit()
+        self.study_changed.emit()
+
+    def _use_sheet(self, sheet: "Sheet") -> None:
+        study, earlier, self.sheet = self.study, self.sheet, sheet
+        place = str(sheet.path.absolute())
+        if sheet.checksum != study.data_version.checksum:
+            self.notice = f"{sheet.path.name} has changed since it was last read, so any earlier card is out of date."
+        elif place != study.data_path:
+            self.notice = f"The data file has moved to {place}. Its content is unchanged."
+        elif earlier is None:
+            self.notice = ""
+        names = {name: name for name in sheet.names}
+        if earlier is not None:
+            by_header = {column.header: column.name for column in sheet.columns}
+            names = {each.name: by_header[each.header] for each in earlier.columns if each.header in by_header}
+        data_version = replace(study.data_version, checksum=sheet.checksum, reading=sheet.reading)
+        self.study = replace(study, data_path=place, data_version=data_version).for_columns(names)
+        self._prepare()
+        self.sheet_changed.emit()
+        self.study_changed.emit()
+
+    def _unread(self, error: Exception) -> None:
+        if self.sheet is None and isinstance(error, InputError):
+            self._notify(str(error))
+        else:
+            self.sheet_changed.emit()
+            self.jobs.failed.emit(error)
+
+    def _notify(self, cause: str) -> None:
+        self.notice = f"{cause} The cards can still be read, printed and applied."
+        self.study_changed.emit()
+
+    def _prepare(self) -> None:
+        self.jobs.cancel("cohort")
+        self.cohort, self.cohort_problem = None, ""
+        sheet, outcome, settings = self.sheet, self.study.data_version.outcome, self.study.settings.for_guards()
+        if sheet is None or outcome is None:
+            self.cohort_changed.emit()
+            return
+        prepare = partial(cohort_for, sheet, outcome, settings)
+        self.jobs.start("cohort", lambda _: prepare(), self._prepared, on_error=self._unprepared)
+
+    def _prepared(self, cohort: Cohort) -> None:
+        self.cohort = cohort
+        self.cohort_changed.emit()
+
+    def _unprepared(self, error: Exception) -> None:
+        if not isinstance(error, InputError):
+            raise error
+        self.cohort_problem = str(error)
+        self.cohort_changed.emit()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
+
+
+def _cohort_inputs(study: Study) -> tuple[object, ...]:
+    return study.data_version, study.settings.for_guards()

@@ -1,0 +1,47 @@
+"""What the window hands to the worker processes. This file imports no Qt, so that they need not load it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scorecard_app.cards.build import fit_card
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.cards.settings import Settings
+from scorecard_app.files import save_file
+from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.sheets.decisions import Reading
+from solvers.control import Control
+
+if TYPE_CHECKING:
+    from scorecard_app.sheets.reading import Sheet
+    from scorecard_app.study import Build
+
+PRELOAD = ("scorecard_app.sheets.reading", "scorecard_app.methods.bedside.adapter", "scorecard_app.evaluation.summary")
+
+
+def read_file(path: Path, reading: Reading, *, control: Control) -> "Sheet":
+    """Read a spreadsheet."""
+    from scorecard_app.sheets.reading import read_sheet
+
+    return read_sheet(path, reading, control=control)
+
+
+def build_and_diagnose(cohort: Cohort, settings: Settings, *, control: Control) -> tuple[Scorecard, Any]:
+    """A card, and what the Diagnostics tab shows of its build."""
+    card, fit = fit_card(cohort, settings, control)
+    return card, fit.diagnostics(control.within(settings.time_limit, quiet=True))
+
+
+def write_card(card: Scorecard, path: Path, pocket: bool, paper: str, data: str, *, control: Control) -> None:
+    """Export the card."""
+    from scorecard_app.reports.exports import export_card
+
+    export_card(card, path, pocket=pocket, paper=paper, protect=[data])
+
+
+def write_report(build: "Build", among: int, path: Path, paper: str, data: str, *, control: Control) -> None:
+    """Save the report of a validated build."""
+    from scorecard_app.reports.report import report_pdf
+
+    assert build.validation is not None
+    report = report_pdf(build.card, build.validation, externals=build.externals, chosen_among=among, paper=paper)
+    save_file(path, report, protect=[data])

@@ -1,0 +1,168 @@
+import html
+import os
+import subprocess
+import sys
+
+import openpyxl
+import pypdfium2
+import pytest
+from msgspec.structs import replace
+from PySide6.QtGui import QColor, QPalette
+
+from scorecard_app import InputError, build_card, load_card, read_sheet
+from scorecard_app.cards.items import Item
+from scorecard_app.cards.scorecard import Advice, Scorecard
+from scorecard_app.reports.card.page import card_pdf
+from scorecard_app.reports.card.text import card_text
+from scorecard_app.reports.card.wording import card_status, card_wording, item_title
+from scorecard_app.reports.document.pdf import to_pdf
+from scorecard_app.reports.exports import CARD_FORMATS, export_card
+from scorecard_app.sheets.decisions import Outcome
+from tests.sample_cards import AGE, VALIDATED, card_of, crowded_card, ward_card
+
+USELESS = replace(VALIDATED, useful=False, lower=0.45)
+LABELS = ("=1+1", "<b>x</b>", "$x^2$", "$_$ 50% {a}", "<5 & >2", "@home", "+NYHA", "Ηλικία", "Возраст", "Âge fiévreux")
+
+
+def pages(content):
+    with pypdfium2.PdfDocument(content) as document:
+        return [page.get_textpage().get_text_range().replace("\ufffe", "-") for page in document]
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+def exported_text(card, path, **options):
+    export_card(card, path, **options)
+    if path.suffix == ".pdf":
+        return "".join(pages(path.read_bytes()))
+    if path.suffix == ".xlsx":
+        cells = [cell for sheet in openpyxl.load_workbook(path) for row in sheet.iter_rows() for cell in row]
+        return " ".join(cell.value for cell in cells if cell.data_type == "s" and cell.value)
+    text = path.read_text(encoding="utf-8")
+    if path.suffix == ".html":
+        assert "<b>x</b>" not in text
+        return html.unescape(text)
+    return text
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+@pytest.mark.parametrize("pocket", [False, True])
+def test_a_crowded_card_is_whole_on_one_page(pocket, paper):
+    card = crowded_card()
+    wording = card_wording(card)
+    assert len(wording.risks.rows) == 30
+    content = card_pdf(card, pocket=pocket, paper=paper)
+    (page,) = pages(content)
+    expected = [*map(item_title, card.items), *wording.cautions, *wording.evidence, wording.footer]
+    for text in (*expected, *map("".join, wording.risks.rows)):
+        assert squeezed(text) in squeezed(page)
+    with pypdfium2.PdfDocument(content) as document:
+        assert [round(side) for side in document[0].get_size()] == {"A4": [595, 842], "Letter": [612, 792]}[paper]
+
+
+@pytest.mark.parametrize("name", ["card.pdf", "pocket.pdf", "card.xlsx", "card.html"])
+def test_every_export_says_all_that_a_reader_must_know(tmp_path, name):
+    card = ward_card(cautions=("Too few events.",), validation=replace(VALIDATED, cautions=("Too small.",)))
+    text = squeezed(exported_text(card, tmp_path / name, pocket=name == "pocket.pdf"))
+    for words in (
+        *(card.title, card.population, card.time_span, "Died is Yes", "2026-03-14", "Too few events.", "Too small."),
+        *("not externally validated", "AUC 0.81", "sensitivity 74%", "specificity 72%", "training figures"),
+        *("1,500 patients with 357 events", "event rate of 23.8%", "a total of 6 or more", "Senior review"),
+    ):
+        assert squeezed(words) in text
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "tone"),
+    [
+        ({}, "Not validated · not externally validated", "open"),
+        ({"validation": VALIDATED}, "Validated in this cohort · not externally validated", "good"),
+        ({"validation": USELESS}, "No better than chance: do not use on patients · not externally validated", "bad"),
+        ({"validation": VALIDATED, "external": (VALIDATED,)}, "Validated in this cohort · externally tested", "good"),
+        ({"validation": replace(USELESS, lower=0.51)}, "Not clearly better than chance", "bad"),
+        ({"external": (VALIDATED, USELESS)}, "no better than chance in 1 of 2 external tests", "bad"),
+        ({"origin": "edited", "validation": VALIDATED}, "Edited after seeing the data: not validated", "open"),
+        ({"origin": "entered"}, "entered unchanged · not externally validated", "open"),
+        ({"origin": "entered", "external": (VALIDATED,)}, "entered unchanged · externally tested", "good"),
+    ],
+)
+def test_the_status_is_the_true_one(fields, status, tone):
+    card = card_of(AGE, **fields)
+    assert status in card_status(card)
+    assert card_wording(card).tone == tone
+    assert ("AUC 0.81" in card_text(card)) == (tone != "open")
+
+
+@pytest.mark.parametrize("suffix", CARD_FORMATS)
+def test_users_text_stays_text_letter_for_letter(tmp_path, suffix):
+    items = [Item(column=name, categories={f"{name}!": 1, "other": 0}, unknown=0) for name in LABELS]
+    card = card_of(*items, title="=2+2 <i>", population="&amp; {{x}}", advice=(Advice(0, "-3+<u>4"),))
+    text = squeezed(exported_text(card, tmp_path / f"card{suffix}"))
+    for label in (*LABELS, *(f"{name}!" for name in LABELS), card.title, card.population, "-3+<u>4"):
+        assert squeezed(label) in text
+        assert label in card_text(card)
+
+
+def test_the_sample_sheet_of_markup_reaches_every_export_without_its_identifiers(shared, tmp_path):
+    table = read_sheet(shared / "sheets" / "special" / "markup_labels.xlsx").table
+    names = list(table.columns[1:-1])
+    card = build_card(table, "Died", require=names, max_items=len(names))
+    labels = [text for part in card.parts for text in (part.column, *part.categories)]
+    assert {"=1+1", "<b>x</b>", "<5 & >2"} <= set(labels)
+    for suffix in CARD_FORMATS:
+        text = squeezed(exported_text(card, tmp_path / f"card{suffix}"))
+        assert [label for label in labels if squeezed(label) not in text] == []
+        assert "KÖ-" not in text
+
+
+@pytest.mark.parametrize("items", [(), (AGE,)])
+def test_a_card_without_risks_or_items_still_exports(tmp_path, items):
+    card = Scorecard(outcome=Outcome(column="Died", event=1), items=items)
+    for suffix in (".pdf", ".html", ".xlsx"):
+        assert "Notvalidated" in squeezed(exported_text(card, tmp_path / f"card{suffix}"))
+
+
+def test_an_export_never_replaces_the_data_and_needs_a_known_suffix(tmp_path):
+    data = tmp_path / "ward.xlsx"
+    data.write_bytes(b"patients")
+    with pytest.raises(InputError, match="never written to"):
+        export_card(ward_card(), data, protect=[data])
+    with pytest.raises(InputError, match=r"\.pdf, \.json"):
+        export_card(ward_card(), tmp_path / "card.docx")
+    with pytest.raises(InputError, match="A4 or Letter"):
+        export_card(ward_card(), tmp_path / "card.pdf", paper="A3")
+    export_card(ward_card(), tmp_path / "card.JSON")
+    assert (data.read_bytes(), load_card(tmp_path / "card.JSON")) == (b"patients", ward_card())
+
+
+def test_long_documents_number_their_pages_and_lose_no_line():
+    texts = pages(to_pdf("".join(f"<p>Line{at}. {'and so on ' * 8}</p>" for at in range(150)), footer="<b>Ours</b>"))
+    assert len(texts) > 2
+    assert all(f"Page {at} of {len(texts)}" in text and "<b>Ours</b>" in text for at, text in enumerate(texts, 1))
+    assert ["".join(texts).count(f"Line{at}.") for at in range(150)] == [1] * 150
+
+
+def test_a_dark_theme_still_prints_black(qapp):
+    earlier = qapp.palette()
+    qapp.setPalette(QPalette(QColor("#202020")))
+    try:
+        content = to_pdf("<h1>Dark</h1>")
+    finally:
+        qapp.setPalette(earlier)
+    with pypdfium2.PdfDocument(content) as document:
+        assert document[0].render().to_numpy().min() < 30
+
+
+def test_a_machine_with_no_screen_and_no_fonts_prints_text(tmp_path):
+    (tmp_path / "fonts.conf").write_text("<fontconfig/>")
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    script = (
+        "import sys; from scorecard_app.reports.document.pdf import to_pdf; content = to_pdf('Age &Omega;');"
+        "assert 'matplotlib' not in sys.modules; sys.stdout.buffer.write(content)"
+    )
+    environment["FONTCONFIG_FILE"] = str(tmp_path / "fonts.conf")
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=True)
+    assert squeezed(pages(done.stdout)[0]) in ("AgeΩ", "Age\N{OHM SIGN}")

@@ -1,0 +1,245 @@
+"""The program, the printed card, the workbook and the calculator agree on random cards and patients."""
+
+import io
+import math
+import re
+import shutil
+import subprocess
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pypdfium2
+import pytest
+from msgspec.structs import replace
+
+from scorecard_app.cards.items import Item
+from scorecard_app.cards.patient import assess, band_of
+from scorecard_app.cards.scorecard import Advice
+from scorecard_app.reports.card.calculator import card_calculator
+from scorecard_app.reports.card.page import card_pdf
+from scorecard_app.reports.card.wording import PHRASES, patient_sentences, risk_sentence
+from scorecard_app.reports.card.workbook import card_workbook
+from scorecard_app.sheets.decisions import ColumnReading
+from scorecard_app.words import risk_percent
+from tests.sample_cards import card_of
+
+POINTS = (-3, -1.5, -1, -0.5, 0, 0.1, 0.2, 0.5, 1, 2, 2.5, 4)
+CUTS = (-2.5, -1, 0, 0.001, 0.1, 0.3, 0.7, 1, 7, 37.5, 65, 1200, 150000)
+CATEGORIES = ("=1+1", "<b>x</b>", "a*", "ab", "?", "Ώρα", "Жар", "é", "2", "@home", "+NYHA", "x;y")
+
+
+def random_part(random, column):
+    def points(many):
+        return tuple(random.choice(POINTS, many).tolist())
+
+    kind, unknown = random.integers(5), points(1)[0]
+    if kind == 0:
+        *names, alias = random.choice(CATEGORIES, random.integers(3, 7), replace=False).tolist()
+        categories = dict(zip(names, points(len(names)), strict=True))
+        return Item(
+            column=column, categories=categories, unknown=unknown, reading=ColumnReading(merged={alias: names[0]})
+        )
+    if kind == 1:
+        return Item(column=column, cuts=(1,), points=points(2), yes_no=True, unknown=unknown)
+    cuts = tuple(sorted(random.choice(CUTS, random.integers(1, 9), replace=False).tolist()))
+    over = tuple(cut for cut in cuts if random.random() < 0.4)
+    reading = ColumnReading(missing=("999",))
+    return Item(column=column, cuts=cuts, over=over, points=points(len(cuts) + 1), unknown=unknown, reading=reading)
+
+
+def random_value(random, part):
+    if random.random() < 0.15:
+        return None
+    if part.categories:
+        return str(random.choice(list(part.category_points)))
+    if part.yes_no:
+        return float(random.integers(2))
+    nearby = round(float(random.choice(part.cuts) + random.choice([0, 0, 0, -1e-4, 1e-4, -0.5, 3])), 6)
+    return 999.0 if random.random() < 0.1 else nearby
+
+
+def random_case(seed):
+    random, items = np.random.default_rng(seed), []
+    for at in range(random.integers(1, 8)):
+        parts = tuple(random_part(random, f"Col{at}{letter}") for letter in "abc"[: random.choice([1, 1, 2, 3])])
+        items.append(parts[0] if len(parts) == 1 else Item(column=f"Either{at}", either=parts, unknown=0))
+    card = card_of(*items, patients=400)
+    rows = card.risks.rows
+    if seed % 3:
+        card = replace(card, advice=(Advice(rows[0].low, '=Say "when"'), Advice(rows[-1].low, "<i>Call</i>")))
+    parts = [part for item in items for part in item.parts]
+    patients = [{part.column: random_value(random, part) for part in parts} for _ in range(12)]
+    return card, [dict.fromkeys(card.columns), *patients]
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return [random_case(seed) for seed in range(14)]
+
+
+def assessed(card, patient):
+    """What the window would show, after checking it against the scoring of a table."""
+    bands = {
+        (at, place): band_of(part, patient[part.column])
+        for at, item in enumerate(card.items)
+        for place, part in enumerate(item.parts)
+    }
+    result = assess(card, {place: band for place, band in bands.items() if band is not None})
+    totals, unknown = card.score(pd.DataFrame([patient]))
+    assert (result.total, result.unknown) == (totals[0], unknown[0])
+    risk = "" if result.row is None else risk_sentence(card.risks.rows[result.row])
+    return result, risk, " ".join(patient_sentences(card, result))
+
+
+def read_number(text):
+    return Decimal(text.replace("−", "-"))
+
+
+def fits(wording, value):
+    """Whether a value lies in a band, going by its printed words alone."""
+    if isinstance(value, str):
+        # A line may break inside a name, as after a slash.
+        return value in [name.replace(" ", "") for name in re.split(", | or ", wording)]
+    value = Decimal(repr(value))
+    figure = r"(−?[\d.]+)"
+    for pattern, test in {
+        rf"(?:no|yes) \({figure}\)": lambda only: value == only,
+        f"under {figure}": lambda high: value < high,
+        f"{figure} or less": lambda high: value <= high,
+        f"over {figure}": lambda low: value > low,
+        f"{figure} or more": lambda low: value >= low,
+        f"{figure} to under {figure}": lambda low, high: low <= value < high,
+        f"{figure} up to {figure}": lambda low, high: low <= value <= high,
+        f"over {figure} to under {figure}": lambda low, high: low < value < high,
+        f"over {figure} up to {figure}": lambda low, high: low < value <= high,
+    }.items():
+        if found := re.fullmatch(pattern, wording):
+            return test(*map(read_number, found.groups()))
+    raise AssertionError(f"Nobody could follow “{wording}”")
+
+
+def total_by_hand(page, patient):
+    points = {}
+    for column, bands, unknown in re.findall(r"(Col\d[abc]) (.*?)not known ☐ (\S+)", page):
+        value = patient[column]
+        if value in (None, 999):
+            given = unknown
+        else:
+            (given,) = [each for wording, each in re.findall(r"(.*?) ☐ (\S+) ", bands) if fits(wording, value)]
+        points.setdefault(column[:-1], []).append(read_number(given))
+    return sum(map(max, points.values()))
+
+
+def test_adding_the_printed_points_gives_the_programs_total_and_risk(qapp, cases):
+    for card, patients in cases:
+        with pypdfium2.PdfDocument(card_pdf(card)) as document:
+            page = " ".join(document[0].get_textpage().get_text_range().split())
+        rows = re.findall(r"(−?[\d.]+)(?: to (−?[\d.]+))? ([<>]?[\d.]+%) \S+ to \S+% [\d,]+ / [\d,]+", page)
+        table = pd.DataFrame(patients)
+        for patient, total, risk in zip(patients, card.total(table), card.risk(table), strict=True):
+            by_hand = total_by_hand(page, patient)
+            assert by_hand == Decimal(repr(float(total)))
+            printed = [text for low, high, text in rows if read_number(low) <= by_hand <= read_number(high or low)]
+            known = any(value not in (None, 999) for value in patient.values())
+            assert printed == [risk_percent(risk)] if known else math.isnan(risk)
+
+
+def test_the_workbook_agrees_when_libreoffice_recalculates_it(cases, tmp_path):
+    office = shutil.which("soffice") or pytest.skip("LibreOffice is not installed")
+    expected = {}
+    for at, (card, patients) in enumerate(cases):
+        book = openpyxl.load_workbook(io.BytesIO(card_workbook(card)))
+        blank = book["Score"]
+        # One copy of the sheet for each patient lets a single start of LibreOffice recalculate them all.
+        for patient in patients[:8]:
+            sheet = book.copy_worksheet(blank)
+            for name, value in sheet.iter_rows(max_col=2):
+                if patient.get(name.value) is not None:
+                    value.value = patient[name.value]
+                    value.data_type = "s" if isinstance(value.value, str) else "n"
+            expected[f"{at}.xlsx", sheet.title] = assessed(card, patient)
+        book.save(tmp_path / f"{at}.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    names = sorted({name for name, _ in expected})
+    command = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", *names]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=240)
+    books = {name: openpyxl.load_workbook(tmp_path / "done" / name, data_only=True) for name in names}
+    for (name, title), (result, risk, sentences) in expected.items():
+        rows = list(books[name][title].values)
+        assert not [cell for row in rows for cell in row if str(cell).startswith(("#", "Err:"))]
+        at = [row[0] for row in rows].index("Total points")
+        assert rows[at][3] == result.total
+        shown = " ".join(filter(None, (rows[at + 2][0], rows[at + 3][0]))).strip()
+        assert shown == f"{risk} {sentences}".strip().replace("−", "-")
+
+
+@pytest.fixture(scope="module")
+def phone():
+    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if browser is None:
+        pytest.skip("Chromium is not installed")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=browser)
+        yield chromium.new_page(viewport={"width": 360, "height": 740}, offline=True)
+        chromium.close()
+
+
+ENTER = """patients => patients.map(values => {
+    document.getElementById("clear").click();
+    for (const part of document.querySelectorAll(".part")) {
+        const value = values[part.querySelector(".name span").textContent], field = part.querySelector("[type=text]");
+        if (value === null) continue;
+        if (field) {
+            field.value = String(value);
+            field.dispatchEvent(new Event("input"));
+        } else {
+            const wanted = typeof value === "string" ? value : ["no (0)", "yes (1)"][value];
+            const words = label => label.querySelector("span").firstChild.data.trim().split(/, | or /);
+            Array.from(part.querySelectorAll("label")).find(label => words(label).includes(wanted)).click();
+        }
+    }
+    return ["total", "risk", "advice"].map(name => document.getElementById(name).textContent);
+})"""
+
+
+def test_the_calculator_agrees_in_a_browser(cases, phone, tmp_path):
+    for card, patients in cases:
+        (tmp_path / "card.html").write_bytes(card_calculator(card))
+        phone.goto((tmp_path / "card.html").as_uri())
+        for patient, (total, risk, advice) in zip(patients, phone.evaluate(ENTER, patients), strict=True):
+            result, *sentences = assessed(card, patient)
+            assert [risk, advice] == sentences
+            assert result.nothing_known or float(read_number(total.removeprefix("Total "))) == result.total
+        assert phone.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_calculator_asks_for_nothing_and_keeps_markup_as_text(phone, tmp_path):
+    name = "</script><img src=x onerror=alert(1)> Ώρα {{ 1 }}"
+    item = Item(column=name, cuts=(2,), points=(0, 3), unknown=0, usual=(1, 9))
+    (tmp_path / "card.html").write_bytes(card_calculator(card_of(item, title=name, advice=(Advice(0, name),))))
+    asked = []
+    phone.on("request", lambda request: asked.append(request.url))
+    phone.goto((tmp_path / "card.html").as_uri())
+    field = phone.get_by_role("textbox", name=name)
+    field.fill("2,0")
+    assert phone.inner_text("#total") == "Total 3"
+    assert phone.inner_text("#advice").endswith(name)
+    assert (phone.title(), phone.inner_text("h1"), phone.locator("img").count()) == (name, name, 0)
+    for typed, warning in (("1,200", PHRASES["unreadable"]), ("90", "Check the value and its unit")):
+        field.fill(typed)
+        field.press("Enter")
+        assert warning in phone.get_by_role("alert").inner_text()
+    phone.get_by_role("radio", name="under 2").click()
+    assert (phone.inner_text("#total"), field.input_value()) == ("Total 0", "")
+    assert asked == [(tmp_path / "card.html").as_uri()]
+
+
+def test_the_cases_reach_cut_offs_gaps_and_withheld_advice(cases):
+    results = [assessed(card, patient)[0] for card, patients in cases for patient in patients]
+    assert {(each.withheld, each.act) for each in results} >= {(True, None), (False, True), (False, False)}
+    assert any(each.total < 0 for each in results)
+    assert any(math.modf(each.total)[0] for each in results)
+    parts = [(part, patients) for card, patients in cases for item in card.items for part in item.parts]
+    assert sum(patient[part.column] in part.over for part, patients in parts for patient in patients) > 20

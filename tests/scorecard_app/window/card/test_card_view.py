@@ -1,0 +1,93 @@
+import pypdfium2
+import pytest
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtPrintSupport import QPrintDialog
+from PySide6.QtWidgets import QLabel, QScrollArea
+
+from scorecard_app.reports.card.wording import PHRASES, risk_sentence
+from scorecard_app.window.card.card_view import CardView
+from scorecard_app.window.card.printing import PrintDialog
+from tests.sample_cards import AGE, LACTATE, SMOKER, TEMPERATURE, card_of, crowded_card, ward_card
+
+
+@pytest.fixture
+def view(qtbot):
+    view = CardView()
+    qtbot.addWidget(view)
+    view.resize(1000, 600)
+    view.show_card(ward_card())
+    view.show()
+    return view
+
+
+def test_typing_and_clicking_score_a_patient(view, qtbot):
+    assert (view.risk.text(), view.risk_table.grid.selectedItems()) == ("", [])
+    qtbot.keyClicks(view.pickers[0, 0].field, "75")
+    assert view.total.text() == "Total 3"
+    assert "from 3 to 12" in view.advice.text()
+    assert PHRASES["withheld"] in view.advice.text()
+    qtbot.mouseClick(view.pickers[1, 0].buttons[2], Qt.MouseButton.LeftButton)
+    assert (view.total.text(), view.risk.text()) == ("Total 7", risk_sentence(view.card.risks.rows[7]))
+    assert view.advice.text().endswith("Senior review within one hour.")
+    assert view.risk_table.grid.selectedItems()[0].text() == "7"
+    view.clear_button.click()
+    assert (view.patient.nothing_known, view.risk.text(), view.pickers[0, 0].field.text()) == (True, "", "")
+
+
+def test_the_keyboard_alone_chooses_a_band(view, qtbot):
+    view.activateWindow()
+    picker = view.pickers[1, 0]
+    picker.field.setFocus()
+    qtbot.waitUntil(picker.field.hasFocus)
+    for key in (Qt.Key.Key_Tab, Qt.Key.Key_Space, Qt.Key.Key_Right):
+        qtbot.keyClick(view.focusWidget(), key)
+    assert (picker.band, view.patient.total) == (1, 3)
+
+
+@pytest.mark.parametrize(("typed", "warning", "band"), [("1,200", "not a plain", None), ("36", "its unit", 2)])
+def test_a_doubtful_value_is_pointed_out(view, qtbot, typed, warning, band):
+    picker = view.pickers[1, 0]
+    qtbot.keyClicks(picker.field, typed)
+    qtbot.keyClick(picker.field, Qt.Key.Key_Return)
+    assert picker.warning.isVisible()
+    assert (warning in picker.warning.text(), picker.band) == (True, band)
+
+
+def test_the_patient_outlasts_validation_but_not_another_card(view):
+    view.pickers[0, 0].buttons[2].click()
+    view.show_card(replace(view.card, validation=None))
+    assert (view.patient.total, view.status.text().startswith("Not validated")) == (3, True)
+    view.show_card(card_of(LACTATE, AGE))
+    assert view.patient.nothing_known
+
+
+def test_only_a_built_card_asks_whether_an_item_is_known(view, qtbot):
+    with qtbot.waitSignal(view.item_refused) as signal:
+        view.refusals["Lactate"].click()
+    assert signal.args == ["Lactate"]
+    view.show_card(replace(view.card, origin="entered"))
+    assert view.refusals == {}
+
+
+def test_five_items_fit_and_twelve_scroll_only_downwards(view, qtbot):
+    page = next(each for each in view.findChildren(QScrollArea) if each.accessibleName() == "The card")
+    view.show_card(card_of(AGE, LACTATE, SMOKER, TEMPERATURE, replace(AGE, column="<b>x</b>")))
+    qtbot.waitUntil(lambda: page.verticalScrollBar().maximum() == 0)
+    assert all(label.textFormat() == Qt.TextFormat.PlainText for label in view.findChildren(QLabel))
+    view.show_card(crowded_card())
+    qtbot.waitUntil(lambda: page.verticalScrollBar().maximum() > 600)
+    assert (page.horizontalScrollBar().maximum(), view.width()) == (0, 1000)
+
+
+def test_the_printer_gets_the_same_page(view, tmp_path):
+    dialog = PrintDialog(view.card, "A4", view)
+    dialog.open()
+    dialog.print_button.click()
+    chooser = dialog.findChild(QPrintDialog)
+    chooser.printer().setOutputFileName(str(tmp_path / "printed.pdf"))
+    chooser.done(QPrintDialog.DialogCode.Accepted)
+    assert not dialog.isVisible()
+    with pypdfium2.PdfDocument(tmp_path / "printed.pdf") as document:
+        assert len(document) == 1
+        assert "65 to under 75" in document[0].get_textpage().get_text_bounded()

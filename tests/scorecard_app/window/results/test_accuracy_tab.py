@@ -1,0 +1,116 @@
+"""The Accuracy tab and the validation's options."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from scorecard_app.cards.risks import Rule
+from scorecard_app.evaluation.evidence import with_rule
+from scorecard_app.evaluation.plan import Plan
+from scorecard_app.reports.accuracy.sentences import verdict
+from scorecard_app.window.results.accuracy_tab import AccuracyTab
+from scorecard_app.window.setup.validation_dialog import ValidationDialog
+from scorecard_app.window.widgets.chart_view import ChartView
+from scorecard_app.window.widgets.table_view import TableView
+from tests.sample_validations import full_study
+
+
+@pytest.fixture
+def tab(qtbot):
+    tab = AccuracyTab()
+    qtbot.addWidget(tab)
+    tab.resize(1000, 640)
+    tab.show_validation(*full_study()[:2])
+    return tab
+
+
+def shown(tab, kind):
+    return [each for each in tab.findChildren(kind) if each.isVisibleTo(tab)]
+
+
+def titles(tab):
+    return [view.table.title for view in shown(tab, TableView)]
+
+
+def test_it_opens_with_the_verdict_and_then_the_comparison(tab, qtbot):
+    tab.show()
+    qtbot.waitUntil(lambda: len(titles(tab)) == 3)
+    assert tuple(label.text() for label in shown(tab, QLabel)[:3]) == verdict(*full_study()[:2])
+    assert shown(tab, TableView)[0].table.header[1:3] == ("Card", "Unrestricted weights")
+
+
+def test_a_message_replaces_the_results(tab):
+    tab.show_message("<b>Stopped</b>")
+    assert [label.text() for label in shown(tab, QLabel)] == ["<b>Stopped</b>"]
+
+
+def test_the_other_pages(tab, qtbot):
+    tab.show_page("Figures")
+    assert len(tab.pages.currentWidget().findChildren(ChartView)) == 4
+    tab.show_page("Items and size")
+    tab.show()
+    qtbot.waitUntil(lambda: titles(tab) == ["How often each item was chosen", "Patients needed"])
+    tab.show_page("Subgroups")
+    qtbot.waitUntil(lambda: titles(tab) == ["Results by Sex"])
+
+
+def test_a_click_on_a_row_chooses_its_rule_and_the_mark_follows(tab, qtbot):
+    card, validation, _ = full_study()
+    tab.rule_chosen.connect(lambda rule: tab.show_validation(*with_rule(card, validation, rule)))
+    tab.show_page("Threshold")
+    tab.show()
+    view = tab.threshold.table
+    assert view.table.marked != 1
+    qtbot.mouseClick(
+        view.grid.viewport(), Qt.MouseButton.LeftButton, pos=view.grid.visualItemRect(view.grid.item(1, 0)).center()
+    )
+    assert view.table.marked == 1
+    assert tab.threshold.kind.currentData() == "risk"
+
+
+def test_asking_for_a_sensitivity_and_stating_a_prevalence(tab, qtbot):
+    tab.show_page("Threshold")
+    page = tab.threshold
+    page.kind.setCurrentIndex(page.kind.findData("sensitivity"))
+    with qtbot.waitSignal(tab.rule_chosen) as chosen:
+        page.use_rule.click()
+    assert chosen.args == [Rule("sensitivity", 0.95)]
+    for ticked, expected in ((True, 0.025), (False, None)):
+        page.case_control.setChecked(ticked)
+        page.prevalence.setValue(2.5)
+        with qtbot.waitSignal(tab.prevalence_chosen) as stated:
+            page.use_prevalence.click()
+        assert stated.args == [expected]
+
+
+def test_a_new_external_test_comes_to_the_front_and_cannot_set_the_threshold(tab, qtbot):
+    card, validation, external = full_study()
+    tab.show_page("Threshold")
+    tab.show_validation(card, validation, [external])
+    assert tab.sources.currentText() == "Tested unchanged on north.xlsx"
+    assert f"of the {external.cohort.events} events" in tab.threshold.result.text()
+    with qtbot.assertNotEmitted(tab.rule_chosen):
+        tab.threshold.table.row_clicked.emit(0)
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        Plan(),
+        Plan(folds=5, repeats=1, subgroup_column="Sex", time_budget=90),
+        Plan(scheme="bootstrap", repeats=500, score_column="None"),
+        Plan(scheme="groups", group_column="Site"),
+    ],
+)
+def test_the_dialog_gives_back_its_plan(qtbot, plan):
+    dialog = ValidationDialog(plan, ["Sex", "Site", "None"])
+    qtbot.addWidget(dialog)
+    assert dialog.plan() == plan
+
+
+def test_the_dialog_asks_for_the_site_column(qtbot):
+    dialog = ValidationDialog(Plan(scheme="groups", group_column="Gone"), ["Site"])
+    qtbot.addWidget(dialog)
+    dialog.accept()
+    assert not dialog.result()
+    assert "choose the column" in dialog.problem.text()
