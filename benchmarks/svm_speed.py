@@ -15,7 +15,7 @@ from benchmarks.svm_literal import literal_model
 from benchmarks.svm_paper import FIVE, REAL, cpu_seconds, geometric_mean, load, print_header, print_row, split
 from solvers.cbc import find_cbc, solve_with_cbc
 from solvers.control import Control, relative_gap
-from solvers.discrete.problem import Problem, checked_levels, costed_patients, merged_rows
+from solvers.discrete.problem import SvmProblem, checked_levels, costed_patients, merged_rows
 from solvers.discrete.solve import discrete_svm
 
 # Each item is a number (1) or a category with this many values.
@@ -62,7 +62,7 @@ def compare_exact(options):
         if peer.values is not None:
             weights = np.array([FIVE[np.argmax([peer.values[a.name] for a in column])] for column in alpha], float)
             patients = merged_rows(*costed_patients(X, y, options.C, None, 1.0))
-            problem = Problem(*patients, checked_levels(FIVE, X.shape[1]), margin=1.0)
+            problem = SvmProblem(*patients, checked_levels(FIVE, X.shape[1]), margin=1.0)
             theirs = [f"{peer.objective:.1f}", f"{problem.objectives(weights[None])[0]:.1f}"]
         started = cpu_seconds()
         ours = discrete_svm(X, y, FIVE, options.C, "milp", time_limit=options.seconds)

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from solvers.arrays import Floats
 from solvers.control import Control
 from solvers.discrete.interior import minimise_hinges
-from solvers.discrete.problem import Problem, check_number, costed_patients, merged_rows
-from solvers.discrete.search import LEAST_SECONDS
+from solvers.discrete.problem import SvmProblem, check_number, costed_patients, merged_rows
+from solvers.discrete.search import MIN_SECONDS
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def continuous_svm(
     check_number("margin", margin)
     clock = (control or Control()).within(None)
     rows, signs, costs = merged_rows(*costed_patients(X, y, C, sample_weight, miss_cost))
-    problem = Problem(rows, signs, costs, levels=(), margin=float(margin), hinge=True)
+    problem = SvmProblem(rows, signs, costs, levels=(), margin=float(margin), hinge=True)
     A, targets = problem.signed_rows, np.full(len(rows), problem.margin)
     count = rows.shape[1]
     ridge = np.append(np.full(count, float(penalty == "l2")), 0.0)
@@ -53,7 +53,7 @@ def continuous_svm(
         A, targets = np.vstack([A, axes, -axes]), np.append(targets, np.zeros(2 * count))
         costs = np.append(costs, np.ones(2 * count))
     theta, _ = minimise_hinges(
-        A, targets, costs, np.zeros(count + 1), ridge, lambda: clock.over and clock.seconds > LEAST_SECONDS, 1e-10
+        A, targets, costs, np.zeros(count + 1), ridge, lambda: clock.over and clock.seconds > MIN_SECONDS, 1e-10
     )
     # Left in, the solver's last traces of a zero weight would rank patients by noise.
     weights = np.where(np.abs(theta[:-1]) * np.ptp(rows, axis=0) < 1e-7 * margin, 0.0, theta[:-1])

@@ -7,34 +7,34 @@ import numpy as np
 from solvers.discrete.lattice import lattice_of
 from solvers.discrete.milp import solve_milp
 from solvers.discrete.polish import Guide, explore
-from solvers.discrete.search import BATCH, Search
-from solvers.discrete.tree import plant, search_tree
+from solvers.discrete.search import BATCH, SearchState
+from solvers.discrete.tree import build_tree, search_tree
 
 QUICK_LEAVES = 10**6
 # With fewer rows a column than this, strata hold single patients and bound nothing, while CBC does well.
-THICK_ROWS = 8
+MIN_ROWS_PER_COLUMN = 8
 # Candidates times rows. The larger is about ten seconds.
 QUICK_ENUMERATION = 5 * 10**7
-MOST_ENUMERATION = 8 * 10**8
+MAX_ENUMERATION = 8 * 10**8
 # The tree adds this many cells, pruning allowed for, in the time that enumeration takes to sort one row.
-CELLS_A_ROW = 100
+CELLS_PER_ROW = 100
 
 
-def solve_exactly(search: Search, guide: Guide, groups: list[list[int]] | None, rng: np.random.Generator) -> None:
+def solve_exactly(search: SearchState, guide: Guide, groups: list[list[int]] | None, rng: np.random.Generator) -> None:
     """Improve the search's weights until they are proven best or time is up."""
     problem = search.problem
     rows, columns = problem.rows.shape
     lattice = lattice_of(problem)
-    tree = None if lattice is None else plant(problem, lattice, groups)
+    tree = None if lattice is None else build_tree(problem, lattice, groups)
     work = math.prod(map(len, problem.levels)) * (rows + 4 * columns)
-    if tree is not None and work <= MOST_ENUMERATION and tree.cells > CELLS_A_ROW * work:
+    if tree is not None and work <= MAX_ENUMERATION and tree.cells > CELLS_PER_ROW * work:
         tree = None
-    if tree is not None and (tree.leaves <= QUICK_LEAVES or rows >= THICK_ROWS * columns):
+    if tree is not None and (tree.leaves <= QUICK_LEAVES or rows >= MIN_ROWS_PER_COLUMN * columns):
         for batches, _ in enumerate(search_tree(search, tree), start=1):
             # Depth first can stay long in one corner, so a long search also looks elsewhere now and then.
             if batches % 300 == 0:
                 explore(search, guide, rng, patience=max(2, 6000 // (rows + 300)), share=0.2)
-    elif work <= MOST_ENUMERATION:
+    elif work <= MAX_ENUMERATION:
         if work > QUICK_ENUMERATION:
             explore(search, guide, rng, patience=2 * columns, share=0.3)
         enumerate_weights(search)
@@ -43,7 +43,7 @@ def solve_exactly(search: Search, guide: Guide, groups: list[list[int]] | None, 
         solve_milp(search)
 
 
-def enumerate_weights(search: Search) -> None:
+def enumerate_weights(search: SearchState) -> None:
     """Score every set of weights whose penalty leaves it a chance."""
     problem = search.problem
     search.stage = "Enumeration"

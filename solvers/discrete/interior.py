@@ -14,7 +14,7 @@ from solvers.arrays import Floats
 
 # Two steps already point the right way, so a solve that is stopped at once still gives a usable direction.
 LEAST_STEPS = 2
-MOST_STEPS = 200
+MAX_STEPS = 200
 
 
 def minimise_hinges(
@@ -36,7 +36,7 @@ def minimise_hinges(
     point[2:] = np.maximum(0, [-targets, targets]) + 0.1 * (np.abs(targets).mean() or 1.0)
     step = np.empty_like(point)
     shares, slacks = point[:2], point[2:]
-    for taken in range(MOST_STEPS):
+    for taken in range(MAX_STEPS):
         imbalance = columns @ shares[0] - slope - ridge * theta
         residual = targets - theta @ columns
         gap = float(np.vdot(shares, slacks))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solvers.arrays import Floats, Integers
-from solvers.discrete.problem import Problem
+from solvers.discrete.problem import SvmProblem
 
 # Halves, thirds, eighths and numbers of up to four decimals are all whole multiples of one part in this many.
 PARTS = 720_000
@@ -25,7 +25,7 @@ class Lattice:
     gap: int
 
 
-def lattice_of(problem: Problem) -> Lattice | None:
+def lattice_of(problem: SvmProblem) -> Lattice | None:
     """The problem in whole numbers, or None if its totals lie on no grid."""
     rows, table = _in_parts(problem.rows), _in_parts(problem.level_table)
     if rows is None or table is None:

@@ -19,9 +19,9 @@ import numpy as np
 from solvers.arrays import Floats
 from solvers.cbc import solve_with_cbc
 from solvers.discrete.lattice import lattice_of
-from solvers.discrete.problem import Problem, distinct
+from solvers.discrete.problem import SvmProblem, distinct
 from solvers.discrete.relaxation import Relaxation, settled
-from solvers.discrete.search import Search
+from solvers.discrete.search import SearchState
 
 # CBC accepts rows and whole numbers that are out by about this much.
 CBC_TOLERANCE = 1e-7
@@ -37,7 +37,7 @@ class _Model:
         return [np.array([values[choice.name] for choice in column]) for column in self.choices]
 
 
-def row_big_m(problem: Problem, margin: float) -> Floats:
+def row_big_m(problem: SvmProblem, margin: float) -> Floats:
     """The most by which each row can miss the margin.
 
     The threshold never needs to lie more than the margin above every non-event, nor below every event. So a row can
@@ -55,7 +55,7 @@ def row_big_m(problem: Problem, margin: float) -> Floats:
     return big_m.clip(min=0)
 
 
-def solve_milp(search: Search) -> None:
+def solve_milp(search: SearchState) -> None:
     """Run CBC from the best weights so far, until the optimum is proven or time is up."""
     import pulp
 
@@ -117,7 +117,7 @@ def solve_milp(search: Search) -> None:
             exclude(take(result.values))
 
 
-def relax_with_cbc(search: Search, problem: Problem) -> Relaxation | None:
+def relax_with_cbc(search: SearchState, problem: SvmProblem) -> Relaxation | None:
     """Solve the linear program of a hinge problem, or return None if time ran out."""
     model = _build(search, problem, problem.margin, np.ones(len(problem.rows)))
     result = None if model is None else solve_with_cbc(model.program, search.control)
@@ -127,7 +127,7 @@ def relax_with_cbc(search: Search, problem: Problem) -> Relaxation | None:
     return settled(problem, weights, (result.objective or 0.0) * (1 - CBC_TOLERANCE))
 
 
-def _build(search: Search, problem: Problem, margin: float, big_m: Floats) -> _Model | None:
+def _build(search: SearchState, problem: SvmProblem, margin: float, big_m: Floats) -> _Model | None:
     """The MILP, or for a hinge problem its linear program. None if time ran out."""
     import pulp
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from solvers.arrays import Floats, Integers
-from solvers.discrete.problem import Problem, better, distinct
+from solvers.discrete.problem import SvmProblem, better, distinct
 from solvers.discrete.relaxation import draw_levels
-from solvers.discrete.search import Search
+from solvers.discrete.search import SearchState
 
 SCALES = 20
 PAIRS = 24
-MOST_PAIRED_MOVES = 128
-MOST_STARTS = 6
-SHAKES_A_VALLEY = 10
+MAX_PAIRED_MOVES = 128
+MAX_STARTS = 6
+SHAKES_PER_BASIN = 10
 # Further starts are tried only until this many patients have been scored.
 POLISH_WORK = 80_000
 
@@ -30,7 +30,7 @@ class Guide:
     covariance: Floats
 
 
-def guide_from(problem: Problem, direction: Floats) -> Guide:
+def guide_from(problem: SvmProblem, direction: Floats) -> Guide:
     """Weigh patients by their nearness to the boundary, on the scale of the typical error's distance from it."""
     scores = problem.rows @ direction + problem.best_intercept(direction)
     distances, wrong = np.abs(scores), scores * problem.signs <= 0
@@ -44,7 +44,7 @@ def guide_from(problem: Problem, direction: Floats) -> Guide:
     return Guide(direction, covariance)
 
 
-def polish(search: Search, guide: Guide, starts: Floats) -> None:
+def polish(search: SearchState, guide: Guide, starts: Floats) -> None:
     """Descend from the best roundings of the direction, and from `starts` if they are better."""
     problem = search.problem
     search.stage = "Polish"
@@ -52,7 +52,7 @@ def polish(search: Search, guide: Guide, starts: Floats) -> None:
     candidates = candidates[np.sort(np.unique(distinct(candidates)[1], return_index=True)[1])]
     values = search.score(candidates)
     first_node = search.nodes
-    for rank, start in enumerate(values.argsort(kind="stable")[:MOST_STARTS]):
+    for rank, start in enumerate(values.argsort(kind="stable")[:MAX_STARTS]):
         # The smallest weights are often a trap with no better neighbour, so one other start is always tried.
         tried_another = rank > (1 if np.array_equal(search.weights, problem.smallest) else 0)
         if tried_another and (search.nodes - first_node) * len(problem.rows) > POLISH_WORK:
@@ -66,10 +66,10 @@ def polish(search: Search, guide: Guide, starts: Floats) -> None:
         _descend(search, guide, search.weights, search.objective)
 
 
-def explore(search: Search, guide: Guide, rng: np.random.Generator, patience: int, share: float) -> None:
+def explore(search: SearchState, guide: Guide, rng: np.random.Generator, patience: int, share: float) -> None:
     """Shake and descend, until `patience` shakes in a row find nothing or `share` of the time left is spent.
 
-    A valley that has stopped yielding is left for a fresh random rounding, or now and then for the best weights.
+    A basin that has stopped yielding is left for a fresh random rounding, or now and then for the best weights.
     """
     problem = search.problem
     search.stage = "Local search"
@@ -77,9 +77,9 @@ def explore(search: Search, guide: Guide, rng: np.random.Generator, patience: in
     scalings = _scalings(problem, guide.direction)
     weights, value, stale, idle = search.weights, search.objective, 0, 0
     while idle < patience and not (search.proven or search.over() or allowance.over):
-        if stale >= SHAKES_A_VALLEY and rng.random() < 0.3:
+        if stale >= SHAKES_PER_BASIN and rng.random() < 0.3:
             weights, value, stale = search.weights, search.objective, 0
-        if stale >= SHAKES_A_VALLEY:
+        if stale >= SHAKES_PER_BASIN:
             shaken, value = draw_levels(problem, rng.choice(scalings), rng), np.inf
         elif rng.random() < 0.25:
             towards = rng.choice(scalings) if rng.random() < 0.5 else weights * rng.uniform(0.5, 2)
@@ -96,7 +96,7 @@ def explore(search: Search, guide: Guide, rng: np.random.Generator, patience: in
             weights, value = reached, reached_value
 
 
-def _scalings(problem: Problem, direction: Floats) -> Floats:
+def _scalings(problem: SvmProblem, direction: Floats) -> Floats:
     """Multiples of the direction, from one that rounds to a single item to one that takes several to their limit."""
     sizes = np.abs(problem.level_table[problem.level_table != 0])
     if not (sizes.size and direction.any()):
@@ -107,7 +107,7 @@ def _scalings(problem: Problem, direction: Floats) -> Floats:
     return np.vstack([np.outer(scales, unit), direction])
 
 
-def _descend(search: Search, guide: Guide, weights: Floats, value: float) -> tuple[Floats, float]:
+def _descend(search: SearchState, guide: Guide, weights: Floats, value: float) -> tuple[Floats, float]:
     problem = search.problem
     while not search.over():
         columns, levels = _near_moves(problem, weights)
@@ -130,7 +130,7 @@ def _descend(search: Search, guide: Guide, weights: Floats, value: float) -> tup
     return weights, value
 
 
-def _near_moves(problem: Problem, weights: Floats) -> tuple[Integers, Floats]:
+def _near_moves(problem: SvmProblem, weights: Floats) -> tuple[Integers, Floats]:
     """Each weight's next level down and up, as columns and their new levels."""
     table = problem.level_table
     places = (table < weights[:, None]).sum(axis=1)
@@ -140,7 +140,7 @@ def _near_moves(problem: Problem, weights: Floats) -> tuple[Integers, Floats]:
     return columns[real], levels[real]
 
 
-def _far_moves(problem: Problem, weights: Floats) -> Floats:
+def _far_moves(problem: SvmProblem, weights: Floats) -> Floats:
     """The weights with one of them moved by two levels or more."""
     table = problem.level_table
     places = (table < weights[:, None]).sum(axis=1)
@@ -161,7 +161,7 @@ def _best_pairs(guide: Guide, weights: Floats, columns: Integers, levels: Floats
     products = weights @ to_guide / 2 + steps * to_guide[columns]
     squares = weights @ to_self / 2 + steps * (2 * to_self[columns] + steps * covariance[columns, columns])
     alone = (products + weights @ to_guide / 2) / np.sqrt(np.maximum(squares + weights @ to_self / 2, 1e-100))
-    moves = np.argsort(-alone, kind="stable")[:MOST_PAIRED_MOVES]
+    moves = np.argsort(-alone, kind="stable")[:MAX_PAIRED_MOVES]
     one, other = (moves[side] for side in np.nonzero(columns[moves][:, None] < columns[moves]))
     lengths = squares[one] + squares[other] + 2 * steps[one] * steps[other] * covariance[columns[one], columns[other]]
     cosines = (products[one] + products[other]) / np.sqrt(np.maximum(lengths, 1e-100))

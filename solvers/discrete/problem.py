@@ -21,13 +21,13 @@ from solvers.arrays import Flags, Floats, Integers, checked_problem
 
 Levels = ArrayLike | Sequence[ArrayLike]
 
-LARGEST_VALUE = 1e12
-MOST_COLUMNS = 1000
-MOST_CHOICES = 20_000
+MAX_VALUE = 1e12
+MAX_COLUMNS = 1000
+MAX_CHOICES = 20_000
 
 
 @dataclass(frozen=True)
-class Problem:
+class SvmProblem:
     """Distinct signed rows, each with the cost C·Σc of the patients that it stands for."""
 
     rows: Floats
@@ -145,12 +145,10 @@ def costed_patients(
     rows, events, weights = checked_problem(X, y, sample_weight)
     check_number("C", C)
     check_number("miss_cost", miss_cost)
-    if max(rows.max(), -rows.min()) > LARGEST_VALUE or rows.shape[1] > MOST_COLUMNS:
-        raise ValueError(
-            f"X may have {MOST_COLUMNS:,} columns and values up to {LARGEST_VALUE:g}. Drop or rescale some."
-        )
-    if float(C) * max(1.0, float(miss_cost)) * float(weights.max()) > LARGEST_VALUE:
-        raise ValueError(f"C times a patient's weight may be at most {LARGEST_VALUE:g}. Lower them.")
+    if max(rows.max(), -rows.min()) > MAX_VALUE or rows.shape[1] > MAX_COLUMNS:
+        raise ValueError(f"X may have {MAX_COLUMNS:,} columns and values up to {MAX_VALUE:g}. Drop or rescale some.")
+    if float(C) * max(1.0, float(miss_cost)) * float(weights.max()) > MAX_VALUE:
+        raise ValueError(f"C times a patient's weight may be at most {MAX_VALUE:g}. Lower them.")
     return rows, events, weights * np.where(events, float(C) * float(miss_cost), float(C))
 
 
@@ -188,13 +186,13 @@ def checked_levels(levels: Levels, columns: int) -> tuple[Floats, ...]:
         if not values or not all(isinstance(value, Real) for value in values):
             raise ValueError(fault)
         checked.append(np.unique(np.array(values, dtype=np.float64)) + 0.0)
-        if not (np.abs(checked[-1]) <= LARGEST_VALUE).all():
-            raise ValueError(f"levels must be finite numbers no larger than {LARGEST_VALUE:g}.")
+        if not (np.abs(checked[-1]) <= MAX_VALUE).all():
+            raise ValueError(f"levels must be finite numbers no larger than {MAX_VALUE:g}.")
     if not shared and len(checked) != columns:
         raise ValueError(fault)
     checked *= columns if shared else 1
-    if columns * max(map(len, checked)) > MOST_CHOICES:
-        raise ValueError(f"Columns times levels may be at most {MOST_CHOICES:,}. Use fewer of either.")
+    if columns * max(map(len, checked)) > MAX_CHOICES:
+        raise ValueError(f"Columns times levels may be at most {MAX_CHOICES:,}. Use fewer of either.")
     return tuple(checked)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from solvers.arrays import Floats
 from solvers.discrete.interior import minimise_hinges
-from solvers.discrete.problem import Problem
+from solvers.discrete.problem import SvmProblem
 
 
 @dataclass(frozen=True)
@@ -26,23 +26,23 @@ class Relaxation:
     bound: float
 
 
-def paper_big_m(problem: Problem) -> float:
+def paper_big_m(problem: SvmProblem) -> float:
     """The paper's M, with the largest level in size so that it also holds for lopsided levels."""
     reach = len(problem.levels) * np.abs(problem.level_table).max() * np.abs(problem.rows).max()
     return float(2 * reach + 2 * max(problem.margin, 1.0))
 
 
-def paper_relaxation(problem: Problem) -> Problem:
+def paper_relaxation(problem: SvmProblem) -> SvmProblem:
     """The hinge problem whose linear program is the relaxation of this one."""
     return problem if problem.hinge else replace(problem, costs=problem.costs / paper_big_m(problem), hinge=True)
 
 
-def wide_margin(problem: Problem) -> float:
+def wide_margin(problem: SvmProblem) -> float:
     """A margin at which a hinge spreads the weights over the levels, instead of leaving most of them at zero."""
     return 1.5 * float(np.abs(problem.level_table).max() or 1.0)
 
 
-def guiding_relaxation(problem: Problem) -> Problem:
+def guiding_relaxation(problem: SvmProblem) -> SvmProblem:
     """The hinge problem that points the polish the right way. At the paper's cost C/M most weights would be zero."""
     if problem.hinge:
         return problem
@@ -54,7 +54,7 @@ def guiding_relaxation(problem: Problem) -> Problem:
     return replace(problem, costs=problem.costs / unit, margin=margin, hinge=True)
 
 
-def relax(problem: Problem, over: Callable[[], bool], accuracy: float = 1e-10) -> Relaxation:
+def relax(problem: SvmProblem, over: Callable[[], bool], accuracy: float = 1e-10) -> Relaxation:
     """Solve the linear program of a hinge problem."""
     table, costs, signs = problem.level_table, problem.costs, problem.signs
     # φ is a hinge at each level. At the two ends it turns into a wall, steeper than the loss can ever be.
@@ -75,7 +75,7 @@ def relax(problem: Problem, over: Callable[[], bool], accuracy: float = 1e-10) -
     return settled(problem, theta[:-1], _dual_value(problem, multipliers[: len(signs)]))
 
 
-def settled(problem: Problem, weights: Floats, bound: float) -> Relaxation:
+def settled(problem: SvmProblem, weights: Floats, bound: float) -> Relaxation:
     """Clear a solver's last digits from its answer, as they would decide the fate of patients who lie on the plane."""
     weights = weights.clip(problem.level_table[:, 0], problem.level_table[:, -1])
     levels = problem.nearest(weights)
@@ -85,7 +85,7 @@ def settled(problem: Problem, weights: Floats, bound: float) -> Relaxation:
     return Relaxation(weights, plain if abs(intercept - plain) < 1e-8 else intercept, bound)
 
 
-def _dual_value(problem: Problem, multipliers: Floats) -> float:
+def _dual_value(problem: SvmProblem, multipliers: Floats) -> float:
     """The Lagrangian bound, after scaling the heavier class down so that the intercept drops out."""
     events = problem.signs > 0
     sums = np.where(events, multipliers[events].sum(), multipliers[~events].sum())
@@ -97,7 +97,7 @@ def _dual_value(problem: Problem, multipliers: Floats) -> float:
     )
 
 
-def draw_levels(problem: Problem, weights: Floats, rng: np.random.Generator) -> Floats:
+def draw_levels(problem: SvmProblem, weights: Floats, rng: np.random.Generator) -> Floats:
     """Draw each weight's level with its fraction α as the probability. The likeliest level is `problem.nearest`."""
     drawn = np.empty_like(weights)
     for j, levels in enumerate(problem.levels):

@@ -8,7 +8,7 @@ from solvers.arrays import Flags, Floats
 from solvers.cbc import GRACE_SECONDS
 from solvers.control import Progress, relative_gap
 from solvers.discrete.problem import better
-from solvers.discrete.search import Search
+from solvers.discrete.search import SearchState
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class DiscreteSvm:
 
 
 def finish(
-    search: Search, rows: Floats, events: Flags, relaxed: Floats, *, intercept: float | None = None, note: str = ""
+    search: SearchState, rows: Floats, events: Flags, relaxed: Floats, *, intercept: float | None = None, note: str = ""
 ) -> DiscreteSvm:
     """Rescore the search's weights, at their best intercept unless one is given."""
     problem, control, weights = search.problem, search.control, search.weights
@@ -89,7 +89,7 @@ def _why_uninformative(weights: Floats, *, cut_short: bool) -> str:
     )
 
 
-def _standing(search: Search, proven: bool, gap: float | None) -> str:
+def _standing(search: SearchState, proven: bool, gap: float | None) -> str:
     if proven:
         return "No other weights have a lower objective: this is proven."
     control = search.control

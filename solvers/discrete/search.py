@@ -6,19 +6,19 @@ import numpy as np
 
 from solvers.arrays import Floats
 from solvers.control import Control, Progress
-from solvers.discrete.problem import Problem, better
+from solvers.discrete.problem import SvmProblem, better
 
 # Arrays of this many numbers stay in the processor's cache, and take about a millisecond to sort.
 BATCH = 1 << 16
 REPORT_SECONDS = 0.1
 # Enough for a first card on most tables, so that a spent time limit does not leave the user with nothing.
-LEAST_SECONDS = 0.1
+MIN_SECONDS = 0.1
 
 
-class Search:
+class SearchState:
     """Scores candidate weights and keeps the best. Nothing becomes the answer without being scored here."""
 
-    def __init__(self, problem: Problem, control: Control) -> None:
+    def __init__(self, problem: SvmProblem, control: Control) -> None:
         self.problem = problem
         self.control = control
         self.stage = "Relaxation"
@@ -28,7 +28,7 @@ class Search:
         self.nodes = 0
         self.trace: list[Progress] = []
         self._told = -math.inf
-        self._earliest_end = control.seconds + LEAST_SECONDS
+        self._earliest_end = control.seconds + MIN_SECONDS
 
     def over(self) -> bool:
         """Whether to return now. Every loop asks, so this also keeps the listener informed."""

@@ -18,7 +18,7 @@ from solvers.discrete.exact import solve_exactly
 from solvers.discrete.milp import relax_with_cbc, solve_milp
 from solvers.discrete.polish import guide_from
 from solvers.discrete.polish import polish as polish_weights
-from solvers.discrete.problem import Levels, Problem, check_number, checked_levels, costed_patients, merged_rows
+from solvers.discrete.problem import Levels, SvmProblem, check_number, checked_levels, costed_patients, merged_rows
 from solvers.discrete.relaxation import (
     Relaxation,
     draw_levels,
@@ -28,7 +28,7 @@ from solvers.discrete.relaxation import (
     wide_margin,
 )
 from solvers.discrete.result import DiscreteSvm, finish
-from solvers.discrete.search import Search
+from solvers.discrete.search import SearchState
 from solvers.discrete.tree import checked_groups
 
 METHODS = ("milp", "rounding", "dilsvm")
@@ -74,9 +74,9 @@ def discrete_svm(
     problem = _problem(rows, events, costs, levels, margin, hinge=method == "dilsvm")
     categories = None if groups is None else checked_groups(groups, problem.rows)
     rng = np.random.default_rng(seed)
-    search = Search(problem, control)
+    search = SearchState(problem, control)
 
-    def solved(hinge_problem: Problem, accuracy: float) -> Relaxation:
+    def solved(hinge_problem: SvmProblem, accuracy: float) -> Relaxation:
         by_cbc = relax_with_cbc(search, hinge_problem) if engine == "cbc" and method != "milp" else None
         return by_cbc or relax(hinge_problem, search.over, accuracy)
 
@@ -113,8 +113,8 @@ def discrete_svm(
     return finish(search, rows, events, relaxation.weights, note=note)
 
 
-def _problem(rows: Floats, events: Flags, costs: Floats, levels: Levels, margin: float, *, hinge: bool) -> Problem:
+def _problem(rows: Floats, events: Flags, costs: Floats, levels: Levels, margin: float, *, hinge: bool) -> SvmProblem:
     check_number("margin", margin, zero_allowed=True)
     allowed = checked_levels(levels, rows.shape[1])
-    problem = Problem(*merged_rows(rows, events, costs), allowed, float(margin), hinge)
+    problem = SvmProblem(*merged_rows(rows, events, costs), allowed, float(margin), hinge)
     return replace(problem, margin=wide_margin(problem)) if hinge and margin == 0 else problem

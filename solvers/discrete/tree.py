@@ -16,12 +16,12 @@ import numpy as np
 
 from solvers.arrays import Floats, Integers
 from solvers.discrete.lattice import Lattice
-from solvers.discrete.problem import Problem, better
-from solvers.discrete.search import Search
+from solvers.discrete.problem import SvmProblem, better
+from solvers.discrete.search import SearchState
 
 BATCH_CELLS = 1 << 18
-MOST_NODE_CELLS = 1 << 23
-MOST_LEAVES = 10**13
+MAX_NODE_CELLS = 1 << 23
+MAX_LEAVES = 10**13
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def checked_groups(groups: Sequence[Sequence[int]], rows: Floats) -> list[list[i
     return lists
 
 
-def plant(problem: Problem, lattice: Lattice, groups: list[list[int]] | None) -> Tree | None:
+def build_tree(problem: SvmProblem, lattice: Lattice, groups: list[list[int]] | None) -> Tree | None:
     """Plan the search, or return None if the totals are too finely spaced for its tables."""
     rows = lattice.rows
     varying = np.flatnonzero(rows.any(axis=0)).tolist()
@@ -86,10 +86,10 @@ def plant(problem: Problem, lattice: Lattice, groups: list[list[int]] | None) ->
     last = categories.pop() if categories else []
     order = numbers + [column for category in categories for column in category]
 
-    if math.prod(len(lattice.levels[j]) for j in order) > MOST_LEAVES:
+    if math.prod(len(lattice.levels[j]) for j in order) > MAX_LEAVES:
         return None
     reaches = (float(np.abs(levels).max()) * top for levels, top in zip(lattice.levels, rows.max(axis=0), strict=True))
-    if lattice.gap + 5 * max(reaches) > MOST_NODE_CELLS / (len(last) + 1):
+    if lattice.gap + 5 * max(reaches) > MAX_NODE_CELLS / (len(last) + 1):
         return None
 
     frames = []
@@ -109,14 +109,14 @@ def plant(problem: Problem, lattice: Lattice, groups: list[list[int]] | None) ->
     count = len(present)
     branchings: list[_Branching] = []
     for column, kinds, offsets, width in reversed(frames):
-        if count * int(width) * max(offsets.shape) > MOST_NODE_CELLS:
+        if count * int(width) * max(offsets.shape) > MAX_NODE_CELLS:
             return None
         codes, strata = np.unique(kinds * count + strata, return_inverse=True)
         sources = np.full((offsets.shape[1], count), -1)
         sources.flat[codes] = np.arange(len(codes))
         branchings.insert(0, _Branching(column, sources, offsets, int(width)))
         count = len(codes)
-    if count * lattice.gap > MOST_NODE_CELLS:
+    if count * lattice.gap > MAX_NODE_CELLS:
         return None
     leaves, cells = 1, 0
     for branching in branchings:
@@ -125,7 +125,7 @@ def plant(problem: Problem, lattice: Lattice, groups: list[list[int]] | None) ->
     return Tree(lattice, strata, branchings, last, present - 1, leaves, cells)
 
 
-def search_tree(search: Search, tree: Tree) -> Iterator[None]:
+def search_tree(search: SearchState, tree: Tree) -> Iterator[None]:
     """Search depth first until the optimum is proven or time is up. Pauses after each batch of nodes."""
     problem = search.problem
     # Raising the non-events' totals by gap − 1 leaves a plain threshold.
@@ -171,7 +171,7 @@ def _window(losses: Floats, first: int, end: int) -> Floats:
     return losses.take(np.arange(first, end), axis=0, mode="clip")
 
 
-def _children(search: Search, tree: Tree, depth: int, weights: Floats, losses: Floats) -> list[_Nodes]:
+def _children(search: SearchState, tree: Tree, depth: int, weights: Floats, losses: Floats) -> list[_Nodes]:
     """The children that may hold a better answer, in batches with the most promising last."""
     branching = tree.branchings[depth]
     levels, width = search.problem.levels[branching.column], branching.width
@@ -198,7 +198,7 @@ def _children(search: Search, tree: Tree, depth: int, weights: Floats, losses: F
     ]
 
 
-def _best_leaf(problem: Problem, tree: Tree, weights: Floats, losses: Floats) -> tuple[Floats, float]:
+def _best_leaf(problem: SvmProblem, tree: Tree, weights: Floats, losses: Floats) -> tuple[Floats, float]:
     """The best of these nodes once the last category has its levels, with its objective."""
     lattice = tree.lattice
     shifts = {column: lattice.levels[column] * lattice.rows[:, column].max() for column in tree.category}

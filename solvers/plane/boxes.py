@@ -69,15 +69,15 @@ def divided(boxes: Boxes, norm: str, w: Floats | None = None) -> Boxes:
     that miss the sphere are dropped.
     """
     places, errors = largest_errors(boxes.lower, boxes.upper, norm)
-    lane = np.flatnonzero(errors.max(axis=1) > 0)
+    index = np.flatnonzero(errors.max(axis=1) > 0)
     if w is not None:
         w = np.clip(w, boxes.lower, boxes.upper)
         slopes, intercepts = chords(boxes.lower, boxes.upper, norm)
         errors = np.where(errors > 0, errors + slopes * w + intercepts - terms(w, norm), -1.0)
         if norm == "l2":
             places = (places + w) / 2
-    column = errors[lane].argmax(axis=1)
-    parts = joined(boxes, boxes[lane])
-    parts.upper[lane, column] = parts.lower[len(boxes) + np.arange(len(lane)), column] = places[lane, column]
+    column = errors[index].argmax(axis=1)
+    parts = joined(boxes, boxes[index])
+    parts.upper[index, column] = parts.lower[len(boxes) + np.arange(len(index)), column] = places[index, column]
     lower, upper = fitted_to_sphere(parts.lower, parts.upper, norm)
     return replace(parts, lower=lower, upper=upper)[np.flatnonzero((lower <= upper).all(axis=1))]

@@ -27,7 +27,7 @@ def relax_to_ball(run: Run) -> None:
         length = float(lengths(w, norm))
         if length > 1 - GAP:
             run.offer(answer.weights)
-        split = run.groups.split(w, float(answer.thresholds[0]), run.may_hide(0.0))
+        split = run.clusters.split(w, float(answer.thresholds[0]), run.may_hide(0.0))
         if length > 1 + 1e-9:
             active = bases[0] - first_cut(columns)
             last_used[active[(active >= 0) & (active < slots)]] = turn

@@ -15,8 +15,8 @@ from solvers.plane.run import Run
 from solvers.plane.search import descend
 
 # CBC works to absolute tolerances of 1e-7, so its bound is believed only where they are small beside the problem.
-SMALLEST_COLUMN = 1e-4
-SMALLEST_MEAN_LOSS = 1e-5
+MIN_COLUMN_SIZE = 1e-4
+MIN_MEAN_LOSS = 1e-5
 
 
 def solve_milp(run: Run, *, heuristic: bool) -> None:
@@ -25,7 +25,7 @@ def solve_milp(run: Run, *, heuristic: bool) -> None:
     if model is None:
         return
     problem, sizes = run.problem, run.problem.typical
-    well_scaled = sizes[sizes > 0].min(initial=1.0) >= SMALLEST_COLUMN
+    well_scaled = sizes[sizes > 0].min(initial=1.0) >= MIN_COLUMN_SIZE
 
     def relay(_objective: float | None, bound: float | None, nodes: int) -> None:
         run.nodes = nodes
@@ -34,7 +34,7 @@ def solve_milp(run: Run, *, heuristic: bool) -> None:
 
     def believed(bound: float | None) -> float:
         """CBC's bound, unless the problem is beyond its precision or a known plane refutes it."""
-        precise = well_scaled and run.objective >= SMALLEST_MEAN_LOSS * problem.costs.sum()
+        precise = well_scaled and run.objective >= MIN_MEAN_LOSS * problem.costs.sum()
         return bound if bound is not None and precise and bound <= run.objective * (1 + GAP / 2) else 0.0
 
     floor = run.bound

@@ -13,7 +13,7 @@ SAMPLE = 4000
 
 
 @dataclass(frozen=True)
-class Problem:
+class PlaneProblem:
     """Minimise Σ costs · max(0, clearance − sides · (points @ w − γ)) over ‖w‖ = 1 and lower ≤ w ≤ upper.
 
     The points are the user's rows, centred, divided by `unit` and turned: the user's weights are `axes @ w`.
@@ -57,7 +57,7 @@ class Problem:
         """How far each patient falls short of the clearance. It is negative for those who have room to spare."""
         return self.clearance - self.sides * (self.points @ w - threshold)
 
-    def turned(self, rotation: Floats) -> "Problem":
+    def turned(self, rotation: Floats) -> "PlaneProblem":
         """The same problem along other axes. The rotation must leave columns of fixed sign alone."""
         return replace(self, points=self.points @ rotation, axes=self.axes @ rotation)
 
@@ -67,7 +67,7 @@ def sampling_stride(rows: int) -> int:
     return (rows // SAMPLE) | 1
 
 
-def posed(rows: Floats, events: Flags, weights: Floats, clearance: float, norm: str, signs: Floats) -> Problem:
+def posed(rows: Floats, events: Flags, weights: Floats, clearance: float, norm: str, signs: Floats) -> PlaneProblem:
     """Drop rows of no weight, and bring the rest to a common origin and size, which changes no plane's rank."""
     if not weights.all():
         rows, events, weights = rows[weights > 0], events[weights > 0], weights[weights > 0]
@@ -76,7 +76,7 @@ def posed(rows: Floats, events: Flags, weights: Floats, clearance: float, norm: 
     unit = 2.0 ** np.frexp(max(points.max(), -points.min(), clearance))[1]
     points /= unit
     heaviest = float(weights.max())
-    return Problem(
+    return PlaneProblem(
         points=points,
         sides=np.where(events, 1.0, -1.0),
         costs=weights / heaviest,
@@ -100,9 +100,9 @@ def best_thresholds(scores: Floats, sides: Floats, costs: Floats, clearance: flo
     order = kinks.argsort(axis=1)
     slopes = costs[order].cumsum(axis=1)
     level = costs[sides < 0].sum()
-    lane = np.arange(len(scores))
+    index = np.arange(len(scores))
     first, last = (
-        kinks[lane, order[lane, (slopes[:, :-1] < level * nudge).sum(axis=1)]] for nudge in (1 - 1e-12, 1 + 1e-12)
+        kinks[index, order[index, (slopes[:, :-1] < level * nudge).sum(axis=1)]] for nudge in (1 - 1e-12, 1 + 1e-12)
     )
     thresholds = (first + last) / 2
     return thresholds, np.maximum(sides * (thresholds[:, None] - kinks), 0.0) @ costs

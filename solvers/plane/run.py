@@ -1,4 +1,4 @@
-"""What every stage of one solve shares: the best plane, the lower bound, the groups and the clock."""
+"""What every stage of one solve shares: the best plane, the lower bound, the clusters and the clock."""
 
 from concurrent.futures import Executor
 from dataclasses import fields
@@ -7,21 +7,21 @@ import numpy as np
 
 from solvers.arrays import Floats, Integers
 from solvers.control import Control, Progress
-from solvers.plane.groups import Groups
+from solvers.plane.clusters import RowClusters
 from solvers.plane.norms import lengths, normalised, pulled_to_sphere
-from solvers.plane.problem import GAP, Problem, best_thresholds, sampling_stride
-from solvers.plane.simplex import Lanes, Solutions, solve_lanes
+from solvers.plane.problem import GAP, PlaneProblem, best_thresholds, sampling_stride
+from solvers.plane.simplex import LpBatch, Solutions, solve_batch
 
 REPORT_SECONDS = 0.1
 TRACE_POINTS = 400
-BATCH_CELLS = 250_000  # Lanes × rows in one batch: enough to hide NumPy's overhead, few enough to stay in cache.
-HIDDEN_SHARE = 0.3  # How much of a plane's excess over the best one the groups may hide.
+BATCH_CELLS = 250_000  # LPs × rows in one batch: enough to hide NumPy's overhead, few enough to stay in cache.
+HIDDEN_SHARE = 0.3  # How much of a plane's excess over the best one the clusters may hide.
 
 
 class Run:
     """One solve. `weights`, `threshold` and `objective` always describe a plane, and `bound` is always valid."""
 
-    def __init__(self, problem: Problem, control: Control, seed: int, pool: Executor | None) -> None:
+    def __init__(self, problem: PlaneProblem, control: Control, seed: int, pool: Executor | None) -> None:
         self.problem, self.control, self.pool = problem, control, pool
         self.rng = np.random.default_rng(seed)
         self.weights, self.threshold, self.objective = np.zeros(problem.columns), 0.0, np.inf
@@ -35,7 +35,7 @@ class Run:
         self._trace_spacing = 0.0
         self._reported = -np.inf
         self._offer_rough_planes()
-        self.groups = Groups(problem, problem.shortfalls(self.weights, self.threshold), self.rng)
+        self.clusters = RowClusters(problem, problem.shortfalls(self.weights, self.threshold), self.rng)
 
     def _offer_rough_planes(self) -> None:
         """Fisher's discriminant, and the directions of least spread, in which constant and collinear columns show."""
@@ -78,17 +78,17 @@ class Run:
         self.noise = self.problem.noise(w, threshold)
 
     def estimates(self, w: Floats) -> tuple[Floats, Floats]:
-        """The best thresholds and the losses that the groups give to these weights, which are never too high."""
-        hinges = self.groups.hinges
+        """The best thresholds and the losses that the clusters give to these weights, which are never too high."""
+        hinges = self.clusters.hinges
         sides = -np.sign(hinges.rows[:, -1])
         return best_thresholds((w @ hinges.rows[:, :-1].T) * sides, sides, hinges.costs, hinges.clearance)
 
     def may_hide(self, loss: float) -> float:
-        """How far the groups may understate a plane's loss. Only near the best plane must they be exact."""
+        """How far the clusters may understate a plane's loss. Only near the best plane must they be exact."""
         return max(HIDDEN_SHARE * (loss - self.objective), self.objective * GAP / 20)
 
     def examine(self, w: Floats) -> bool:
-        """Offer these weights, and split the groups until they no longer flatter them. Return whether any was split."""
+        """Offer these weights, and split the clusters until they show their loss. Return whether any was split."""
         changed = False
         for one in w:
             if self.control.over:
@@ -100,29 +100,29 @@ class Run:
                     thresholds, estimates = self.estimates(plane)
                     if losses[0] - estimates[0] <= tolerance:
                         break
-                    changed |= self.groups.split(plane[0], thresholds[0], tolerance / 2)
+                    changed |= self.clusters.split(plane[0], thresholds[0], tolerance / 2)
         return changed
 
     def turn(self, rotation: Floats) -> None:
         """Go on along other axes."""
         self.problem = self.problem.turned(rotation)
         self.weights, self.centre = self.weights @ rotation, self.centre @ rotation
-        self.groups.describe(self.problem)
+        self.clusters.describe(self.problem)
 
     @property
-    def batch(self) -> int:
+    def batch_size(self) -> int:
         """How many LPs are solved together."""
-        return max(1, BATCH_CELLS // (len(self.groups.hinges.costs) + (self.problem.columns + 3) ** 2))
+        return max(1, BATCH_CELLS // (len(self.clusters.hinges.costs) + (self.problem.columns + 3) ** 2))
 
-    def solve(self, lanes: Lanes) -> Solutions:
-        """Solve LPs over the groups. The batches, and so the answers, do not depend on the number of threads."""
+    def solve(self, batch: LpBatch) -> Solutions:
+        """Solve LPs over the clusters. The batches, and so the answers, do not depend on the number of threads."""
         precision = max(self.objective * GAP / 1000, self.noise / 100)
 
         def solved(part: Integers) -> Solutions:
-            batch = Lanes(*(getattr(lanes, field.name)[part] for field in fields(Lanes)))
-            return solve_lanes(self.groups.hinges, batch, precision, self.control)
+            piece = LpBatch(*(getattr(batch, field.name)[part] for field in fields(LpBatch)))
+            return solve_batch(self.clusters.hinges, piece, precision, self.control)
 
-        parts = np.array_split(np.arange(len(lanes.lower)), -(-len(lanes.lower) // self.batch))
+        parts = np.array_split(np.arange(len(batch.lower)), -(-len(batch.lower) // self.batch_size))
         answers = []
         for answer in self.pool.map(solved, parts) if self.pool and len(parts) > 1 else map(solved, parts):
             answers.append(answer)
@@ -132,7 +132,7 @@ class Run:
     def solve_whole(self, cuts: Floats, needs: Floats, bases: Integers) -> Solutions:
         """Solve LPs that differ in their cuts alone, over all the weights that the problem allows."""
         lower, upper = np.tile(self.problem.lower, (len(cuts), 1)), np.tile(self.problem.upper, (len(cuts), 1))
-        return self.solve(Lanes(lower, upper, np.ones_like(lower), cuts, needs, bases))
+        return self.solve(LpBatch(lower, upper, np.ones_like(lower), cuts, needs, bases))
 
     def tell(self) -> None:
         """Report progress, unless that was done a moment ago."""

@@ -14,7 +14,7 @@ from solvers.plane.simplex import cold_bases
 
 SHAKES = 12  # Planes shaken and descended together.
 NEIGHBOURHOODS = 4
-LONGEST_DESCENT = 30
+MAX_DESCENT_STEPS = 30
 
 
 def search(run: Run, patience: int) -> None:
@@ -33,7 +33,7 @@ def search(run: Run, patience: int) -> None:
 def _shaken(run: Run, neighbourhood: int) -> Floats:
     """The best weights with some of them drawn anew: a few in the first neighbourhood, and all in the last."""
     problem, rng = run.problem, run.rng
-    shape = (min(SHAKES, run.batch), problem.columns)
+    shape = (min(SHAKES, run.batch_size), problem.columns)
     redrawn = rng.random(shape).argsort(axis=1) < np.ceil(problem.columns * neighbourhood / NEIGHBOURHOODS)
     w = np.where(redrawn, rng.normal(size=shape) * np.abs(run.weights).max(), run.weights)
     return np.where(problem.lower == 0, np.abs(w), np.where(problem.upper == 0, -np.abs(w), w))
@@ -45,7 +45,7 @@ def descend(run: Run, starts: Floats, bases: Integers | None = None) -> None:
     w = normalised(starts, problem.norm)
     bases = cold_bases(*w.shape) if bases is None else bases
     losses = np.full(len(w), np.inf)
-    for _ in range(LONGEST_DESCENT):
+    for _ in range(MAX_DESCENT_STEPS):
         if run.finished or not len(w):
             return
         answer = run.solve_whole(tangents(w, problem.norm)[:, None], np.ones((len(w), 1)), bases)

@@ -1,12 +1,12 @@
 """A simplex method that solves hundreds of small hinge-loss LPs at once, with bounds that hold even if it fails.
 
-Each LP, or *lane*, shares the rows (aᵢ, ρ, cᵢ) and has its own box and cuts. With z = (w, γ):
+Each LP of a batch shares the rows (aᵢ, ρ, cᵢ) and has its own box and cuts. With z = (w, γ):
 
     minimise  Σ cᵢ max(0, ρ − aᵢ·z)    subject to  lower ≤ w ≤ upper,  cuts @ w ≥ needs
 
 Its dual has n + 1 rows and one multiplier αᵢ in [0, cᵢ] for each patient. This is the dual simplex method on that LP,
 with steepest-edge pricing and long steps. A basis is n + 1 rows that hold with equality. Box sides and cuts are rows
-too, with a prohibitive cost, so any basis is a valid start. A pivot is a few array operations over all lanes.
+too, with a prohibitive cost, so any basis is a valid start. A pivot is a few array operations over all LPs.
 
 Nothing rests on the method having converged. Any multipliers within their ranges give a linear function that is
 nowhere above the loss, and the reported bound is the least value of that function over the box.
@@ -27,7 +27,7 @@ ROUNDING = 4e-15  # Allowed for in a bound, as a share of the size of its terms.
 
 @dataclass(frozen=True)
 class Hinges:
-    """The rows that all lanes share."""
+    """The rows that all LPs share."""
 
     rows: Floats
     costs: Floats
@@ -37,8 +37,8 @@ class Hinges:
 
 
 @dataclass(frozen=True)
-class Lanes:
-    """One LP a row. A lane's certificate is to hold for all w with |w| ≤ `scope`, which covers its box at least."""
+class LpBatch:
+    """One LP a row. An LP's certificate is to hold for all w with |w| ≤ `scope`, which covers its box at least."""
 
     lower: Floats
     upper: Floats
@@ -50,7 +50,7 @@ class Lanes:
 
 @dataclass(frozen=True)
 class Solutions:
-    """Each lane's answer, and its certificate: for all w within its scope and its cuts,
+    """Each LP's answer, and its certificate: for all w within its scope and its cuts,
 
     loss(w) ≥ bound + slopes·w − (the least slopes·w in the box)
     """
@@ -63,9 +63,9 @@ class Solutions:
     bases: Integers
 
 
-def cold_bases(lanes: int, columns: int) -> Integers:
+def cold_bases(count: int, columns: int) -> Integers:
     """Bases that start at the middle of the box."""
-    return np.tile(np.arange(columns + 1), (lanes, 1))
+    return np.tile(np.arange(columns + 1), (count, 1))
 
 
 def first_cut(columns: int) -> int:
@@ -73,11 +73,11 @@ def first_cut(columns: int) -> int:
     return 3 * (columns + 1)
 
 
-def solve_lanes(hinges: Hinges, lanes: Lanes, precision: float, control: Control) -> Solutions:
-    """Solve every lane to about `precision` in the loss, or go as far as `control` allows."""
-    with np.errstate(all="ignore"):  # A lane that breaks down fills with NaN, and ends with no bound.
-        simplex = _Simplex(hinges, lanes, precision)
-        return simplex.certified(*simplex.pivoted(*simplex.factored(lanes.bases), control))
+def solve_batch(hinges: Hinges, batch: LpBatch, precision: float, control: Control) -> Solutions:
+    """Solve every LP to about `precision` in the loss, or go as far as `control` allows."""
+    with np.errstate(all="ignore"):  # An LP that breaks down fills with NaN, and ends with no bound.
+        simplex = _Simplex(hinges, batch, precision)
+        return simplex.certified(*simplex.pivoted(*simplex.factored(batch.bases), control))
 
 
 class _Simplex:
@@ -86,15 +86,15 @@ class _Simplex:
     An anchor holds one coordinate at the middle of the box at no cost. It can leave a basis but never enter one.
     """
 
-    def __init__(self, hinges: Hinges, lanes: Lanes, precision: float) -> None:
-        lower, upper, cuts, needs = lanes.lower, lanes.upper, lanes.cuts, lanes.needs
+    def __init__(self, hinges: Hinges, batch: LpBatch, precision: float) -> None:
+        lower, upper, cuts, needs = batch.lower, batch.upper, batch.cuts, batch.needs
         count, columns = lower.shape
         size = columns + 1
         self.hinges = hinges
         self.own = slice(first_cut(columns), first_cut(columns) + needs.shape[1])
         # Some best threshold lies within the clearance of some patient's score.
-        self.scope = lanes.scope
-        self.span = lanes.scope @ hinges.reach + hinges.clearance
+        self.scope = batch.scope
+        self.span = batch.scope @ hinges.reach + hinges.clearance
         self.lower = np.concatenate([lower, -self.span[:, None]], axis=1)
         self.upper = np.concatenate([upper, self.span[:, None]], axis=1)
         self.cuts = np.concatenate([cuts, np.zeros((*needs.shape, 1))], axis=2)
@@ -108,16 +108,16 @@ class _Simplex:
         self.easing = max(precision / self.total, 1e-16) * (1 + np.sin(np.arange(len(self.rows)) ** 2.0) / 2)
         self.easing[size : 3 * size] /= np.tile(np.append(np.maximum(hinges.reach, 1e-3), 1.0), 2)
         self.easing[self.own] *= 1e-3
-        self.lane = np.arange(count)[:, None]
+        self.index = np.arange(count)[:, None]
 
     def _basic_rows(self, bases: Integers) -> Floats:
         matrices = self.rows[bases]
-        lane, place = np.nonzero((bases >= self.own.start) & (bases < self.own.stop))
-        matrices[lane, place] = self.cuts[lane, bases[lane, place] - self.own.start]
+        index, place = np.nonzero((bases >= self.own.start) & (bases < self.own.stop))
+        matrices[index, place] = self.cuts[index, bases[index, place] - self.own.start]
         return matrices
 
     def _basic_targets(self, bases: Integers) -> Floats:
-        own = self.targets[self.lane, np.minimum(bases, self.own.stop - 1)]
+        own = self.targets[self.index, np.minimum(bases, self.own.stop - 1)]
         return np.where(bases < self.own.stop, own, self.hinges.clearance)
 
     def factored(self, bases: Integers) -> tuple[Integers, Floats]:
@@ -135,7 +135,7 @@ class _Simplex:
         return np.where(unsound[:, None], np.arange(size), bases), np.asarray(edges, np.float64)
 
     def pivoted(self, bases: Integers, edges: Floats, control: Control) -> tuple[Integers, Floats, Flags, Floats]:
-        """Pivot until each lane is optimal. Return the bases, edges, violated rows and basic multipliers."""
+        """Pivot until each LP is optimal. Return the bases, edges, violated rows and basic multipliers."""
         count, size = bases.shape
         own, costs, metric = self.own, self.costs, self.hinges.metric
         width = len(costs)
@@ -149,7 +149,7 @@ class _Simplex:
         shortfalls[:, : own.stop] += self.targets - self.hinges.clearance
         shortfalls[:, own] = self.targets[:, own] - self.easing[own] - np.einsum("lcj,lj->lc", cuts, start)
         shortfalls[:, :size] = -np.inf
-        shortfalls[self.lane, bases] = -np.inf  # A basic row is then neither violated nor in the way of a step.
+        shortfalls[self.index, bases] = -np.inf  # A basic row is then neither violated nor in the way of a step.
 
         ended = np.empty_like(bases), np.empty_like(edges), np.empty((count, width), bool), np.empty((count, size))
         origin, every, numbers = np.arange(count), np.arange(count), np.arange(width)
@@ -175,7 +175,7 @@ class _Simplex:
                 count -= len(done)
                 if not count:
                     break
-                # The last lanes move into the gaps, which copies far less than closing them up.
+                # The last LPs move into the gaps, which copies far less than closing them up.
                 gaps, movers = done[done < count], count + np.flatnonzero(going[count:])
                 state: list[NDArray[Any]] = [origin, bases, edges, cuts, shortfalls, multipliers, descents, leaving]
                 for array in state:
@@ -216,10 +216,10 @@ class _Simplex:
         return ended
 
     def certified(self, bases: Integers, edges: Floats, violated: Flags, multipliers: Floats) -> Solutions:
-        """Build each lane's bound from its multipliers and the rows as given, less an allowance for rounding."""
+        """Build each LP's bound from its multipliers and the rows as given, less an allowance for rounding."""
         hinges, own = self.hinges, self.own
         alphas = violated * self.costs
-        alphas[self.lane, bases] = np.clip(multipliers, 0.0, self.costs[bases])
+        alphas[self.index, bases] = np.clip(multipliers, 0.0, self.costs[bases])
         on_cuts, on_rows, needs = alphas[:, own], alphas[:, own.stop :], self.targets[:, own]
         mass = on_rows.sum(axis=1)
         slopes = -(on_rows @ hinges.rows) - np.einsum("lc,lcj->lj", on_cuts, self.cuts)

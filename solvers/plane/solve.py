@@ -21,8 +21,8 @@ from solvers.plane.search import search
 from solvers.plane.tree import branch_and_cut
 
 ENGINES = ("auto", "cbc", "search")
-MOST_COLUMNS = 300
-LARGEST_VALUE = 1e100
+MAX_COLUMNS = 300
+MAX_VALUE = 1e100
 SEARCH_PATIENCE = 8
 ON_PLANE = 1e-9  # A patient this near the plane, beside the typical size of a score, lies on it.
 
@@ -102,14 +102,14 @@ def _check_settings(rows: Floats, norm: str, clearance: float, engine: str, thre
         raise ValueError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}.")
     if engine == "cbc" and norm != "linf":
         raise ValueError("The CBC engine finds planes under the L∞ norm only. Choose that norm, or another engine.")
-    if not 0 <= clearance <= LARGEST_VALUE:
+    if not 0 <= clearance <= MAX_VALUE:
         raise ValueError(f"clearance must be a finite number, zero or more, not {clearance}.")
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be 1 or more, or None for every core, not {threads}.")
-    if rows.shape[1] > MOST_COLUMNS:
-        raise ValueError(f"A plane can have {MOST_COLUMNS} columns at most, but X has {rows.shape[1]}. Choose fewer.")
-    if max(rows.max(), -rows.min()) > LARGEST_VALUE:
-        raise ValueError(f"X holds values larger than {LARGEST_VALUE:g}. Rescale those columns.")
+    if rows.shape[1] > MAX_COLUMNS:
+        raise ValueError(f"A plane can have {MAX_COLUMNS} columns at most, but X has {rows.shape[1]}. Choose fewer.")
+    if max(rows.max(), -rows.min()) > MAX_VALUE:
+        raise ValueError(f"X holds values larger than {MAX_VALUE:g}. Rescale those columns.")
 
 
 def _checked_signs(signs: ArrayLike | None, columns: int) -> Floats:

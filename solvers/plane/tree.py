@@ -13,14 +13,14 @@ from solvers.plane.boxes import Boxes, divided, faces, fresh, joined, largest_er
 from solvers.plane.norms import chords, fitted_to_sphere, lengths
 from solvers.plane.run import Run
 from solvers.plane.search import descend
-from solvers.plane.simplex import Lanes, Solutions, cold_bases
+from solvers.plane.simplex import LpBatch, Solutions, cold_bases
 
 TIGHTENING_PASSES = 16
 FULL_ROUND = 64  # A round of fewer LPs costs hardly less, so a few boxes are divided further before they are solved.
 ROUND_BATCHES = 8
-CROWDED = 2_000_000  # Open boxes × columns past which the search finishes branches off, to keep its memory bounded.
+MAX_OPEN_CELLS = 2_000_000  # Open boxes × columns past which the search finishes branches off, to bound its memory.
 EXACT_PER_ROUND = 8
-MOST_FAILURES = 3
+MAX_FAILURES = 3
 
 
 def branch_and_cut(run: Run, *, heuristic: bool) -> None:
@@ -39,22 +39,22 @@ def branch_and_cut(run: Run, *, heuristic: bool) -> None:
         waiting = _filled(fresh(lower[None], upper[None], run.bound), run)
     closed = np.inf  # The least bound of the boxes that are done with.
     while True:
-        done = (waiting.bounds >= run.cutoff) | (waiting.failures > MOST_FAILURES)
+        done = (waiting.bounds >= run.cutoff) | (waiting.failures > MAX_FAILURES)
         closed = min(closed, waiting.bounds[done].min(initial=np.inf))
         run.bound = max(run.bound, min(closed, run.objective, waiting.bounds.min(initial=np.inf)))
         if done.all() or run.finished:
             return
         order = np.flatnonzero(~done)
-        count = ROUND_BATCHES * run.batch
+        count = ROUND_BATCHES * run.batch_size
         if len(order) > count:
-            priority = -waiting.bounds if waiting.lower.size > CROWDED else waiting.bounds
+            priority = -waiting.bounds if waiting.lower.size > MAX_OPEN_CELLS else waiting.bounds
             order = order[np.argpartition(priority[order], count)]
         waiting = joined(waiting[order[count:]], *_expanded(run, waiting[order[:count]], heuristic))
 
 
 def _expanded(run: Run, boxes: Boxes, heuristic: bool) -> list[Boxes]:
     """Solve the boxes' LPs, and return boxes that still cover every better plane that these held."""
-    norm, hinges = run.problem.norm, run.groups.hinges
+    norm, hinges = run.problem.norm, run.clusters.hinges
     answer = _relaxed(run, boxes, boxes.lower, boxes.upper)
     bounds = np.maximum(boxes.bounds, answer.bounds)
     # Dividing cannot close a box that only rounding errors keep open, so that counts as a failure too.
@@ -68,15 +68,16 @@ def _expanded(run: Run, boxes: Boxes, heuristic: bool) -> list[Boxes]:
     _learn(run, answer, np.flatnonzero(~exact & (bounds < run.cutoff)), heuristic)
 
     bases = answer.bases
-    for lane in np.flatnonzero(exact)[bounds[exact].argsort()][:EXACT_PER_ROUND]:
-        if bounds[lane] >= run.cutoff or run.control.over:
+    for index in np.flatnonzero(exact)[bounds[exact].argsort()][:EXACT_PER_ROUND]:
+        if bounds[index] >= run.cutoff or run.control.over:
             break
-        loss = run.offer(answer.weights[lane][None])[2][0]
-        run.groups.split(answer.weights[lane], answer.thresholds[lane], run.may_hide(loss))
-        if run.groups.hinges is hinges:  # Nor are the groups, so unless its plane closes the box, the LP went wrong.
-            failures[lane] += 1
-            if failures[lane] == MOST_FAILURES:
-                bases[lane] = cold_bases(1, run.problem.columns)
+        loss = run.offer(answer.weights[index][None])[2][0]
+        run.clusters.split(answer.weights[index], answer.thresholds[index], run.may_hide(loss))
+        # Nor are the clusters, so unless its plane closes the box, the LP went wrong.
+        if run.clusters.hinges is hinges:
+            failures[index] += 1
+            if failures[index] == MAX_FAILURES:
+                bases[index] = cold_bases(1, run.problem.columns)
 
     boxes = Boxes(lower, upper, bounds, bases, failures)
     divide = ~exact & (bounds < run.cutoff)
@@ -88,7 +89,7 @@ def _expanded(run: Run, boxes: Boxes, heuristic: bool) -> list[Boxes]:
 def _filled(boxes: Boxes, run: Run) -> Boxes:
     """Divide boxes without solving their LPs, until they make a full round."""
     for _ in range(FULL_ROUND.bit_length()):
-        if 2 * len(boxes) > min(FULL_ROUND, run.batch):
+        if 2 * len(boxes) > min(FULL_ROUND, run.batch_size):
             break
         boxes = divided(boxes, run.problem.norm)
     return boxes
@@ -103,19 +104,19 @@ def _relaxed(run: Run, boxes: Boxes, lower: Floats, upper: Floats) -> Solutions:
         needs = 1 - intercepts.sum(axis=1)
     run.nodes += len(boxes)
     scope = np.maximum(-lower, upper)
-    return run.solve(Lanes(boxes.lower, boxes.upper, scope, cuts[:, None], needs[:, None], boxes.bases))
+    return run.solve(LpBatch(boxes.lower, boxes.upper, scope, cuts[:, None], needs[:, None], boxes.bases))
 
 
-def _learn(run: Run, answer: Solutions, lanes: Integers, heuristic: bool) -> None:
-    """Examine the most promising of these LP answers, and a middling one: for a better plane and for finer groups."""
-    hinges = run.groups.hinges
+def _learn(run: Run, answer: Solutions, indices: Integers, heuristic: bool) -> None:
+    """Examine the most promising of these LP answers, and a middling one: for a better plane and for finer clusters."""
+    hinges = run.clusters.hinges
     sizes = lengths(answer.weights, run.problem.norm)
-    lanes = lanes[sizes[lanes] > 1e-6]
-    if not len(lanes) or run.control.over:
+    indices = indices[sizes[indices] > 1e-6]
+    if not len(indices) or run.control.over:
         return
-    lanes = lanes[:: -(-len(lanes) // run.batch)]
-    planes = np.column_stack([answer.weights[lanes], answer.thresholds[lanes]]) / sizes[lanes, None]
-    ranked = lanes[(np.maximum(hinges.clearance - planes @ hinges.rows.T, 0.0) @ hinges.costs).argsort()]
+    indices = indices[:: -(-len(indices) // run.batch_size)]
+    planes = np.column_stack([answer.weights[indices], answer.thresholds[indices]]) / sizes[indices, None]
+    ranked = indices[(np.maximum(hinges.clearance - planes @ hinges.rows.T, 0.0) @ hinges.costs).argsort()]
     before = run.objective
     run.examine(answer.weights[ranked[np.unique([0, len(ranked) // 3])]])
     if heuristic and run.objective < before * (1 - 1e-3):
@@ -158,7 +159,7 @@ def _align(run: Run) -> None:
     The weights worth searching then fill more of their box. Turning mixes the columns, so it is left out when they
     differ enough in size for the small ones to lose digits.
     """
-    problem, hinges = run.problem, run.groups.hinges
+    problem, hinges = run.problem, run.clusters.hinges
     free = np.flatnonzero(problem.lower * problem.upper < 0)
     if len(free) < 2 or problem.typical[free].min() < 1e-4 * problem.reach[free].max():
         return

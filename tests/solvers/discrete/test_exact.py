@@ -31,7 +31,7 @@ def assert_optimal(result, problem, margin, brute_force, objective):
 
 @pytest.mark.parametrize("margin", [0, 0.3, 1])
 def test_auto_equals_brute_force(small_problem, margin, brute_force, objective, no_head_start, monkeypatch):
-    monkeypatch.setattr(exact, "CELLS_A_ROW", 10**9)
+    monkeypatch.setattr(exact, "CELLS_PER_ROW", 10**9)
     monkeypatch.setattr(tree, "BATCH_CELLS", 500)
     for seed in range(8):
         problem = small_problem(seed)

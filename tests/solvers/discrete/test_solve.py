@@ -84,7 +84,7 @@ def test_rounding_error_does_not_turn_a_score_of_zero_into_an_event():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_spent_time_limit_still_gives_a_card(noisy, method, monkeypatch):
-    monkeypatch.setattr("solvers.discrete.search.LEAST_SECONDS", 0)
+    monkeypatch.setattr("solvers.discrete.search.MIN_SECONDS", 0)
     X, y = noisy(70_000, 6)
     result = discrete_svm(X, y, method=method, margin=0, time_limit=0)
     assert not result.proven

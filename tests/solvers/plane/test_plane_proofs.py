@@ -136,7 +136,7 @@ def test_no_angle_in_two_dimensions_beats_the_plane(norm, kind):
         losses = swept(angles)
         centre = angles[losses.argmin()]
         refined = minimize_scalar(
-            lambda turn, at=centre, f=swept: f([at + turn])[0], bounds=(-0.005, 0.005), options={"xatol": 1e-12}
+            lambda turn, angle=centre, f=swept: f([angle + turn])[0], bounds=(-0.005, 0.005), options={"xatol": 1e-12}
         )
         best = min(losses.min(), refined.fun)
         plane = separating_plane(X, y, norm, heuristic=seed > 0, **settings)
@@ -166,7 +166,7 @@ def test_merging_patients_changes_no_answer(monkeypatch, norm, clearance):
     X, y, settings = random_problem(7, 1500, 4)
     settings["clearance"] = clearance
     merged = separating_plane(X, y, norm, **settings)
-    monkeypatch.setattr("solvers.plane.groups.UNMERGED", len(X))
+    monkeypatch.setattr("solvers.plane.clusters.MAX_UNMERGED", len(X))
     assert_proves(merged, separating_plane(X, y, norm, **settings).objective)
 
 

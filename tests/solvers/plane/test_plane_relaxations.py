@@ -1,4 +1,4 @@
-"""Each step that a proof rests on loses no plane: chords, division, narrowing, groups and certificates."""
+"""Each step that a proof rests on loses no plane: chords, division, narrowing, clusters and certificates."""
 
 import numpy as np
 import pytest
@@ -11,7 +11,7 @@ from solvers.plane.norms import chords, lengths, normalised, pulled_to_sphere, t
 from solvers.plane.problem import best_thresholds, posed
 from solvers.plane.run import Run
 from solvers.plane.search import search
-from solvers.plane.simplex import Lanes, cold_bases, solve_lanes
+from solvers.plane.simplex import LpBatch, cold_bases, solve_batch
 
 curved = pytest.mark.parametrize("norm", ["l2", "linf"])
 
@@ -67,16 +67,16 @@ def test_a_long_vector_is_drawn_in_along_the_line_to_the_centre(norm):
 
 
 @pytest.mark.parametrize("clearance", [0.0, 0.1])
-def test_groups_never_overstate_a_loss_and_a_split_makes_it_exact(clearance):
+def test_clusters_never_overstate_a_loss_and_a_split_makes_it_exact(clearance):
     run = started("l2", clearance)
     w = normalised(np.random.default_rng(2).normal(size=(20, 4)), "l2")
     truth = losses(run.problem, w)
     assert run.estimates(w)[1][0] < truth[0] * 0.999
     for _ in range(10):
-        run.groups.split(w[0], run.estimates(w)[0][0], 0.0)
+        run.clusters.split(w[0], run.estimates(w)[0][0], 0.0)
         assert (run.estimates(w)[1] <= truth + 1e-10).all()
     assert run.estimates(w)[1][0] == pytest.approx(truth[0])
-    assert len(run.groups.hinges.costs) < 500
+    assert len(run.clusters.hinges.costs) < 500
 
 
 @pytest.mark.parametrize("clearance", [0.0, 0.1])
@@ -86,8 +86,8 @@ def test_a_certificate_holds_over_its_whole_scope(clearance, time_limit):
     run = started("l2", clearance, rows=150)
     centres, cuts = rng.uniform(-0.3, 0.3, (2, 40, 4))
     lower, upper, needs = centres - 0.1, centres + 0.1, (cuts * centres).sum(axis=1)
-    lanes = Lanes(lower, upper, np.ones((40, 4)), cuts[:, None], needs[:, None], cold_bases(40, 4))
-    answer = solve_lanes(run.groups.hinges, lanes, 1e-9, Control(time_limit=time_limit))
+    batch = LpBatch(lower, upper, np.ones((40, 4)), cuts[:, None], needs[:, None], cold_bases(40, 4))
+    answer = solve_batch(run.clusters.hinges, batch, 1e-9, Control(time_limit=time_limit))
     w = rng.uniform(-1, 1, (500, 4))
     floors = answer.bounds + w @ answer.slopes.T - np.minimum(answer.slopes * lower, answer.slopes * upper).sum(axis=1)
     assert (floors <= losses(run.problem, w)[:, None])[w @ cuts.T >= needs].all()

@@ -189,7 +189,7 @@ def test_threads_and_crowding_do_not_change_the_answer(monkeypatch):
     X, y = sym(200, 6, 7)
     one, three = (separating_plane(X, y, threads=threads) for threads in (1, 3))
     assert (one.weights.tolist(), one.nodes) == (three.weights.tolist(), three.nodes)
-    monkeypatch.setattr(tree, "CROWDED", 0)
+    monkeypatch.setattr(tree, "MAX_OPEN_CELLS", 0)
     monkeypatch.setattr(tree, "ROUND_BATCHES", 1)
     crowded = separating_plane(X, y, threads=1)
     assert crowded.proven

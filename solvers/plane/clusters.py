@@ -1,30 +1,30 @@
-"""Patients merged into groups, so that an LP has hundreds of rows however large the table is.
+"""Patients merged into clusters, so that an LP has hundreds of rows however large the table is.
 
-The hinge is convex, so a group's loss at its mean is never above the sum of its members' losses. Every bound from the
-groups therefore holds for the patients. The two losses are equal when no group straddles its margin, and a group is
-split only when a plane that matters shows that it does.
+The hinge is convex, so a cluster's loss at its mean is never above the sum of its members' losses. Every bound from
+the clusters therefore holds for the patients. The two losses are equal when no cluster straddles its margin, and a
+cluster is split only when a plane that matters shows that it does.
 """
 
 import numpy as np
 
 from solvers.arrays import Floats, Integers
-from solvers.plane.problem import Problem, sampling_stride
+from solvers.plane.problem import PlaneProblem, sampling_stride
 from solvers.plane.simplex import Hinges
 
-UNMERGED = 400  # Up to this many rows, only duplicates are merged.
+MAX_UNMERGED = 400  # Up to this many rows, only duplicates are merged.
 
 
-class Groups:
-    """A partition of the patients within each class. A group keeps its number when others are split from it."""
+class RowClusters:
+    """A partition of the patients within each class. A cluster keeps its number when others are split from it."""
 
-    def __init__(self, problem: Problem, shortfalls: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, problem: PlaneProblem, shortfalls: Floats, rng: np.random.Generator) -> None:
         """Start from shells around a rough plane, on which the patients have the given shortfalls."""
         points, columns = problem.points, problem.columns
         spread = np.maximum(problem.typical, 1e-100)
-        if len(points) <= UNMERGED:
+        if len(points) <= MAX_UNMERGED:
             cells = np.unique((points / spread) @ rng.normal(size=columns), return_inverse=True)[1]
         else:
-            quantiles = np.quantile(np.abs(shortfalls[:: len(points) // UNMERGED]), [0.05, 0.15, 0.3, 0.6])
+            quantiles = np.quantile(np.abs(shortfalls[:: len(points) // MAX_UNMERGED]), [0.05, 0.15, 0.3, 0.6])
             cells = 2 * np.searchsorted(quantiles, np.abs(shortfalls)) + (shortfalls > 0)
             for side in (rng.normal(size=(3, columns)) / spread) @ points.T > 0:
                 cells = 2 * cells + side
@@ -33,8 +33,8 @@ class Groups:
         self._nearness = 1 / (1 + (shortfalls / max(float(np.quantile(np.abs(shortfalls), 0.3)), 1e-30)) ** 2)
         self.describe(problem)
 
-    def describe(self, problem: Problem) -> None:
-        """Take the groups' rows from a problem with the same patients, such as a turned one."""
+    def describe(self, problem: PlaneProblem) -> None:
+        """Take the clusters' rows from a problem with the same patients, such as a turned one."""
         self.problem = problem
         self._rows = np.concatenate([problem.points.T, np.full((1, len(problem.sides)), -1.0)]) * problem.sides
         # The patients near the plane give the loss its curvature, so they count most in measuring a step.
@@ -56,7 +56,7 @@ class Groups:
         return Hinges(rows, costs, self.problem.clearance, self.problem.reach, self._metric)
 
     def split(self, w: Floats, threshold: float, tolerance: float) -> bool:
-        """Split the groups that hide the most loss at this plane, until at most `tolerance` is hidden.
+        """Split the clusters that hide the most loss at this plane, until at most `tolerance` is hidden.
 
         Return whether any was split.
         """
