@@ -14,12 +14,27 @@ COMPARISONS: dict[Comparison, str] = {">=": "{} or more", ">": "over {}", "<=": 
 
 
 class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """How one column's cells become values. A card applies it again to every new sheet."""
+    """A variable: what a column means, and how its cells become values.
+
+    It comes from the user, from a code book and from the cells, in that order of authority. It passes from `Reading`
+    to `Column`, `Predictor` and a card's `Item`, and the card applies it again to every new sheet.
+    """
 
     header: str = ""
     """On a card: what the file called a column that the user renamed."""
+    label: str = ""
+    """What cards, tables and plots call the column, in place of its name."""
     kind: Kind | None = None
     unit: str | None = None
+    value_labels: dict[str, str] = {}
+    """What each code stands for. A cell may hold either. A category is known by its label, and a number stays one."""
+    order: tuple[str, ...] = ()
+    """The categories from lowest to highest, if they have an order."""
+    minimum: float | None = None
+    maximum: float | None = None
+    """The possible range, with its ends. A number outside it is not known."""
+    levels: tuple[float, ...] = ()
+    """On a card: the values, in rising order, of a column that held only a few whole numbers."""
     decimal: Mark | None = None
     """The decimal mark, for cells such as 1,234 that fit both."""
     missing: tuple[str, ...] = ()
@@ -34,6 +49,18 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For cells typed in another unit: what to multiply them by."""
     drop_unreadable: bool = False
     """The user agrees that cells which cannot be read are gaps."""
+
+    def for_scoring(self) -> "ColumnReading":
+        """What a card keeps: the meaning, without the answers that concerned only the cells of one file."""
+        return replace(
+            self,
+            kind=None,
+            unit=None,
+            real=(),
+            blank_is_no=self.blank_is_no or None,
+            match_case=self.match_case or None,
+            drop_unreadable=False,
+        )
 
 
 class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):

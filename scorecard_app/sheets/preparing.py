@@ -15,7 +15,7 @@ from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outco
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.frame import column_of, facts_of, place_of
 from scorecard_app.sheets.columns.suspects import likely_codes
-from scorecard_app.sheets.decisions import ColumnReading, Outcome
+from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
 from scorecard_app.words import count, listing
 from solvers.arrays import Integers
@@ -112,7 +112,7 @@ def cohort_of(
                 questions.append(_question(name, reason))
         else:
             column, remarks = _without_remarks(column)
-            predictors.append(_predictor(column))
+            predictors.append(column.predictor())
             notes += [*coded, *remarks, *(note.text for note in column.notes)]
     if not predictors:
         reasons = " ".join(f"“{name}”: {reason}" for name, reason in list(left_out.items())[:8])
@@ -205,20 +205,3 @@ def _question(name: str, reason: str) -> Note:
     text = f"“{name}” is left out. {reason} Is it known at the moment when the score will be used?"
     option = f'--exclude "{name}" or --include "{name}"'
     return Note(text, name, "", answers, option, asks=True, blocks=reason == guards.LATER)
-
-
-def _predictor(column: Column) -> Predictor:
-    old = column.reading
-    reading = ColumnReading(
-        header=old.header,
-        decimal=old.decimal,
-        missing=old.missing,
-        merged=old.merged,
-        blank_is_no=old.blank_is_no or None,
-        match_case=old.match_case or None,
-        factors=old.factors,
-    )
-    if column.kind != "number":
-        return Predictor(column.name, column.values, tuple(column.labels.all()), reading=reading)
-    yes_no = len(column.levels) == 2 and column.levels.tolist() == [0, 1]
-    return Predictor(column.name, column.values, None, column.unit, yes_no, column.limits, reading)

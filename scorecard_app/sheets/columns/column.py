@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from scorecard_app.sheets.cells.cells import Cells, Texts
 from scorecard_app.sheets.cells.spellings import text_of
+from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import ColumnReading, Kind
 from scorecard_app.sheets.notes import Change, Note
 from solvers.arrays import Flags, Floats, Integers
@@ -53,6 +54,11 @@ class Column:
         return self.reading.header or self.name
 
     @property
+    def label(self) -> str:
+        """What cards, tables and plots call this column."""
+        return self.reading.label or self.name
+
+    @property
     def doubt(self) -> str:
         """The open question that keeps this column from being used, if any."""
         return next((note.text for note in self.notes if note.blocks), "")
@@ -80,6 +86,14 @@ class Column:
     def changed(self, change: Change) -> Flags:
         """The cells that this happened to."""
         return np.zeros(len(self.values), dtype=np.bool_) if self.changes is None else self.changes == change
+
+    def predictor(self) -> Predictor:
+        """The column as the methods see it."""
+        reading = self.reading.for_scoring()
+        if self.kind != "number":
+            return Predictor(self.name, self.values, tuple(self.labels.all()), reading=reading)
+        yes_no = len(self.levels) == 2 and self.levels.tolist() == [0, 1]
+        return Predictor(self.name, self.values, None, self.unit, yes_no, self.limits, reading)
 
     def take(self, rows: Integers) -> "Column":
         """The column for those rows, without the labels that none of them has."""
