@@ -69,7 +69,7 @@ def score_sheet(
 ) -> Scores:
     """Score every patient. `mapping` goes from the card's columns to the sheet's, where their names differ."""
     if question := next((note for note in source.notes if note.blocks), None):
-        raise OpenQuestion(question.text, question.option)
+        raise question.error()
     columns = match_columns(card, source.names, mapping or {})
     _refuse_absent(source, columns)
     notes, read = list(source.notes), {}
@@ -101,7 +101,9 @@ def _refuse_absent(source: Source, columns: dict[str, str | None]) -> None:
     raise OpenQuestion(
         f"“{source.path.name}” lacks {quote(absent, 30)}, which the card needs.{hint} "
         "Add each column, or say which one holds it.",
-        listing(f'--map "{own}=COLUMN"' for own in absent),
+        "map",
+        None,
+        *absent,
     )
 
 

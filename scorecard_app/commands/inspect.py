@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from scorecard_app.commands import reading_options
+from scorecard_app.commands.answers import option_for
 from scorecard_app.errors import InputError
 from scorecard_app.reports.document.table import Table
 from scorecard_app.words import count
@@ -24,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     """Print the columns, notes and questions. With an outcome, also what the guards make of it."""
-    from scorecard_app.sheets.notes import Note, OpenQuestion
+    from scorecard_app.sheets.notes import OpenQuestion
     from scorecard_app.sheets.preparing import cohort_of
 
     sheet = reading_options.open_sheet(arguments.file, arguments)
@@ -36,12 +37,12 @@ def run(arguments: Namespace) -> None:
             cohort = cohort_of(sheet.columns, outcome, **chosen, flow=sheet.flow)
             questions += [note for note in cohort.questions if note not in questions]
         except OpenQuestion as question:
-            questions.append(Note(str(question), option=question.option, asks=True, blocks=True))
+            questions.append(question.note)
         except InputError as error:
             raise InputError(f"{sheet.path.name}: {error}") from None
     found = _description(sheet, cohort)
     found["questions"] = [
-        {"column": note.column, "question": str(note), "option": note.option, "stops_build": note.blocks}
+        {"column": note.column, "question": str(note), "option": option_for(note), "stops_build": note.blocks}
         for note in questions
     ]
     print(json.dumps(found, indent=2, ensure_ascii=False) if arguments.json else _text(found))

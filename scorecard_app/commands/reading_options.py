@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 
 from msgspec.structs import replace
 
+from scorecard_app.commands.answers import option_for, with_option
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import name_key, quantity, text_of
 from scorecard_app.sheets.decisions import Comparison, Filter, Kind, Mark, Outcome, Reading
@@ -96,7 +97,7 @@ def naming_options() -> Iterator[None]:
     try:
         yield
     except OpenQuestion as question:
-        raise InputError(f"{question} Answer with {question.option}." if question.option else str(question)) from None
+        raise InputError(with_option(question.note)) from None
 
 
 def open_sheet(path: str | Path, arguments: Namespace, control: "Control | None" = None) -> "Sheet":
@@ -162,7 +163,7 @@ def read_cohort(
 
 def all_notes(sheet: "Sheet", cohort: "Cohort | None" = None) -> list[str]:
     """What a command prints about the data, with the option that changes each doubtful decision."""
-    notes = [f"{note} ({note.option})" if note.answers and note.option else str(note) for note in sheet.findings]
+    notes = [f"{note} ({option_for(note)})" if note.answers and note.decision else str(note) for note in sheet.findings]
     said = {note.text for note in sheet.findings}
     if cohort is not None:
         options = {
@@ -176,7 +177,7 @@ def all_notes(sheet: "Sheet", cohort: "Cohort | None" = None) -> list[str]:
 
 def stop_at(notes: Sequence[Note]) -> None:
     """Raise if any of the notes leaves only a guess. All such questions are listed at once."""
-    if asked := [f"{note} Answer with {note.option}." for note in notes if note.blocks]:
+    if asked := [with_option(note) for note in notes if note.blocks]:
         raise InputError("\n".join(asked))
 
 

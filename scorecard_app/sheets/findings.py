@@ -12,6 +12,7 @@ from scorecard_app.sheets.cells.spellings import is_missing
 from scorecard_app.sheets.cells.units import converted
 from scorecard_app.sheets.cohorts import guards
 from scorecard_app.sheets.cohorts.events import outcome_values
+from scorecard_app.sheets.cohorts.reasons import wording
 from scorecard_app.sheets.cohorts.repeats import equal_rows
 from scorecard_app.sheets.columns import suspects
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES, category_column
@@ -89,12 +90,7 @@ def summarise(column: Column) -> Summary:
     else:
         spread, bars = count(len(column.levels), "different value"), []
     never = guards.unusable(column)
-    reason = (
-        (column.doubt if never in (guards.EMPTY, guards.CONSTANT) else "")
-        or never
-        or guards.unsuitable(column)
-        or column.doubt
-    )
+    reason = wording(column, never or guards.unsuitable(column))
     return Summary(len(column.values) - len(ordered), spread, tuple(bars), counts, reason, not never)
 
 
@@ -121,21 +117,14 @@ def with_suspects(column: Column) -> Column:
                 Answer("Mark as missing", {"missing": (*reading.missing, *texts)}),
                 Answer("The values are real", {"real": (*reading.real, *texts)}),
             )
-            cells, option = (
-                count(int(among.sum()), "cell"),
-                f'--missing "{name}={texts[0]}" or --real "{name}={texts[0]}"',
-            )
-            if values is slips:
-                notes.append(
-                    Note(f"“{name}” has {cells} {what}.", name, f"The file has {shown}.", answers, option, True)
-                )
-            else:
-                notes.append(Note(f"“{name}” has {cells} with {shown}, {what}.", name, "", answers, option, True))
+            text, quoted = (what, f"The file has {shown}.") if values is slips else (f"with {shown}, {what}", "")
+            text = f"“{name}” has {count(int(among.sum()), 'cell')} {text}."
+            notes.append(Note(text, name, quoted, answers, "missing", asks=True, values=texts[:1]))
     if scales:
         low, high = (number(float(f"{middle:.2g}")) for middle in scales)
         text = f"“{name}” has values around {low} and around {high}, and none between. Does it mix two units?"
         answers = (Answer("It has one unit", {"unit": column.unit}), Answer("Do not use it", use=False))
-        notes.append(Note(text, name, "", answers, f'--unit "{name}=UNIT" or --exclude "{name}"', asks=True))
+        notes.append(Note(text, name, "", answers, "mixed_units", asks=True))
     if not notes:
         return column
     changes = np.where(doubtful, np.uint8(Change.DOUBTFUL), np.uint8(0) if column.changes is None else column.changes)
@@ -168,5 +157,5 @@ def repeat_notes(columns: Sequence[Column], patient: Column | None) -> list[Note
     if copies:
         answers = (Answer("Leave the copies out", {"drop_copies": True}, whole_file=True),)
         text = f"{count(copies, 'row is an exact duplicate', 'rows are exact duplicates')} of an earlier row, and kept."
-        notes.append(Note(text, None, "", answers, "--drop-copies", asks=True))
+        notes.append(Note(text, None, "", answers, "drop_copies", asks=True))
     return notes

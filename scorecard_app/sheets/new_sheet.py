@@ -82,7 +82,7 @@ def _mark(source: Source, place: int, reading: ColumnReading) -> Mark | None:
         raise OpenQuestion(
             f"In “{name}”, numbers such as “{cells.words[unsure[0]]}” fit both a decimal point and a decimal comma. "
             "Say which the file uses.",
-            "--decimal point or --decimal comma",
+            "decimal",
         )
     return min(marks, default=None)
 

@@ -4,9 +4,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import islice
+from typing import Literal
 
 from scorecard_app.errors import InputError
 from scorecard_app.words import listing
+
+Decision = Literal[
+    "sheet", "header_row", "first_row", "last_row", "encoding", "visible_only", "drop_copies", "decimal", "unit",
+    "mixed_units", "convert", "unreadable", "missing", "real", "blank", "match_case", "use", "exclude", "map",
+    "event", "other_outcomes", "threshold",
+]  # fmt: skip
+"""What the user can decide to settle a note. Each interface words it in its own way."""
 
 
 class Change(IntEnum):
@@ -43,23 +51,28 @@ class Note:
     quoted: str = ""
     """The cells concerned. These may identify a patient, and belong on the screen only."""
     answers: tuple[Answer, ...] = ()
-    option: str = ""
-    """How the command line answers."""
+    decision: Decision | None = None
     asks: bool = False
     """A question: the user should look at it."""
     blocks: bool = False
     """A question without whose answer the column, or with no column the sheet, could only be guessed at."""
+    values: tuple[str, ...] = ()
+    """What the decision is about, such as the unit or the missing code."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.quoted}".rstrip()
 
+    def error(self) -> "OpenQuestion":
+        """To raise where the question cannot wait."""
+        return OpenQuestion(self.text, self.decision, self.column, *self.values)
+
 
 class OpenQuestion(InputError):
-    """Going on would take a guess. `option` says how the command line answers."""
+    """Going on would take a guess."""
 
-    def __init__(self, message: str, option: str = "") -> None:
-        super().__init__(message)
-        self.option = option
+    def __init__(self, text: str, decision: Decision | None = None, column: str | None = None, *values: str) -> None:
+        super().__init__(text)
+        self.note = Note(text, column, decision=decision, asks=True, blocks=True, values=values)
 
 
 def quote(values: Iterable[object], most: int = 6) -> str:

@@ -12,18 +12,17 @@ from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.cohorts import guards, repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
+from scorecard_app.sheets.cohorts.reasons import UNINFORMATIVE, Reason, wording
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.frame import column_of, facts_of, place_of
 from scorecard_app.sheets.columns.suspects import likely_codes
 from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
+from scorecard_app.sheets.notes import Answer, Note, quote
 from scorecard_app.words import count, listing
 from solvers.arrays import Integers
 
 FEW_EVENTS = 20
-EXCLUDED = "It was left out by choice."
 _REMEDIES = {"text": " If it holds categories, change its kind.", "date": " Use an age or a number of days instead."}
-FOLLOW_UP = "It is the follow-up time of the outcome."
 
 
 def prepare_cohort(
@@ -72,7 +71,7 @@ def cohort_of(
 
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow]
     predictors, identifiers, keys, questions = [], [], [], []
-    left_out = {outcome.follow_up: FOLLOW_UP} if outcome.follow_up else {}
+    left_out = {outcome.follow_up: Reason.FOLLOW_UP.value} if outcome.follow_up else {}
     for whole in columns:
         name = whole.name
         if name == outcome.column or name in left_out:
@@ -85,39 +84,38 @@ def cohort_of(
         elif unnamed_key := repeats.acts_as_patient(column, events):
             keys.append(column)
         if name in unwanted:
-            left_out[name] = EXCLUDED
+            left_out[name] = Reason.EXCLUDED.value
             continue
         column, coded = _without_codes(column)
         never = guards.unusable(column)
-        leak = "" if never in (guards.EMPTY, guards.SCORED) else guards.leak(column, events)
+        leak = None if never in (Reason.EMPTY, Reason.SCORED) else guards.leak(column, events)
         if name in wanted:
-            if never and never not in (guards.EMPTY, guards.CONSTANT):
-                raise InputError(f"“{name}” cannot be a predictor. {never}{_REMEDIES.get(column.kind, '')}")
-            reason = never
+            if never and never not in UNINFORMATIVE:
+                raise InputError(f"“{name}” cannot be a predictor. {never.value}{_REMEDIES.get(column.kind, '')}")
+            if column.doubt:
+                raise next(note for note in column.notes if note.blocks).error()
+            reasons = [never]
             if leak and not never:
                 cautions += (f"“{name}” was used although it seems to give the outcome away.",)
         elif unnamed_key:
-            reason = guards.IDENTIFIER
+            reasons = [Reason.IDENTIFIER]
         else:
-            reason = f"{never} {leak}".strip() if never else leak or guards.unsuitable(column)
-        if column.doubt and reason in ("", guards.EMPTY, guards.CONSTANT):
-            if name in wanted:
-                raise OpenQuestion(column.doubt, next(note.option for note in column.notes if note.blocks))
-            reason = column.doubt
-            questions += [note for note in column.notes if note.blocks]
-        if reason:
-            left_out[name] = reason
-            notes.append(f"“{name}” is not used. {reason}")
-            if not never and reason in (leak, guards.LATER):
-                questions.append(_question(name, reason))
+            reasons = [never, leak] if never or leak else [guards.unsuitable(column)]
+        if words := wording(column, *reasons):
+            left_out[name] = words
+            notes.append(f"“{name}” is not used. {words}")
+            if all(reason in (None, *UNINFORMATIVE) for reason in reasons):
+                questions += [note for note in column.notes if note.blocks]
+            elif not never and reasons[-1] in (leak, Reason.LATER):
+                questions.append(_question(name, words, blocks=not leak))
         else:
             column, remarks = _without_remarks(column)
             predictors.append(column.predictor())
             notes += [*coded, *remarks, *(note.text for note in column.notes)]
     if not predictors:
-        reasons = " ".join(f"“{name}”: {reason}" for name, reason in list(left_out.items())[:8])
+        why = " ".join(f"“{name}”: {reason}" for name, reason in list(left_out.items())[:8])
         remedy = " If such a column is truly known beforehand, put it back (include it)." if questions else ""
-        raise InputError(f"No column is left to predict “{outcome.column}” from. {reasons}{remedy}".rstrip())
+        raise InputError(f"No column is left to predict “{outcome.column}” from. {why}{remedy}".rstrip())
 
     patients, repeated = _patients([guards.patient_column(identifiers), *keys], predictors)
     notes += repeated
@@ -200,8 +198,7 @@ def _without_remarks(column: Column) -> tuple[Column, list[str]]:
     return replace(column, values=values).take(np.arange(len(values))), [note]
 
 
-def _question(name: str, reason: str) -> Note:
+def _question(name: str, reason: str, *, blocks: bool) -> Note:
     answers = (Answer("No, leave it out", use=False), Answer("Yes, use it", use=True))
     text = f"“{name}” is left out. {reason} Is it known at the moment when the score will be used?"
-    option = f'--exclude "{name}" or --include "{name}"'
-    return Note(text, name, "", answers, option, asks=True, blocks=reason == guards.LATER)
+    return Note(text, name, "", answers, "use", asks=True, blocks=blocks)

@@ -52,12 +52,12 @@ def resolve_outcome(outcome: Outcome, column: Column, follow_up: Column | None =
     """The definition in full, fit to be applied to any sheet. Raises OpenQuestion where that would take a guess."""
     name = column.name
     if column.doubt:
-        raise OpenQuestion(column.doubt, next(note.option for note in column.notes if note.blocks))
+        raise next(note for note in column.notes if note.blocks).error()
     if not len(column.ordered):
         raise InputError(f"The outcome “{name}” is empty for every patient. Choose another column.")
     if column.assumed_no and outcome.blank_is_no is None:
         question = f"The outcome “{name}” holds one value or nothing. Does an empty cell mean no?"
-        raise OpenQuestion(question, f'--blank "{name}=no"')
+        raise OpenQuestion(question, "blank", name)
     if column.assumed_no and not outcome.blank_is_no:
         raise InputError(f"Without its empty cells, the outcome “{name}” has only one value. It needs two.")
     if outcome.blank_is_no and column.blank_missing and column.worded_missing and column.changes is None:
@@ -82,7 +82,7 @@ def resolve_outcome(outcome: Outcome, column: Column, follow_up: Column | None =
 
 def _with_follow_up(outcome: Outcome, follow_up: Column) -> Outcome:
     if follow_up.doubt:
-        raise OpenQuestion(follow_up.doubt, next(note.option for note in follow_up.notes if note.blocks))
+        raise next(note for note in follow_up.notes if note.blocks).error()
     if follow_up.kind != "number" or follow_up.name == outcome.column:
         raise InputError(f"“{follow_up.name}” cannot be the follow-up: that is a column of its own, of days or years.")
     if not 0 < (outcome.within or 0) < np.inf:
@@ -98,7 +98,7 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
     if not values:
         if column.kind == "number":
             question = f"The outcome “{name}” is a measurement. Beyond which number does it count as the event?"
-            raise OpenQuestion(question, '--event-if ">=NUMBER"')
+            raise OpenQuestion(question, "threshold")
         raise InputError(f"“{name}” holds dates or too many different values to be a yes/no outcome.")
     if len(values) == 1 and not (outcome.blank_is_no and len(column.ordered) < len(column.values)):
         raise InputError(
@@ -108,7 +108,7 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
     words = yes_no_words([key_of(value) for value in values])
     wanted = outcome.event_values or tuple(value for value in values if words.get(key_of(value)))
     if not wanted:
-        raise OpenQuestion(f"The outcome “{name}” holds {quote(values, 12)}. Which is the event?", "--event VALUE")
+        raise OpenQuestion(f"The outcome “{name}” holds {quote(values, 12)}. Which is the event?", "event")
     groups = []
     for group in (wanted, outcome.non_events, outcome.left_out):
         places = places_among(values, group, column.reading)
@@ -129,7 +129,7 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
         raise OpenQuestion(
             f"Besides the event {quote(events)}, the outcome “{name}” holds {quote(rest, 12)}. "
             "Does each count as the event, as no event, or are those patients left out?",
-            "--event VALUE, --non-event VALUE or --leave-out VALUE, once for each value",
+            "other_outcomes",
         )
     event: str | float = events[0]
     if column.kind == "number":

@@ -7,22 +7,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from scorecard_app.sheets.cells import names
+from scorecard_app.sheets.cohorts.reasons import Reason
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
 from scorecard_app.sheets.columns.column import Column
 from solvers.arrays import Flags, Floats, Integers
-
-EMPTY = "It is empty."
-CONSTANT = "It is the same for every patient."
-IDENTIFIER = "It looks like an identifier."
-PERSONAL = "It holds names or contact details."
-DATES = "It holds dates."
-FREE_TEXT = "It is free text."
-PAIRS = "It holds two numbers in each cell. Give each a column of its own."
-TOO_MANY = f"It has more than {MAX_CATEGORIES} categories. Merge some to use it."
-SCORED = "It was added by applying a card."
-LATER = "It looks like a follow-up time or length of stay."
-LEAK_BY_MISSING = "Whether it is filled in gives the outcome away."
-LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups almost perfectly."
 
 _NEAR_PERFECT = 0.95
 _MAX_CODES = 12
@@ -30,42 +18,44 @@ _LONG_NUMBER = re.compile(r"\d{5}")
 _PAIR = re.compile(r"[1-9]\d{1,2} ?/ ?[1-9]\d{1,2}(?: ?mmHg)?")
 
 
-def unusable(column: Column) -> str:
-    """Why the column cannot be a predictor, even if the user asks. Empty if it can."""
+def unusable(column: Column) -> Reason | None:
+    """Why the column cannot be a predictor, even if the user asks. None if it can."""
     if names.added_by_scoring(column.name):
-        return SCORED
+        return Reason.SCORED
     if not len(column.levels):
-        return EMPTY
+        return Reason.EMPTY
     if column.kind == "date":
-        return DATES
+        return Reason.DATES
     if len(column.levels) == 1:
-        return CONSTANT
+        return Reason.CONSTANT
     if column.kind == "text":
         if all(_PAIR.fullmatch(column.text(level)) for level in column.levels[:: len(column.levels) // 20 + 1]):
-            return PAIRS
-        return PERSONAL if names.names_person(column.name) else IDENTIFIER if is_identifier(column) else FREE_TEXT
-    return ""
+            return Reason.PAIRS
+        if names.names_person(column.name):
+            return Reason.PERSONAL
+        return Reason.IDENTIFIER if is_identifier(column) else Reason.FREE_TEXT
+    return None
 
 
-def unsuitable(column: Column) -> str:
-    """Why the column is left out unless the user puts it back, whatever the outcome. Empty if it is not."""
+def unsuitable(column: Column) -> Reason | None:
+    """Why the column is left out unless the user puts it back, whatever the outcome. None if it is not."""
     name, levels = column.name, column.levels
     if is_identifier(column):
-        return IDENTIFIER
+        return Reason.IDENTIFIER
     if column.kind == "number":
         # Excel's day numbers from 1910 to 2064, or dates written as 20240131.
         dated = 3_650 < levels[0] <= levels[-1] < 60_000 or 19e6 < levels[0] <= levels[-1] < 21e6
         recent = len(levels) >= 20 and 36_526 <= levels[0] <= levels[-1] < min(levels[0] + 7_500, 55_000)
         if (dated and names.names_date(name)) or (recent and (levels % 1 == 0).all()):
-            return DATES
-        return LATER if len(levels) > 2 and names.names_later_time(name) else ""
+            return Reason.DATES
+        return Reason.LATER if len(levels) > 2 and names.names_later_time(name) else None
     if names.names_person(name):
-        return PERSONAL
+        return Reason.PERSONAL
     if names.names_remark(name):
-        return FREE_TEXT
+        return Reason.FREE_TEXT
     if len(levels) > 2 and names.names_later_time(name):
-        return LATER
-    return TOO_MANY if len(levels) > MAX_CATEGORIES else ""
+        return Reason.LATER
+    return Reason.TOO_MANY if len(levels) > MAX_CATEGORIES else None
 
 
 def is_identifier(column: Column) -> bool:
@@ -128,8 +118,8 @@ def patient_numbers(column: Column) -> Integers | None:
     return np.where(np.isnan(column.values), alone, np.searchsorted(column.levels, column.values))
 
 
-def leak(column: Column, events: Flags) -> str:
-    """How the column gives the outcome away. Empty if it does not."""
+def leak(column: Column, events: Flags) -> Reason | None:
+    """How the column gives the outcome away. None if it does not."""
     size, known = len(events), len(column.ordered)
     with_event = np.sort(column.values[events])
     total = len(with_event)
@@ -138,15 +128,13 @@ def leak(column: Column, events: Flags) -> str:
     if known < size:
         cases, everyone = np.array([hits, total - hits]), np.array([known, size - known])
         if _leaks_outcome(column.name, cases, everyone - cases, missing=True):
-            return LEAK_BY_MISSING
+            return Reason.LEAK_BY_MISSING
     if column.kind in ("date", "text") or not 0 < hits < known or len(column.levels) < 2:
-        return ""
+        return None
     if column.kind == "category" or len(column.levels) <= _MAX_CODES:
         cases, everyone = (_counts(values, column.levels) for values in (with_event, column.ordered))
-        if _leaks_outcome(column.name, cases, everyone - cases):
-            return LEAK_BY_VALUES
-        return ""
-    return LEAK_BY_VALUES if _separates(with_event, column.ordered) and _beyond_chance(known, hits, 2) else ""
+        return Reason.LEAK_BY_VALUES if _leaks_outcome(column.name, cases, everyone - cases) else None
+    return Reason.LEAK_BY_VALUES if _separates(with_event, column.ordered) and _beyond_chance(known, hits, 2) else None
 
 
 def _counts(ordered: Floats, levels: Floats) -> Integers:

@@ -172,7 +172,7 @@ def _spelling_note(name: str, cells: Cells, changes: NDArray[np.uint8]) -> Note:
     respelt = changes == Change.RESPELT
     text = f"“{name}” has {count(int(cells.counts[respelt].sum()), 'cell')} read as another spelling of the same value."
     answers = (Answer("Keep spellings apart", {"match_case": True}),)
-    return Note(text, name, f"The file has {quote(cells.spelt(respelt))}.", answers, f'--match-case "{name}"')
+    return Note(text, name, f"The file has {quote(cells.spelt(respelt))}.", answers, "match_case")
 
 
 def _natural(label: str) -> list[str | int]:

@@ -125,11 +125,11 @@ def _missing_notes(column: Column, cells: Cells) -> list[Note]:
         among = np.zeros(len(cells.distinct), dtype=np.bool_)
         among[cells.codes[column.changes == Change.MISSING]] = True
         text = f"“{name}” has {count(n_missing, 'cell')} read as gaps: {quote(dict.fromkeys(cells.spelt(among)), 10)}."
-        notes.append(Note(text, name, option=f'--real "{name}=VALUE"'))
+        notes.append(Note(text, name, decision="real"))
     if filled := int((column.changes == Change.FILLED).sum()):
         reason = " holds one value or nothing, so it" if column.assumed_no else ""
         answers = (Answer("Blank means no", {"blank_is_no": True}),) * column.assumed_no
         answers += (Answer("Blank means not known", {"blank_is_no": False}),)
         text = f"“{name}”{reason} has {count(filled, 'blank cell')} read as no."
-        notes.append(Note(text, name, "", answers, f'--blank "{name}=no" or --blank "{name}=missing"'))
+        notes.append(Note(text, name, "", answers, "blank"))
     return notes

@@ -172,12 +172,11 @@ def _decimal_note(name: str, cells: Cells, index: int, mark: Mark | None) -> Not
     found, text = cells.quantities[index], cells.words[index]
     readings = {".": number(found.with_point), ",": number(found.with_comma)}
     answers = tuple(Answer(f"{text} is {readings[each]}", {"decimal": each}) for each in ".," if each != mark)
-    option = f'--decimal "{name}=point" or --decimal "{name}=comma"'
     if mark:
         said = f"“{name}” is read with a decimal {'point' if mark == '.' else 'comma'}, as the file uses elsewhere."
-        return Note(said, name, f"So “{text}” is {readings[mark]}.", answers, option)
+        return Note(said, name, f"So “{text}” is {readings[mark]}.", answers, "decimal")
     said = f"The numbers in “{name}” fit both a decimal point and a decimal comma."
-    return Note(said, name, f"Is “{text}” {' or '.join(readings.values())}?", answers, option, True, True)
+    return Note(said, name, f"Is “{text}” {' or '.join(readings.values())}?", answers, "decimal", True, True)
 
 
 def _unit_notes(
@@ -193,9 +192,10 @@ def _unit_notes(
         elif reading.drop_unreadable:
             yield Note(f"{start} They are read as gaps.", name)
         else:
-            option = f'--convert "{name}={other}*FACTOR" or --unreadable-as-missing "{name}"'
             answers = (Answer("Read them as gaps", {"drop_unreadable": True}),)
-            yield Note(f"{start} What factor turns {other} into {unit}?", name, "", answers, option, True, True)
+            yield Note(
+                f"{start} What factor turns {other} into {unit}?", name, "", answers, "convert", True, True, (other,)
+            )
     bare = ~np.isnan(cells.numbers)
     fractions = unit == "%" and units and bare.any() and cells.numbers[bare].max() <= 1
     fractions = fractions and any(each.unit and each.with_point > 1 for each in cells.quantities.values())
@@ -203,7 +203,7 @@ def _unit_notes(
         amount = count(int(cells.counts[bare].sum()), "cell")
         answers = (Answer(f"They are in {unit}", {"unit": unit}),)
         text = f"“{name}” has {amount} with no unit, beside cells on another scale. Are they in {unit}?"
-        yield Note(text, name, "", answers, f'--unit "{name}={unit}"', True, True)
+        yield Note(text, name, "", answers, "unit", True, True, (unit,))
 
 
 def _borrowed_unit_notes(name: str, unit: str, stating: int, cells: Cells) -> Iterator[Note]:
@@ -217,7 +217,7 @@ def _borrowed_unit_notes(name: str, unit: str, stating: int, cells: Cells) -> It
     start = f"“{name}” has {count(stating, 'cell')} in {unit}, and {count(amount, 'cell')} with no unit."
     if infants or (bare.min() > 0 and not bare.min() / 2 <= stated <= bare.max() * 2):
         answers = tuple(Answer(f"They are in {each}", {"unit": each}) for each in (*["years"] * infants, unit))
-        yield Note(f"{start} Which unit are those in?", name, "", answers, f'--unit "{name}=UNIT"', True, True)
+        yield Note(f"{start} Which unit are those in?", name, "", answers, "unit", True, True)
     else:
         yield Note(f"{start} All are read as {unit}.", name)
 
@@ -246,8 +246,7 @@ def _unreadable_notes(
                 Answer("Leave them as gaps", {"drop_unreadable": True}),
                 Answer("Read the column as categories", {"kind": "category"}),
             )
-            option = f'--unreadable-as-missing "{name}" or --kind "{name}=category"'
             # Many words among numbers usually mean something, such as "negative", and are no random gaps.
             many = not advice and 5 * amount > cells.counts[~cells.blank].sum()
             settled = reading.drop_unreadable
-            yield Note(text, name, quoted, () if settled else answers, option, not settled, many and not settled)
+            yield Note(text, name, quoted, () if settled else answers, "unreadable", not settled, many and not settled)

@@ -34,7 +34,7 @@ def read_delimited(data: bytes, reading: Reading, control: Control) -> Grid:
     if start.startswith(("%PDF", "{\\rtf")) or len(re.findall("[\0-\x08\x0e-\x19]", start)) > len(start) // 200:
         raise InputError(_NO_TABLE)
     if decoded.contains_replacement_characters:
-        raise OpenQuestion("Its letters cannot be made out. Save it as “CSV UTF-8”.", "--encoding NAME")
+        raise OpenQuestion("Its letters cannot be made out. Save it as “CSV UTF-8”.", "encoding")
     declared = _DECLARED.match(start)
     delimiter = reading.delimiter or (declared[1] if declared else _likely_delimiter(start))
     if len(delimiter) != 1 or delimiter in '"\r\n':

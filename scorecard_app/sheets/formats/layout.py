@@ -50,7 +50,7 @@ def find_layout(grid: Grid, reading: Reading, expected: Collection[str] = ()) ->
     rows = shape.rows[shape.rows > max(heading, default=-1)]
     if above := [row for row in shape.rows[shape.rows < (header or 0)].tolist() if row not in heading]:
         text = f"The header is row {(header or 0) + 1}. Left out above it: {row_list(above)}."
-        notes.append(Note(text, option="--header-row N", asks=len(above) > 10))
+        notes.append(Note(text, decision="header_row", asks=len(above) > 10))
     if reading.first_row is not None or reading.last_row is not None:
         inside = (rows + 1 >= (reading.first_row or 0)) & (rows + 1 <= (reading.last_row or len(grid)))
         if not inside.all():
@@ -103,7 +103,7 @@ def _likely_header(shape: Shape, expected: Collection[str], notes: list[Note]) -
         Answer(f"Row {full + 1} is the header", {"header_row": full + 1}, whole_file=True),
     )
     text = "No row of column names was found, so the columns are named by letter. Is there a header?"
-    notes.append(Note(text, None, "", answers, "--header-row N (0 for none)", asks=True, blocks=True))
+    notes.append(Note(text, None, "", answers, "header_row", asks=True, blocks=True))
     return None
 
 
@@ -130,13 +130,13 @@ def _heading(
         naming = any(text and not name for text, name in zip(texts, names, strict=True))
         if (any(found) and not measures and not naming) or {key_of(text) for text in texts} <= {"", *DASHES}:
             units = found
-            notes.append(Note(f"Row {row + 1} holds units, and is not a patient.", option="--first-row N"))
+            notes.append(Note(f"Row {row + 1} holds units, and is not a patient.", decision="first_row"))
         elif not shape.is_heading(row):
             break
         elif naming or _repeats(names):
             groups, names = names, texts
         elif 2 * sum(" " in text for text in texts) > sum(map(bool, names)) > 2:
-            notes.append(Note(f"Row {row + 1} describes the columns, and is not a patient.", option="--first-row N"))
+            notes.append(Note(f"Row {row + 1} describes the columns, and is not a patient.", decision="first_row"))
         else:
             break
         rows.append(row)
@@ -147,7 +147,7 @@ def _heading(
             names[index] = (
                 f"{group} {names[index]}".strip() if names[index] in repeated else names[index] or groups[index]
             )
-        notes.append(Note(f"The column names were taken from {row_list(sorted(rows)[:2])}.", option="--header-row N"))
+        notes.append(Note(f"The column names were taken from {row_list(sorted(rows)[:2])}.", decision="header_row"))
     return names, [unit or unit_in_header(name) for unit, name in zip(units, names, strict=True)], rows
 
 

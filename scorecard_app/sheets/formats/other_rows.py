@@ -39,7 +39,9 @@ def without_headers(shape: Shape, rows: Integers, header: int, top: list[int], n
         raise OpenQuestion(
             f"Row {moved[0] + 1} starts a second table with its columns in another order. "
             "Put the columns in the same order, or read only the rows above it.",
-            f"--last-row {moved[0]}",
+            "last_row",
+            None,
+            str(moved[0]),
         )
     if not headers.any():
         return rows
@@ -61,7 +63,7 @@ def without_summaries(shape: Shape, rows: Integers, width: int, notes: list[Note
     answers = (Answer("Read them as patients", {"last_row": int(rows[-1]) + 1}, whole_file=True),)
     text = f"Left out as totals or notes, not patients: {row_list(rows[other])}."
     quoted = quote((next(filter(None, shape.texts(row)), "") for row in rows[other]), 4)
-    notes.append(Note(text, None, f"They start {quoted}.", answers, "--last-row N"))
+    notes.append(Note(text, None, f"They start {quoted}.", answers, "last_row"))
     return rows[~other]
 
 

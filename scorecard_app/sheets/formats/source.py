@@ -61,7 +61,7 @@ class Source:
             f"“{name}” has {count(amount, 'formula')} whose results are not stored in the file. "
             "Open the file in Excel, save it, and read it again."
         )
-        return Note(text, name, option=f'--exclude "{name}"', asks=True, blocks=True)
+        return Note(text, name, decision="exclude", asks=True, blocks=True)
 
 
 def _holds_numbers(cells: Cells) -> bool:
@@ -100,7 +100,7 @@ def open_source(
             grid, sheets, notes = read_delimited(data, reading, control), (), []
         if grid.encoding and not grid.encoding.startswith("utf"):
             text = f"The text was read as {grid.encoding}. If letters look wrong, save the file as “CSV UTF-8”."
-            notes.append(Note(text, option="--encoding NAME"))
+            notes.append(Note(text, decision="encoding"))
         layout = find_layout(grid, reading, expected)
         rows, flow = _visible(grid, layout.rows, reading, notes)
         origins = _merged_down(grid, layout, notes)
@@ -152,7 +152,7 @@ def _visible(
     answers = (Answer(label, {"visible_only": not reading.visible_only}, whole_file=True),)
     fate = "They are left out." if reading.visible_only else "They were read with the others."
     notes.append(
-        Note(f"{count(amount, 'row is', 'rows are')} hidden or filtered. {fate}", None, "", answers, "--visible-only")
+        Note(f"{count(amount, 'row is', 'rows are')} hidden or filtered. {fate}", None, "", answers, "visible_only")
     )
     if not reading.visible_only:
         return rows, ()

@@ -149,8 +149,8 @@ def _choose(candidates: list[_Candidate]) -> tuple[str, list[Note]]:
     if close:
         answers = tuple(Answer(name, {"sheet": name}, whole_file=True) for name in (best.name, *close)[:6])
         text = f"The sheets {quote([best.name, *close])} could each hold the patients. Which one is meant?"
-        return best.name, [Note(text, None, "", answers, "--sheet NAME", asks=True, blocks=True)]
+        return best.name, [Note(text, None, "", answers, "sheet", asks=True, blocks=True)]
     if not others:
         return best.name, []
     text = f"The sheet “{best.name}” was read, and not {quote(each.name for each in others)}."
-    return best.name, [Note(text, option="--sheet NAME")]
+    return best.name, [Note(text, decision="sheet")]

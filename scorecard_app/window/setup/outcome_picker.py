@@ -115,7 +115,7 @@ class OutcomePicker(QWidget):
         except OpenQuestion as question:
             blank = sheet.column(draft.column).assumed_no and draft.blank_is_no is None
             self.blank_is_no.setVisible(blank)
-            simple = blank or question.option == "--event VALUE"
+            simple = blank or question.note.decision == "event"
             self._say(str(question) + ("" if simple else " Press Define."), "warning")
         except InputError as error:
             self._say(str(error), "error")

@@ -5,7 +5,7 @@ import pytest
 
 from scorecard_app import build_card, read_sheet
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.cohorts import guards
+from scorecard_app.sheets.cohorts.reasons import Reason
 from scorecard_app.sheets.decisions import Outcome, Reading
 from scorecard_app.sheets.preparing import prepare_cohort
 
@@ -83,8 +83,8 @@ def test_answers_give_the_reference(special, reference):
 
 def test_the_guards_on_the_special_sheets(special):
     left_out = prepare_cohort(special("outcome_leak").table, DIED).left_out
-    assert guards.LEAK_BY_MISSING in left_out["Date of death"]
-    assert left_out["Discharged to"] == guards.LEAK_BY_VALUES
+    assert Reason.LEAK_BY_MISSING.value in left_out["Date of death"]
+    assert left_out["Discharged to"] == Reason.LEAK_BY_VALUES.value
     assert "Unreliable" in prepare_cohort(special("few_events").table, DIED).cautions[0]
     assert len(set(prepare_cohort(special("duplicate_ids").table, DIED).patient_ids)) == 120
     assert prepare_cohort(special("lab_limits").table, DIED).predictor("CRP").limits == (5, 200)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from scorecard_app.commands.answers import option_for
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohorts import events as outcomes
 from scorecard_app.sheets.decisions import Outcome
@@ -81,7 +82,7 @@ def test_a_plain_outcome_is_saved_plainly():
 def test_nothing_is_guessed(values, definition, option):
     with pytest.raises(OpenQuestion) as asked:
         prepare_cohort(table_of(values), Outcome(column="Y", **definition))
-    assert option in asked.value.option
+    assert option in option_for(asked.value.note)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.cohorts import guards
+from scorecard_app.sheets.cohorts.reasons import Reason
 from scorecard_app.sheets.decisions import ColumnReading, Outcome, Reading
 from scorecard_app.sheets.preparing import cohort_of, prepare_cohort
 from scorecard_app.sheets.reading import read_sheet
@@ -21,34 +21,34 @@ NOISE, CHANCE = RANDOM.normal(size=ROWS), RANDOM.random(ROWS)
 @pytest.mark.parametrize(
     ("name", "values", "reason"),
     [
-        ("x", RANDOM.permutation(ROWS) + 1, guards.IDENTIFIER),
-        ("x", RANDOM.integers(10**9, 9 * 10**9, ROWS), guards.IDENTIFIER),
-        ("HospitalNo", RANDOM.integers(100, 90_000, ROWS), guards.IDENTIFIER),
-        ("x", [f"AB{at * 7}" for at in range(ROWS)], guards.IDENTIFIER),
-        ("Surname", RANDOM.choice(["Alpha", "Beta", "Gamma"], ROWS), guards.PERSONAL),
-        ("x", pd.date_range("2024-01-01", periods=ROWS), guards.DATES),
-        ("x", [f"{at % 28 + 1}/03/2024" for at in range(ROWS)], guards.DATES),
-        ("x", RANDOM.integers(45_000, 45_400, ROWS), guards.DATES),
-        ("Birth date", RANDOM.integers(9_000, 30_000, ROWS), guards.DATES),
-        ("x", [f"felt unwell for {at % 40} days and then came in" for at in range(ROWS)], guards.FREE_TEXT),
-        ("Comments", np.where(CHANCE < 0.05, "rang the family", None), guards.FREE_TEXT),
-        ("BP", [f"{100 + at % 70}/{60 + at % 31}" for at in range(ROWS)], guards.PAIRS),
-        ("x", [f"code {'abcdefgh'[at % 8]}{at % 9}" for at in range(ROWS)], guards.TOO_MANY),
-        ("x", 7, guards.CONSTANT),
-        ("x", None, guards.EMPTY),
-        ("Risk", CHANCE, guards.SCORED),
-        ("Total points (2)", RANDOM.integers(9, size=ROWS), guards.SCORED),
-        ("Length of stay (days)", RANDOM.integers(30, size=ROWS), guards.LATER),
-        ("followUpMonths", RANDOM.integers(30, size=ROWS), guards.LATER),
-        ("time", RANDOM.integers(200, size=ROWS), guards.LATER),
-        ("x", np.where(EVENTS, NOISE, np.nan), guards.LEAK_BY_MISSING),
-        ("x", np.where(EVENTS, np.nan, NOISE), guards.LEAK_BY_MISSING),
-        ("x", np.where(EVENTS & (CHANCE < 0.6), RANDOM.choice(["heart", "lung"], ROWS), None), guards.LEAK_BY_MISSING),
-        ("x", np.where(EVENTS, 3, RANDOM.choice([1, 2, 4, 5], ROWS)), guards.LEAK_BY_VALUES),
-        ("x", EVENTS ^ (np.arange(ROWS) % 100 == 0), guards.LEAK_BY_VALUES),
-        ("x", 10 * EVENTS + NOISE, guards.LEAK_BY_VALUES),
-        ("x", NOISE - 10 * EVENTS, guards.LEAK_BY_VALUES),
-        ("Died in theatre", EVENTS & (CHANCE < 0.5), guards.LEAK_BY_VALUES),
+        ("x", RANDOM.permutation(ROWS) + 1, Reason.IDENTIFIER),
+        ("x", RANDOM.integers(10**9, 9 * 10**9, ROWS), Reason.IDENTIFIER),
+        ("HospitalNo", RANDOM.integers(100, 90_000, ROWS), Reason.IDENTIFIER),
+        ("x", [f"AB{at * 7}" for at in range(ROWS)], Reason.IDENTIFIER),
+        ("Surname", RANDOM.choice(["Alpha", "Beta", "Gamma"], ROWS), Reason.PERSONAL),
+        ("x", pd.date_range("2024-01-01", periods=ROWS), Reason.DATES),
+        ("x", [f"{at % 28 + 1}/03/2024" for at in range(ROWS)], Reason.DATES),
+        ("x", RANDOM.integers(45_000, 45_400, ROWS), Reason.DATES),
+        ("Birth date", RANDOM.integers(9_000, 30_000, ROWS), Reason.DATES),
+        ("x", [f"felt unwell for {at % 40} days and then came in" for at in range(ROWS)], Reason.FREE_TEXT),
+        ("Comments", np.where(CHANCE < 0.05, "rang the family", None), Reason.FREE_TEXT),
+        ("BP", [f"{100 + at % 70}/{60 + at % 31}" for at in range(ROWS)], Reason.PAIRS),
+        ("x", [f"code {'abcdefgh'[at % 8]}{at % 9}" for at in range(ROWS)], Reason.TOO_MANY),
+        ("x", 7, Reason.CONSTANT),
+        ("x", None, Reason.EMPTY),
+        ("Risk", CHANCE, Reason.SCORED),
+        ("Total points (2)", RANDOM.integers(9, size=ROWS), Reason.SCORED),
+        ("Length of stay (days)", RANDOM.integers(30, size=ROWS), Reason.LATER),
+        ("followUpMonths", RANDOM.integers(30, size=ROWS), Reason.LATER),
+        ("time", RANDOM.integers(200, size=ROWS), Reason.LATER),
+        ("x", np.where(EVENTS, NOISE, np.nan), Reason.LEAK_BY_MISSING),
+        ("x", np.where(EVENTS, np.nan, NOISE), Reason.LEAK_BY_MISSING),
+        ("x", np.where(EVENTS & (CHANCE < 0.6), RANDOM.choice(["heart", "lung"], ROWS), None), Reason.LEAK_BY_MISSING),
+        ("x", np.where(EVENTS, 3, RANDOM.choice([1, 2, 4, 5], ROWS)), Reason.LEAK_BY_VALUES),
+        ("x", EVENTS ^ (np.arange(ROWS) % 100 == 0), Reason.LEAK_BY_VALUES),
+        ("x", 10 * EVENTS + NOISE, Reason.LEAK_BY_VALUES),
+        ("x", NOISE - 10 * EVENTS, Reason.LEAK_BY_VALUES),
+        ("Died in theatre", EVENTS & (CHANCE < 0.5), Reason.LEAK_BY_VALUES),
         ("x", NOISE, None),
         ("x", 2.5 * EVENTS + NOISE, None),
         ("x", EVENTS ^ (CHANCE < 0.1), None),
@@ -64,7 +64,7 @@ NOISE, CHANCE = RANDOM.normal(size=ROWS), RANDOM.random(ROWS)
     ],
 )
 def test_guards(name, values, reason):
-    assert prepare_cohort(TABLE.assign(**{name: values}), DIED).left_out.get(name) == reason
+    assert prepare_cohort(TABLE.assign(**{name: values}), DIED).left_out.get(name) == (reason and reason.value)
 
 
 def test_a_leak_can_be_put_back_and_the_card_then_says_so(caplog):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from scorecard_app.commands.answers import option_for
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.decisions import Reading
 from scorecard_app.sheets.notes import Change
@@ -84,7 +85,7 @@ def test_categories(read_cells, cells, labels):
 def test_numbers_that_fit_both_marks_are_asked_about(read_cells, cells):
     (question,) = read_cells(*cells).questions
     assert question.blocks
-    assert "--decimal" in question.option
+    assert "--decimal" in option_for(question)
     found = {tuple(first(read_cells(*cells, **answer.changes), 3)) for answer in question.answers}
     assert found == {(1.234, 2.345, 950), (1234, 2345, 950)}
 

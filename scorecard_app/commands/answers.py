@@ -1,0 +1,45 @@
+"""The options that answer a note or a question."""
+
+from scorecard_app.sheets.notes import Decision, Note
+from scorecard_app.words import listing
+
+_OPTIONS: dict[Decision, str] = {
+    "sheet": "--sheet NAME",
+    "header_row": "--header-row N (0 for none)",
+    "first_row": "--first-row N",
+    "last_row": "--last-row {N}",
+    "encoding": "--encoding NAME",
+    "visible_only": "--visible-only",
+    "drop_copies": "--drop-copies",
+    "decimal": '--decimal "{of}point" or --decimal "{of}comma"',
+    "unit": '--unit "{of}{UNIT}"',
+    "mixed_units": '--unit "{of}UNIT" or --exclude "{column}"',
+    "convert": '--convert "{of}{UNIT}*FACTOR" or --unreadable-as-missing "{column}"',
+    "unreadable": '--unreadable-as-missing "{column}" or --kind "{of}category"',
+    "missing": '--missing "{of}{VALUE}" or --real "{of}{VALUE}"',
+    "real": '--real "{of}VALUE"',
+    "blank": '--blank "{of}no" or --blank "{of}missing"',
+    "match_case": '--match-case "{column}"',
+    "use": '--exclude "{column}" or --include "{column}"',
+    "exclude": '--exclude "{column}"',
+    "map": '--map "{VALUE}=COLUMN"',
+    "event": "--event VALUE",
+    "other_outcomes": "--event VALUE, --non-event VALUE or --leave-out VALUE, once for each value",
+    "threshold": '--event-if ">=NUMBER"',
+}
+
+
+def option_for(note: Note) -> str:
+    """Such as `--unit "Urea=mmol/L"`. A word in capitals stays where the note has no value for it."""
+    if note.decision is None:
+        return ""
+    column = {"column": note.column, "of": f"{note.column}=" if note.column else ""}
+    return listing(
+        _OPTIONS[note.decision].format(**column, **{word: value or word for word in ("N", "UNIT", "VALUE")})
+        for value in note.values or [""]
+    )
+
+
+def with_option(note: Note) -> str:
+    """The question, and how to answer it."""
+    return f"{note} Answer with {option_for(note)}." if note.decision else str(note)

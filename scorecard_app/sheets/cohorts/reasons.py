@@ -1,0 +1,37 @@
+"""Why a column is no predictor: the codes that the guards give, and their wording."""
+
+from enum import Enum
+
+from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
+from scorecard_app.sheets.columns.column import Column
+
+
+class Reason(Enum):
+    """Code compares the members. Only `wording` and the messages of `preparing` read their text."""
+
+    EXCLUDED = "It was left out by choice."
+    FOLLOW_UP = "It is the follow-up time of the outcome."
+    EMPTY = "It is empty."
+    CONSTANT = "It is the same for every patient."
+    IDENTIFIER = "It looks like an identifier."
+    PERSONAL = "It holds names or contact details."
+    DATES = "It holds dates."
+    FREE_TEXT = "It is free text."
+    PAIRS = "It holds two numbers in each cell. Give each a column of its own."
+    TOO_MANY = f"It has more than {MAX_CATEGORIES} categories. Merge some to use it."
+    SCORED = "It was added by applying a card."
+    LATER = "It looks like a follow-up time or length of stay."
+    LEAK_BY_MISSING = "Whether it is filled in gives the outcome away."
+    LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups almost perfectly."
+
+
+UNINFORMATIVE = (Reason.EMPTY, Reason.CONSTANT)
+"""A column may only seem so, while a question about its cells is open."""
+
+
+def wording(column: Column, *reasons: Reason | None) -> str:
+    """Why the column is not used, or nothing if it is. An open question speaks for a column with no other fault."""
+    found = [reason for reason in reasons if reason]
+    if column.doubt and all(reason in UNINFORMATIVE for reason in found):
+        return column.doubt
+    return " ".join(reason.value for reason in found)
