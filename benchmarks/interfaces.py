@@ -5,17 +5,16 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
 from benchmarks.folders import OUTPUT
+from benchmarks.timing import timed
+from benchmarks.window.steps import through_window
 from scorecard_app.methods.registry import METHODS
 
 SIZES = {"small": (5_000, 20), "large": (100_000, 30)}
@@ -48,26 +47,6 @@ def cohort_file(size: str) -> Path:
         OUTPUT.mkdir(exist_ok=True)
         pd.DataFrame(table).to_excel(path, index=False)
     return path
-
-
-def timed(step: Callable[[], object]) -> tuple[float, float]:
-    """The step's seconds, and the peak megabytes of this process's children meanwhile."""
-    peak, done = [0.0], threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.1):
-            try:
-                peak[0] = max(peak[0], sum(each.memory_info().rss for each in psutil.Process().children(True)) / 1e6)
-            except psutil.Error:
-                continue
-
-    threading.Thread(target=watch).start()
-    started = time.perf_counter()
-    try:
-        step()
-    finally:
-        done.set()
-    return time.perf_counter() - started, peak[0]
 
 
 def through_python(path: Path, folder: Path) -> None:
@@ -111,8 +90,6 @@ def through_command_line(path: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    from benchmarks.window_steps import through_window
-
     ways = {"python": through_python, "command-line": through_command_line, "window": through_window}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=SIZES, action="append")

@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 from PySide6.QtWidgets import QApplication
 
-from tests.long_runs import descendants
-from tests.stress import RestlessUser
+from benchmarks.window.long_runs import descendants
+from benchmarks.window.random_user import RandomUser
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     application = QApplication(["stress", "-platform", "offscreen"])
     application.setQuitOnLastWindowClosed(False)
     with tempfile.TemporaryDirectory() as folder:
-        user = RestlessUser(Path(folder), arguments.seed, closing=arguments.closing)
+        user = RandomUser(Path(folder), arguments.seed, closing=arguments.closing)
         try:
             for step in range(1, arguments.steps + 1):
                 user.step()

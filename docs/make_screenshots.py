@@ -7,9 +7,9 @@ import pypdfium2
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.window.driver import Driver
 from scorecard_app.bundled import EXAMPLE
 from scorecard_app.window.main_window import MainWindow
-from tests.driver import Driver
 
 IMAGES = Path(__file__).parent / "images"
 

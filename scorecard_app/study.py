@@ -5,8 +5,11 @@ from pathlib import Path, PureWindowsPath
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
+from scorecard_app.errors import InputError
+from scorecard_app.evaluation.evidence import with_evidence, with_rule
 from scorecard_app.evaluation.plan import Plan, check_plan
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.files import document_json, read_document, save_file
@@ -40,10 +43,15 @@ class Build(Struct, frozen=True, kw_only=True):
             check_settings(self.card.settings)
 
     @property
+    def settings(self) -> Settings | None:
+        """The settings that would build this card again. An edited or entered card has none."""
+        return self.card.settings if self.card.origin == "built" else None
+
+    @property
     def name(self) -> str:
         """How the card came about."""
-        if self.card.origin == "built" and self.card.settings is not None:
-            return self.card.settings.method_name + ", recalibrated" * bool(self.card.recalibrated_on)
+        if self.settings is not None:
+            return self.settings.method_name + ", recalibrated" * bool(self.card.recalibrated_on)
         return "Edited card" if self.card.origin == "edited" else self.card.title or "Existing score"
 
 
@@ -80,6 +88,67 @@ class Study(Struct, frozen=True, kw_only=True):
         index = len(self.builds) if index is None else index
         return replace(self, builds=(*self.builds[:index], build, *self.builds[index + 1 :]))
 
+    def with_card(self, card: Scorecard, data_version: DataVersion) -> "tuple[Study, int]":
+        """The study with a card that was just built, and its place. It takes over the shown card's wording."""
+        index = self.find(card.settings) if card.settings and data_version == self.data_version else None
+        if index is not None and self.builds[index].card.items == card.items:
+            return self, index
+        if (shown := self.build) and shown.card.origin != "entered" and shown.data_version == data_version:
+            card = replace(card, **{name: getattr(shown.card, name) for name in ("title", "population", "time_span")})
+        return self.with_build(Build(card=card, data_version=data_version)), len(self.builds)
+
+    def with_validation(self, index: int, plan: Plan, validation: Validation, rule: Rule) -> "Study":
+        """The study with this card validated. `rule` is the card's when that began, and may have changed since."""
+        build = self.builds[index]
+        card = build.card
+        if card.rule != rule:
+            card, validation = with_rule(card, validation, card.rule)
+        card = with_evidence(card, validation)
+        return self.with_build(replace(build, card=card, validation=validation, plan=plan), index)
+
+    def with_test(self, index: int, card: Scorecard, test: Validation) -> "Study":
+        """The study with an external test on a card, beside every earlier one. A recalibrated `card` is kept too."""
+        build = self.builds[index]
+        externals = {(each.source, each.cohort.n_rows, each.cohort.events): each for each in (*build.externals, test)}
+        build = replace(build, card=with_evidence(build.card, test), externals=tuple(externals.values()))
+        study = self.with_build(build, index)
+        copy = replace(build, card=replace(card, validation=build.card.validation, external=build.card.external))
+        if card.risks == build.card.risks or copy in study.builds:
+            return study
+        return study.with_build(copy).showing(len(study.builds))
+
+    def with_rule(self, rule: Rule) -> "Study":
+        """The study with the shown card's action threshold chosen by this rule, which later builds use too."""
+        build = self.build
+        if build is None or build.validation is None:
+            raise InputError("The threshold is chosen on the study's own patients. Validate the card on them first.")
+        if build.card.recalibrated_on:
+            raise InputError(
+                "This card's risks come from other patients, so these figures cannot set its threshold. "
+                "Choose the threshold on the original card, and then recalibrate that."
+            )
+        card, validation = with_rule(build.card, build.validation, rule)
+        externals = []
+        for external in build.externals:
+            card, external = with_rule(card, external, rule)
+            externals.append(external)
+        build = replace(build, card=card, validation=validation, externals=tuple(externals))
+        settings = replace(self.settings, rule=rule) if build.settings else self.settings
+        return replace(self.with_build(build, self.shown), settings=settings)
+
+    def showing(self, index: int) -> "Study":
+        """The study with this card on screen, and with the settings that made it."""
+        own = self.builds[index].settings if index in self.current() else None
+        return replace(self, shown=index, settings=own or self.settings)
+
+    def current(self, origin: str | None = None) -> list[int]:
+        """The places of the cards that are about today's patients, or of those of one origin."""
+        return [
+            index
+            for index, each in enumerate(self.builds)
+            if each.data_version == self.data_version and origin in (None, each.card.origin)
+        ]
+
     def for_columns(self, names: dict[str, str]) -> "Study":
         """The study's decisions under the columns' new names. Those about columns not in `names` are dropped."""
         names = {"": "", **names}
@@ -97,17 +166,10 @@ class Study(Struct, frozen=True, kw_only=True):
 
     def find(self, settings: Settings) -> int | None:
         """The place of a card that these settings built on today's patients, with its search complete."""
-        for index, build in enumerate(self.builds):
-            card = build.card
-            complete = (
-                card.origin == "built" and not card.recalibrated_on and not (card.search and card.search.cut_short)
-            )
-            if (
-                complete
-                and build.data_version == self.data_version
-                and card.settings
-                and _same(card.settings, settings)
-            ):
+        for index in self.current("built"):
+            card = self.builds[index].card
+            complete = not card.recalibrated_on and not (card.search and card.search.cut_short)
+            if complete and card.settings and _same(card.settings, settings):
                 return index
         return None
 
@@ -119,7 +181,7 @@ class Study(Struct, frozen=True, kw_only=True):
             return "The way the data are read has changed"
         if build.data_version.outcome != self.data_version.outcome:
             return "The outcome has changed"
-        if build.card.origin == "built" and build.card.settings and not _same(build.card.settings, self.settings):
+        if build.settings and not _same(build.settings, self.settings):
             return "The settings have changed"
         return ""
 
@@ -127,14 +189,6 @@ class Study(Struct, frozen=True, kw_only=True):
         """How many cards were built or edited for this outcome column, and so could have been picked."""
         others = [each for each in self.builds if each.card.outcome.column == build.card.outcome.column]
         return max(1, sum(each.card.origin != "entered" and not each.card.recalibrated_on for each in others))
-
-    def entered_scores(self) -> tuple[Scorecard, ...]:
-        """The existing scores that were entered for today's patients."""
-        return tuple(
-            each.card
-            for each in self.builds
-            if each.card.origin == "entered" and each.data_version == self.data_version
-        )
 
     def find_data(self, folder: Path | None) -> Path | None:
         """The data file where it was, or else under its name in the study's own folder."""

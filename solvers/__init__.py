@@ -1,7 +1,7 @@
 """Optimisation on plain arrays: exact separating planes, discrete-weight SVMs and the bedside search."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 _HOMES = {
     "Control": "solvers.control",
@@ -9,10 +9,15 @@ _HOMES = {
     "discrete_svm": "solvers.discrete.solve",
     "separating_plane": "solvers.plane.solve",
 }
-__all__ = list(_HOMES)
+__all__ = ["Control", "Progress", "discrete_svm", "separating_plane"]
 
+if TYPE_CHECKING:
+    from solvers.control import Control, Progress
+    from solvers.discrete.solve import discrete_svm
+    from solvers.plane.solve import separating_plane
+else:
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

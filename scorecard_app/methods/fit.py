@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.scorecard import SolverStatus
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Floats
 from solvers.control import Control
+
+if TYPE_CHECKING:
+    from scorecard_app.methods.diagnostics import Diagnostics
 
 
 class Model(Protocol):
@@ -33,7 +36,7 @@ class Fit:
     """The penalised logistic model with curves, on all columns. Its score is the log-odds."""
     continuous: Callable[[Control], Model]
     """Fits the same method with unrestricted weights, on the same items."""
-    diagnostics: Callable[[Control], Any]
+    diagnostics: Callable[[Control], "Diagnostics"]
     """Gathers what the Diagnostics tab shows. The result can be pickled."""
     cautions: tuple[str, ...] = ()
     """Sentences that the printed card must carry."""

@@ -32,5 +32,5 @@ def open_window(folder: Path) -> MainWindow:
     sys.setswitchinterval(0.0005)
     gc.freeze()
     window.show()
-    QTimer.singleShot(0, window, window.warm_up)
+    QTimer.singleShot(0, window, window.preload)
     return window

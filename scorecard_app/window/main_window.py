@@ -17,7 +17,7 @@ from scorecard_app.study import STUDY_SUFFIX
 from scorecard_app.window.help_dialog import show_about, show_guide
 from scorecard_app.window.menus import make_menus
 from scorecard_app.window.start_page import StartPage
-from scorecard_app.window.state.jobs import Jobs
+from scorecard_app.window.state.jobs import JobKind, Jobs
 from scorecard_app.window.state.preferences import Preferences
 from scorecard_app.window.state.recovery import Recovery
 from scorecard_app.window.state.session import Session
@@ -105,10 +105,10 @@ class MainWindow(QMainWindow):
         self._imported.connect(self._make_workspace)
         session.opening.connect(self._show_workspace)
         session.opened.connect(self._remember)
-        session.study_changed.connect(self._show_title)
+        session.changed.connect(self._show_title)
         self._autosave.timeout.connect(lambda: self.recovery.keep(session.study if session.unsaved else None))
 
-    def warm_up(self) -> None:
+    def preload(self) -> None:
         """Load what the first file will need, while the user is still choosing it."""
 
         def load() -> None:
@@ -157,7 +157,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.session.look_at_file()
+            self.session.check_file()
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -173,7 +173,7 @@ class MainWindow(QMainWindow):
         if self.session.unsaved and not self._leaving:
             event.ignore()
             self._after_saving(self._leave)
-        elif any(lane.startswith("save") for lane in drawing_jobs().lanes):
+        elif drawing_jobs().is_running(JobKind.SAVE):
             event.ignore()
             QTimer.singleShot(50, self, self.close)
         else:
@@ -270,7 +270,7 @@ class MainWindow(QMainWindow):
     def _show_files(self) -> None:
         recent, menu = self.preferences.recent, self.submenus["recent"]
         if self._pages.currentWidget() is self.start:
-            self.start.show_files(recent, self.recovery.left_behind())
+            self.start.show_files(recent, self.recovery.orphaned())
         for action in menu.actions():
             menu.removeAction(action)
             action.deleteLater()
@@ -285,12 +285,12 @@ class MainWindow(QMainWindow):
         if not self._autosave.isActive() and not self._leaving:
             self._autosave.start()
 
-    def _show_reading(self, lane: str, progress: Progress) -> None:
-        if lane == "reading":
+    def _show_reading(self, kind: JobKind, progress: Progress) -> None:
+        if kind is JobKind.READ:
             self.start.show_status(f"{progress_words(progress)}…")
 
     def _end_reading(self) -> None:
-        reading = "reading" in self.jobs.lanes
+        reading = self.jobs.is_running(JobKind.READ)
         self.setCursor(Qt.CursorShape.BusyCursor if reading else Qt.CursorShape.ArrowCursor)
         if not reading:
             self.start.show_status("")

@@ -11,6 +11,7 @@ from scorecard_app.window.card.card_actions import CardActions
 from scorecard_app.window.results.results_panel import Results
 from scorecard_app.window.setup.side_panel import SidePanel
 from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.state.preferences import Preferences
 from scorecard_app.window.state.session import Session
 
@@ -35,24 +36,20 @@ class Workspace(QWidget):
         self.side.questions_requested.connect(actions["tab 0"].trigger)
         self.side.options.plan_button.setEnabled(False)
         actions["plan"].enabledChanged.connect(self.side.options.plan_button.setEnabled)
-        session.opened.connect(self._start_afresh)
+        session.opened.connect(self._reset)
         for name, (step, _) in self._steps().items():
             actions[name].triggered.connect(lambda *_, step=step: step())
-        for signal in (session.study_changed, session.cohort_changed, session.jobs.changed):
-            signal.connect(self._enable)
+        self.builder.changed.connect(self._enable)
 
     def _steps(self) -> dict[str, tuple[Callable[[], object], bool]]:
         """Each action's step, and whether it can be done now."""
         session, side, card, tabs = self.session, self.side, self.card_actions, self.results.tabs
         study, build = session.study, session.study.build
         # A dialog that opened during a reading would hand its result to other patients, or to another study.
-        settled = "reading" not in session.jobs.lanes
+        settled = not session.jobs.is_running(JobKind.READ)
         has_card, has_cohort = settled and build is not None, settled and session.cohort is not None
         is_current = (
-            has_cohort
-            and build is not None
-            and build.data_version == study.data_version
-            and not build.card.recalibrated_on
+            has_cohort and build is not None and study.shown in study.current() and not build.card.recalibrated_on
         )
         return {
             "build": (side.build, side.build_button.isEnabled()),
@@ -76,7 +73,7 @@ class Workspace(QWidget):
             },
         }
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         QTimer.singleShot(0, self, self._focus)

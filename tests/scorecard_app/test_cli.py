@@ -11,10 +11,10 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from benchmarks.window.long_runs import solving_cbc
 from scorecard_app import build_card, load_card, read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
 from scorecard_app.cli import main
-from tests.long_runs import solving_cbc
 
 
 @pytest.fixture

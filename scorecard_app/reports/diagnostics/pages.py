@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from scorecard_app.methods.bedside.partial_effects import PartialEffects
+from scorecard_app.methods.diagnostics import Diagnostics
 from scorecard_app.methods.registry import NORMS
 from scorecard_app.methods.separating.diagnostics import Sides, SolverTrace, Unsolved
 from scorecard_app.methods.separating.plane_diagnostics import PlaneDiagnostics
@@ -23,7 +24,6 @@ from scorecard_app.words import count, number, percent
 from solvers.arrays import Integers
 from solvers.control import Progress, relative_gap
 
-Diagnostics = PlaneDiagnostics | SvmDiagnostics | PartialEffects | Unsolved
 FIGURES = ("Objective", "Bound", "Gap", "Nodes", "Time")
 
 

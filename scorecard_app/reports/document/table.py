@@ -14,3 +14,4 @@ class Table:
     labels: int = 1
     marked: int | None = None
     """A row to stand out, such as that of the action threshold."""
+    kind = "table"

@@ -28,7 +28,7 @@ from scorecard_app.reports.card.wording import item_title
 from scorecard_app.reports.exports import SHEET_FORMATS
 from scorecard_app.sheets.notes import Note
 from scorecard_app.window.state.apply_tasks import Preview, Request, preview, scored_content
-from scorecard_app.window.state.jobs import Jobs
+from scorecard_app.window.state.jobs import JobKind, Jobs
 from scorecard_app.window.widgets.basics import (
     Dialog,
     Page,
@@ -44,8 +44,6 @@ from scorecard_app.window.widgets.faults import show_error
 from scorecard_app.window.widgets.table_view import TableView
 from scorecard_app.words import count, listing, percent
 from solvers.control import Control
-
-_READING, _SAVING = "applying", "saving scores"
 
 
 class ApplyDialog(Dialog):
@@ -88,7 +86,7 @@ class ApplyDialog(Dialog):
         self.save = button("&Save the scored sheet…", self._ask_target, "primary")
         self.keep = button("&Add the test to the card", self._keep_test)
         self._lay_out(card)
-        self.finished.connect(lambda: jobs.cancel(_READING, _SAVING))
+        self.finished.connect(lambda: jobs.cancel(JobKind.APPLY, JobKind.SAVE))
         self._read()
 
     def save_as(self, target: Path) -> None:
@@ -101,11 +99,11 @@ class ApplyDialog(Dialog):
             # Written from here, because a worker that is stopped could leave half a file of patients behind.
             save_file(target, jobs.workers.run(scored_content, request, checksum, target.suffix, control=control))
 
-        jobs.start(_SAVING, work, lambda _: self._saved(target), on_error=self._failed)
+        jobs.start(JobKind.SAVE, work, lambda _: self._saved(target), on_error=self._failed)
         self._enable()
 
     def reject(self) -> None:
-        if _SAVING in self._jobs.lanes and not self._closing:
+        if self._jobs.is_running(JobKind.SAVE) and not self._closing:
             self._closing = True
             self._tell("This window will close once the sheet is saved. Close it again to give up saving.", "warning")
         else:
@@ -182,7 +180,10 @@ class ApplyDialog(Dialog):
         self.results.add(plain_label("Reading the sheet…", "muted"))
         request, workers = self._request, self._jobs.workers
         self._jobs.start(
-            _READING, lambda control: workers.run(preview, request, control=control), self._show, on_error=self._failed
+            JobKind.APPLY,
+            lambda control: workers.run(preview, request, control=control),
+            self._show,
+            on_error=self._failed,
         )
         self._enable()
 
@@ -237,7 +238,7 @@ class ApplyDialog(Dialog):
             self.results.add(plain_label(note, "info"))
 
     def _enable(self) -> None:
-        busy = bool({_READING, _SAVING} & set(self._jobs.lanes))
+        busy = self._jobs.is_running(JobKind.APPLY, JobKind.SAVE)
         test = self.preview.test if self.preview else None
         self._busy.setVisible(busy)
         self.save.setEnabled(not busy and self.preview is not None and self.preview.patients > 0)

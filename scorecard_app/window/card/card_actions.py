@@ -21,6 +21,7 @@ from scorecard_app.window.card.apply_dialog import ApplyDialog
 from scorecard_app.window.card.printing import PrintDialog, local_paper
 from scorecard_app.window.editor.dialog import EditorDialog
 from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.state.preferences import Preferences
 from scorecard_app.window.state.tasks import write_card, write_report
 from scorecard_app.window.widgets.basics import SHEET_FILES, ask_save_path, open_dialog
@@ -40,12 +41,12 @@ class CardActions:
         dialog = PrintDialog(build.card, self._paper(), self._window, pocket=pocket, protect=[session.study.data_path])
 
         def follow() -> None:
-            dialog.show_card(session.study.builds[index].card, self._builder.is_checking(index))
+            dialog.show_card(session.study.builds[index].card, self._builder.is_validating(index))
 
         follow()
-        session.study_changed.connect(follow)
+        self._builder.changed.connect(follow)
         dialog.finished.connect(
-            lambda: session.study_changed.disconnect(follow), Qt.ConnectionType.SingleShotConnection
+            lambda: self._builder.changed.disconnect(follow), Qt.ConnectionType.SingleShotConnection
         )
         open_dialog(dialog)
 
@@ -64,7 +65,7 @@ class CardActions:
 
     def validate(self) -> None:
         """Validate the card on screen."""
-        self._builder.check(self._shown()[0])
+        self._builder.validate(self._shown()[0])
 
     def edit(self) -> None:
         """Open the editor. Changed wording stays with the card; changed points make a new one."""
@@ -72,12 +73,14 @@ class CardActions:
         dialog = self._editor(build.card, with_data=build.data_version == self._session.study.data_version)
 
         def take() -> None:
-            edited, card = dialog.card, self._session.study.builds[index].card
+            edited, study = dialog.card, self._session.study
             if scoring_of(edited) != scoring_of(build.card):
                 self._builder.add_card(edited)
             else:
                 # The validation may have finished while the editor was open.
-                self._builder.update(index, card=replace(edited, validation=card.validation, external=card.external))
+                now = study.builds[index]
+                edited = replace(edited, validation=now.card.validation, external=now.card.external)
+                self._session.set_study(study.with_build(replace(now, card=edited), index))
 
         open_dialog(dialog, take)
 
@@ -149,4 +152,6 @@ class CardActions:
             self._session.jobs.failed.emit(error)
 
         status.showMessage(f"Saving {path.name}…")
-        jobs.start(f"save {path}", work, lambda _: status.showMessage(f"Saved {path}", 10_000), on_error=failed)
+        jobs.start(
+            JobKind.SAVE, work, lambda _: status.showMessage(f"Saved {path}", 10_000), on_error=failed, subject=path
+        )

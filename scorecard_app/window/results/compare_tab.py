@@ -17,6 +17,7 @@ from scorecard_app.reports.accuracy.figures import size_path_chart
 from scorecard_app.reports.document.table import Table
 from scorecard_app.study import DataVersion
 from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.widgets.basics import Page, button, clear_layout, plain_label, row, tooltip
 from scorecard_app.window.widgets.chart_view import ChartView
 from scorecard_app.window.widgets.table_view import TableView
@@ -41,11 +42,11 @@ class CompareTab(Page):
         self.enter.setToolTip(tooltip("Enter a score such as qSOFA, to see it beside these cards"))
         self.setAccessibleName("The cards compared")
         self.summary = TableView(summary_table(self._session.study), clickable=True)
-        self.summary.row_clicked.connect(builder.show)
+        self.summary.row_clicked.connect(lambda index: self._session.set_study(self._session.study.showing(index)))
         self.details = TableView(side_by_side(self._session.study))
         self._empty = plain_label("Every card that you build, edit or enter is kept here.", "info")
         self._aid = QVBoxLayout()
-        self._aid_basis: DataVersion | None = None
+        self._aid_version: DataVersion | None = None
         self.curve: ChartView | None = None
         buttons = row(self.try_all, self.how_many, self.others, self.enter, None)
         self.add(buttons, self._aid, self._empty, self.summary, self.details)
@@ -53,21 +54,21 @@ class CompareTab(Page):
     def refresh(self) -> None:
         """Show the study as it now is."""
         study = self._session.study
-        checking = [index for index in range(len(study.builds)) if self._builder.is_checking(index)]
+        checking = [index for index in range(len(study.builds)) if self._builder.is_validating(index)]
         for view, table in ((self.summary, summary_table(study, checking)), (self.details, side_by_side(study))):
             view.setVisible(bool(study.builds))
             if table != view.table:
                 view.show_table(table)
         self._empty.setVisible(not study.builds)
         for each in (self.try_all, self.how_many, self.others, self.enter):
-            each.setEnabled(self._session.cohort is not None and "reading" not in self._session.jobs.lanes)
-        if self._aid_basis != study.data_version:
-            self._session.jobs.cancel("aid")
+            each.setEnabled(self._session.cohort is not None and not self._session.jobs.is_running(JobKind.READ))
+        if self._aid_version != study.data_version:
+            self._session.jobs.cancel(JobKind.COMPARE)
             self._clear_aid()
 
     def _clear_aid(self) -> None:
         clear_layout(self._aid)
-        self.curve, self._aid_basis = None, self._session.study.data_version
+        self.curve, self._aid_version = None, self._session.study.data_version
 
     def _find_curve(self) -> None:
         (sheet, outcome), study = self._session.patients(), self._session.study
@@ -77,7 +78,7 @@ class CompareTab(Page):
             cohort, workers = cohort_for(sheet, outcome, study.settings), self._session.jobs.workers
             return size_path(sheet.table, cohort, study.settings, study.plan, control=control, workers=workers)
 
-        self._session.jobs.start("aid", work, partial(self._show_curve, study.data_version, study.settings))
+        self._session.jobs.start(JobKind.COMPARE, work, partial(self._show_curve, study.data_version, study.settings))
 
     def _show_curve(self, data_version: DataVersion, settings: Settings, curve: SizePath) -> None:
         if data_version != self._session.study.data_version:
@@ -97,14 +98,9 @@ class CompareTab(Page):
     def _find_alternatives(self) -> None:
         (sheet, outcome), study = self._session.patients(), self._session.study
         build = study.build
-        if (
-            build is None
-            or build.card.origin != "built"
-            or build.card.settings is None
-            or build.data_version != study.data_version
-        ):
+        if build is None or build.settings is None or study.shown not in study.current():
             raise InputError("Build a card first. The other cards are then sought beside it.")
-        card, settings = build.card, build.card.settings
+        card, settings = build.card, build.settings
 
         def work(control: Control) -> tuple[Alternative, ...]:
             control.report("Looking for cards with other items")
@@ -112,7 +108,7 @@ class CompareTab(Page):
             return tuple(self._session.jobs.workers.run(alternatives, cohort, settings, card, control=control))
 
         self._session.jobs.start(
-            "aid", work, partial(self._show_alternatives, study.data_version, (study.shown or 0) + 1)
+            JobKind.COMPARE, work, partial(self._show_alternatives, study.data_version, (study.shown or 0) + 1)
         )
 
     def _show_alternatives(self, data_version: DataVersion, number: int, found: tuple[Alternative, ...]) -> None:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QTabBar, QVBoxLayout, QWidget
 
+from scorecard_app.methods.diagnostics import Diagnostics
 from scorecard_app.methods.separating.diagnostics import MAX_MOMENTS
 from scorecard_app.methods.separating.plane_diagnostics import PlaneDiagnostics
 from scorecard_app.reports.diagnostics.figures import search_charts
 from scorecard_app.reports.diagnostics.pages import (
     FIGURES,
     DiagnosticPage,
-    Diagnostics,
     Findings,
     findings_of,
     search_figures,
@@ -176,7 +176,7 @@ class DiagnosticsTab(QWidget):
                 views.append(table := TableView(part, clickable=bool(section.table_rows)))
                 if section.table_rows:
                     table.row_clicked.connect(lambda index: self.row_chosen.emit(section.table_rows[index]))
-            page.add(_abreast(views, len(section.rows[0]) if isinstance(parts[0], Chart) else len(parts)))
+            page.add(_side_by_side(views, len(section.rows[0]) if isinstance(parts[0], Chart) else len(parts)))
         return page
 
     def _draw_live(self) -> None:
@@ -185,12 +185,12 @@ class DiagnosticsTab(QWidget):
         if len(charts) != len(self._live):
             self.page.clear()
             self._live = [ChartView(chart, height=340) for chart in charts]
-            self.page.add(_abreast(self._live, len(charts)))
+            self.page.add(_side_by_side(self._live, len(charts)))
         for view, chart in zip(self._live, charts, strict=True):
             view.show_chart(chart)
 
 
-def _abreast(views: Sequence[QWidget], columns: int) -> QGridLayout:
+def _side_by_side(views: Sequence[QWidget], columns: int) -> QGridLayout:
     grid = QGridLayout()
     grid.setHorizontalSpacing(20)
     for column in range(columns):

@@ -18,6 +18,7 @@ from scorecard_app.window.results.accuracy_tab import AccuracyTab
 from scorecard_app.window.results.compare_tab import CompareTab
 from scorecard_app.window.results.diagnostics_tab import DiagnosticsTab
 from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.widgets.basics import named, plain_label
 from solvers.control import Control, Progress
 
@@ -55,17 +56,17 @@ class Results(QWidget):
 
     def _connect(self) -> None:
         session, builder = self._session, self._builder
-        for signal in (session.study_changed, session.cohort_changed, session.jobs.changed, self.tabs.currentChanged):
-            signal.connect(self.refresh)
-        session.opened.connect(self._start_afresh)
+        builder.changed.connect(self.refresh)
+        self.tabs.currentChanged.connect(self.refresh)
+        session.opened.connect(self._reset)
         session.sheet_changed.connect(self._forget_data)
-        session.jobs.progressed.connect(self._follow)
-        builder.started.connect(self._go_live)
+        session.jobs.progressed.connect(self._show_progress)
+        builder.started.connect(self._start_live)
         builder.built.connect(self._reveal_card)
         self.data.reading_changed.connect(self._read_again)
         self.data.use_changed.connect(self._use)
         self.scorecard.view.item_refused.connect(self._build_without)
-        self.accuracy.rule_chosen.connect(builder.set_rule)
+        self.accuracy.rule_chosen.connect(lambda rule: session.set_study(session.study.with_rule(rule)))
         self.accuracy.prevalence_chosen.connect(self._correct_to)
         self.diagnostics.row_chosen.connect(self._find_row)
         self.diagnostics.norms_requested.connect(self._compare_norms)
@@ -75,7 +76,7 @@ class Results(QWidget):
         """Bring the banner and the tab in front up to date."""
         session, build = self._session, self._session.study.build
         change = session.study.outdated(build) if build else ""
-        remedy = "A new one is being built." if "build" in session.jobs.lanes else "Press Build for a new one."
+        remedy = "A new one is being built." if session.jobs.is_running(JobKind.BUILD) else "Press Build for a new one."
         sentences = [session.notice, f"Out of date. {change} since this card was made. {remedy}" if change else ""]
         if session.file_changed:
             sentences = [
@@ -95,7 +96,7 @@ class Results(QWidget):
     def _show_data(self) -> None:
         session, study = self._session, self._session.study
         # While the cohort is worked out, the ticks stay as they are and do not flicker.
-        waiting = "cohort" in session.jobs.lanes and self.data in self._showing
+        waiting = session.jobs.is_running(JobKind.COHORT) and self.data in self._showing
         choices = study.settings.for_guards()
         if (
             session.sheet is not None
@@ -106,11 +107,11 @@ class Results(QWidget):
 
     def _show_card(self) -> None:
         study = self._session.study
-        self.scorecard.show_build(study.build, self._builder.is_checking(study.shown))
+        self.scorecard.show_build(study.build, self._builder.is_validating(study.shown))
 
     def _show_accuracy(self) -> None:
         study = self._session.study
-        build, checking = study.build, self._builder.is_checking(study.shown)
+        build, checking = study.build, self._builder.is_validating(study.shown)
         # While a card is checked by a new plan, the figures of the old one must not pass for the answer.
         superseded = build is not None and checking and build.plan != study.plan
         if build is not None and not superseded and (tests := [*filter(None, [build.validation]), *build.externals]):
@@ -121,7 +122,7 @@ class Results(QWidget):
             message = "Build a card to see how accurate it is."
         elif checking:
             message = "The card is being checked on patients that its build did not see…"
-        elif reason := self._builder.unchecked.get(study.shown or 0):
+        elif reason := self._builder.problems.get(study.shown or 0):
             message = f"This card could not be validated. {reason}"
         elif build.card.validation or build.card.external:
             message = "A card file holds only the figures that are printed on the card. Its study holds the rest."
@@ -134,8 +135,10 @@ class Results(QWidget):
         session, study = self._session, self._session.study
         found = None if study.shown is None else self._builder.diagnostics.get(study.shown)
         # Diagnostics point to rows of the table, so they go when the patients change.
-        current = found is not None and study.build is not None and study.build.data_version == study.data_version
-        if "build" in session.jobs.lanes or not self._is_new(self.diagnostics, study.shown, id(found), current):
+        current = study.shown in study.current()
+        if session.jobs.is_running(JobKind.BUILD) or not self._is_new(
+            self.diagnostics, study.shown, id(found), current
+        ):
             return
         if not current or found is None or session.sheet is None:
             self.diagnostics.show_message("Press Build to see what the solver does with these patients and settings.")
@@ -145,7 +148,7 @@ class Results(QWidget):
         if self._norms is not None and self._norms[:2] == self._norms_question():
             self.diagnostics.show_norms(self._norms[2])
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self._showing, self._norms = {}, None
         self.scorecard.forget()
         self.tabs.setTabEnabled(0, True)
@@ -155,12 +158,12 @@ class Results(QWidget):
         self._showing.pop(self.data, None)
         self.refresh()
 
-    def _go_live(self) -> None:
+    def _start_live(self) -> None:
         self._showing.pop(self.diagnostics, None)
         self.diagnostics.start_live()
 
-    def _follow(self, lane: str, progress: Progress) -> None:
-        if lane == "build":
+    def _show_progress(self, kind: JobKind, progress: Progress) -> None:
+        if kind is JobKind.BUILD:
             self.diagnostics.show_progress(progress)
 
     def _reveal_card(self) -> None:
@@ -184,9 +187,9 @@ class Results(QWidget):
 
     def _shown_settings(self) -> Settings:
         build = self._session.study.build
-        if build is None or build.card.origin != "built" or build.card.settings is None:
+        if build is None or build.settings is None:
             raise InputError("This means building the card again, which cannot be done for an edited or entered one.")
-        return build.card.settings
+        return build.settings
 
     def _find_row(self, position: int) -> None:
         self.tabs.setCurrentWidget(self.data)
@@ -203,7 +206,7 @@ class Results(QWidget):
             cohort = cohort_for(sheet, outcome, settings)
             return compare_norms(cohort, settings, control=control, workers=self._session.jobs.workers)
 
-        self._session.jobs.start("norms", work, partial(self._keep_norms, data_version, settings))
+        self._session.jobs.start(JobKind.NORMS, work, partial(self._keep_norms, data_version, settings))
 
     def _keep_norms(self, data_version: DataVersion, settings: Settings, comparison: NormComparison) -> None:
         self._norms = data_version, settings, comparison

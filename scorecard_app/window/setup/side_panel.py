@@ -16,6 +16,7 @@ from scorecard_app.window.setup.options_form import OptionsForm
 from scorecard_app.window.setup.outcome_picker import OutcomePicker
 from scorecard_app.window.setup.validation_dialog import ValidationDialog
 from scorecard_app.window.state.builder import Builder
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.widgets.basics import Page, button, named, open_dialog, plain_label, row, tooltip
 from scorecard_app.words import count, listing, progress_words
 from solvers.control import Progress
@@ -83,9 +84,7 @@ class SidePanel(QFrame):
         session = self._session
         session.opened.connect(self._show_settings)
         session.sheet_changed.connect(self._show_sheet)
-        session.cohort_changed.connect(self._show_cohort)
-        session.study_changed.connect(self._show_study)
-        session.jobs.changed.connect(self._show_jobs)
+        self._builder.changed.connect(self._refresh)
         session.jobs.progressed.connect(self._show_progress)
         self.outcome.changed.connect(self._take_outcome)
         self.options.changed.connect(self._take_options)
@@ -95,7 +94,7 @@ class SidePanel(QFrame):
         """Build with what the panel shows."""
         if self._session.sheet is not None and self.outcome.outcome is None:
             raise InputError(f"The outcome is not settled yet. {self.outcome.status.text()}")
-        self._session.look_at_file()
+        self._session.check_file()
         self._builder.build(self.options.applied_to(self._session.study.settings))
 
     def choose_predictors(self) -> None:
@@ -107,7 +106,7 @@ class SidePanel(QFrame):
             open_dialog(dialog, lambda: self._session.change(settings=dialog.settings))
 
         everything = replace(settings.for_guards(), exclude=())
-        self._session.jobs.start("predictors", lambda _: cohort_for(sheet, outcome, everything), ask)
+        self._session.jobs.start(JobKind.PREDICTORS, lambda _: cohort_for(sheet, outcome, everything), ask)
 
     def choose_plan(self) -> None:
         """Open the plan of validation, and check the card on screen by it."""
@@ -120,7 +119,7 @@ class SidePanel(QFrame):
             session.change(plan=dialog.plan())
             study = session.study
             if study.shown is not None and study.builds[study.shown].plan != study.plan:
-                self._builder.check(study.shown)
+                self._builder.validate(study.shown)
 
         open_dialog(dialog, take)
 
@@ -155,6 +154,13 @@ class SidePanel(QFrame):
             self._take_outcome()
         self._show_cohort()
 
+    def _refresh(self) -> None:
+        self._show_study()
+        self._show_jobs()
+        # While the cohort is worked out, the counts stay as they are and do not flicker.
+        if not self._session.jobs.is_running(JobKind.COHORT):
+            self._show_cohort()
+
     def _show_cohort(self) -> None:
         session, cohort = self._session, self._session.cohort
         self.problem.setText(session.cohort_problem)
@@ -165,7 +171,6 @@ class SidePanel(QFrame):
         asked = {(note.column, note.text) for note in notes}
         self.questions.setText(f"See {count(len(asked), 'question')} about the data")
         self.questions.setVisible(bool(asked))
-        self._show_jobs()
 
     def _show_study(self) -> None:
         settings = self._session.study.settings
@@ -176,18 +181,18 @@ class SidePanel(QFrame):
             part.setVisible(bool(settings.locked))
 
     def _show_jobs(self) -> None:
-        lanes = set(self._session.jobs.lanes) - {"cohort", "predictors"}
-        self.build_button.setEnabled(self._session.sheet is not None and "reading" not in lanes)
+        running = set(self._session.jobs.running) - {JobKind.COHORT, JobKind.PREDICTORS}
+        self.build_button.setEnabled(self._session.sheet is not None and JobKind.READ not in running)
         self.choose.setEnabled(self.build_button.isEnabled() and self._session.study.data_version.outcome is not None)
-        self.stop_button.setEnabled(bool(lanes))
-        if not lanes:
+        self.stop_button.setEnabled(bool(running))
+        if not running:
             self.bar.setRange(0, 1)
             self.bar.reset()
             self.status.setText("")
 
-    def _show_progress(self, lane: str, progress: Progress) -> None:
-        lanes = self._session.jobs.lanes
-        if lane == "build" or ("build" not in lanes and lane == lanes[-1]):
+    def _show_progress(self, kind: JobKind, progress: Progress) -> None:
+        running = self._session.jobs.running
+        if kind is (JobKind.BUILD if JobKind.BUILD in running else running[-1]):
             self.bar.setRange(0, progress.total)
             self.bar.setValue(progress.done)
             words = progress_words(progress)

@@ -28,7 +28,7 @@ class Recovery:
         """Replace this window's copy in the background. None removes it."""
         self._writer.submit(self._write, study)
 
-    def left_behind(self) -> list[Path]:
+    def orphaned(self) -> list[Path]:
         """The copies that crashed windows left, the latest first."""
         found = []
         for path in self._folder.glob(f"*{STUDY_SUFFIX}"):

@@ -15,7 +15,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Outcome, Reading
 from scorecard_app.study import Build, DataVersion, Study, load_study
-from scorecard_app.window.state.jobs import Jobs
+from scorecard_app.window.state.jobs import JobKind, Jobs
 from scorecard_app.window.state.tasks import read_file
 from solvers.control import Control
 
@@ -30,8 +30,8 @@ class Session(QObject):
     opened = Signal()
     """Another study took the place of the open one."""
     sheet_changed = Signal()
-    cohort_changed = Signal()
-    study_changed = Signal()
+    changed = Signal()
+    """Anything changed: the study, its data, the cohort or a notice."""
 
     def __init__(self, jobs: Jobs, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -99,17 +99,24 @@ class Session(QObject):
         reading = self.study.data_version.reading if reading is None else reading
         self._read(path, reading, self._use_sheet, self._unread)
 
-    def look_at_file(self) -> None:
+    def cancel_reading(self) -> None:
+        """Give up reading. The Data tab goes back to showing the decisions that are in force."""
+        if self.jobs.is_running(JobKind.READ):
+            self.jobs.cancel(JobKind.READ)
+            if self.sheet is not None:
+                self.sheet_changed.emit()
+
+    def check_file(self) -> None:
         """Notice if the data file has been saved again, as when the user comes back from correcting it in Excel."""
         if self.sheet is not None and _stamp(self.sheet.path) not in (None, self._stamp):
             self.file_changed = True
-            self.study_changed.emit()
+            self.changed.emit()
 
     def save(self, path: Path) -> None:
         """Write the study."""
         self.study.save(path)
         self.path, self._saved = path, self.study
-        self.study_changed.emit()
+        self.changed.emit()
 
     def set_study(self, study: Study) -> None:
         """Take a changed study, and work out the cohort again if the change bears on it."""
@@ -119,7 +126,7 @@ class Session(QObject):
                 self.notice = ""
             if _cohort_inputs(study) != _cohort_inputs(earlier):
                 self._prepare()
-            self.study_changed.emit()
+            self.changed.emit()
 
     def change(self, **fields: Any) -> None:
         """Change these fields of the study."""
@@ -158,16 +165,16 @@ class Session(QObject):
             self._stamp, self.file_changed = result[0], False
             on_sheet(result[1])
 
-        self.jobs.start("reading", work, take, on_error=on_error)
+        self.jobs.start(JobKind.READ, work, take, on_error=on_error)
 
     def _begin(self, study: Study, path: Path | None, sheet: "Sheet | None", *, saved: bool = True) -> None:
-        self.jobs.cancel(*self.jobs.lanes)
+        self.jobs.cancel(*JobKind)
         self.study, self.path, self.sheet, self._saved = study, path, sheet, study if saved else None
         self.cohort, self.cohort_problem, self.notice, self.file_changed = None, "", "", False
         self.opening.emit()
         self.opened.emit()
         self.sheet_changed.emit()
-        self.study_changed.emit()
+        self.changed.emit()
 
     def _use_sheet(self, sheet: "Sheet") -> None:
         study, earlier, self.sheet = self.study, self.sheet, sheet
@@ -186,7 +193,7 @@ class Session(QObject):
         self.study = replace(study, data_path=place, data_version=data_version).for_columns(names)
         self._prepare()
         self.sheet_changed.emit()
-        self.study_changed.emit()
+        self.changed.emit()
 
     def _unread(self, error: Exception) -> None:
         if self.sheet is None and isinstance(error, InputError):
@@ -197,27 +204,26 @@ class Session(QObject):
 
     def _notify(self, cause: str) -> None:
         self.notice = f"{cause} The cards can still be read, printed and applied."
-        self.study_changed.emit()
+        self.changed.emit()
 
     def _prepare(self) -> None:
-        self.jobs.cancel("cohort")
+        self.jobs.cancel(JobKind.COHORT)
         self.cohort, self.cohort_problem = None, ""
         sheet, outcome, settings = self.sheet, self.study.data_version.outcome, self.study.settings.for_guards()
         if sheet is None or outcome is None:
-            self.cohort_changed.emit()
             return
         prepare = partial(cohort_for, sheet, outcome, settings)
-        self.jobs.start("cohort", lambda _: prepare(), self._prepared, on_error=self._unprepared)
+        self.jobs.start(JobKind.COHORT, lambda _: prepare(), self._prepared, on_error=self._unprepared)
 
     def _prepared(self, cohort: Cohort) -> None:
         self.cohort = cohort
-        self.cohort_changed.emit()
+        self.changed.emit()
 
     def _unprepared(self, error: Exception) -> None:
         if not isinstance(error, InputError):
             raise error
         self.cohort_problem = str(error)
-        self.cohort_changed.emit()
+        self.changed.emit()
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -1,7 +1,7 @@
 """What the window hands to the worker processes. This file imports no Qt, so that they need not load it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scorecard_app.cards.build import fit_card
 from scorecard_app.cards.scorecard import Scorecard
@@ -12,6 +12,7 @@ from scorecard_app.sheets.decisions import Reading
 from solvers.control import Control
 
 if TYPE_CHECKING:
+    from scorecard_app.methods.diagnostics import Diagnostics
     from scorecard_app.sheets.reading import Sheet
     from scorecard_app.study import Build
 
@@ -25,7 +26,7 @@ def read_file(path: Path, reading: Reading, *, control: Control) -> "Sheet":
     return read_sheet(path, reading, control=control)
 
 
-def build_and_diagnose(cohort: Cohort, settings: Settings, *, control: Control) -> tuple[Scorecard, Any]:
+def build_and_diagnose(cohort: Cohort, settings: Settings, *, control: Control) -> "tuple[Scorecard, Diagnostics]":
     """A card, and what the Diagnostics tab shows of its build."""
     card, fit = fit_card(cohort, settings, control)
     return card, fit.diagnostics(control.within(settings.time_limit, quiet=True))

@@ -94,7 +94,7 @@ def row(*parts: QWidget | None, spacing: int = 8) -> QHBoxLayout:
     return layout
 
 
-def lay_out_exhibit(owner: QWidget, title: QLabel, action: QPushButton, body: QWidget, note: QLabel) -> None:
+def lay_out_titled(owner: QWidget, title: QLabel, action: QPushButton, body: QWidget, note: QLabel) -> None:
     """A table or a chart under its title and its button, and above its note."""
     heading = row(title, action)
     heading.setStretch(0, 1)

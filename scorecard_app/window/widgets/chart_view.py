@@ -9,19 +9,19 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 from scorecard_app.errors import InputError
 from scorecard_app.files import save_file
 from scorecard_app.reports.document.charts import Chart, Picture, render
-from scorecard_app.window.state.jobs import Jobs
-from scorecard_app.window.widgets.basics import ask_save_path, button, lay_out_exhibit, plain_label, show_problem
+from scorecard_app.window.state.jobs import JobKind, Jobs
+from scorecard_app.window.widgets.basics import ask_save_path, button, lay_out_titled, plain_label, show_problem
 from scorecard_app.workers import Workers
 from solvers.control import Control
 
 _SCREEN_DPI = 104
-_ROOMY = 400
+_LEGEND_WIDTH = 400
 """The width in pixels that the longest legend needs."""
 
 
 @cache
 def drawing_jobs() -> Jobs:
-    """The jobs of the drawing process. While `lanes` is not empty, a chart is still being drawn."""
+    """The jobs of the drawing process."""
     jobs = Jobs(Workers(1, preload=("matplotlib.figure", "matplotlib.backends.backend_agg")))
     jobs.failed.connect(_raise)
     return jobs
@@ -56,7 +56,7 @@ class ChartView(QWidget):
         self._save = button("Save…", self.save, "link")
         self.canvas = _Canvas(chart, height)
         self.canvas.clicked.connect(self.clicked)
-        lay_out_exhibit(self, self._title, self._save, self.canvas, self._caption)
+        lay_out_titled(self, self._title, self._save, self.canvas, self._caption)
         self.show_chart(chart)
 
     def show_chart(self, chart: Chart) -> None:
@@ -84,7 +84,7 @@ class ChartView(QWidget):
                 show_problem(window, str(error))
 
         work = partial(_draw, self.chart, (6.0, 4.2), 300, path.suffix[1:].lower(), False)
-        drawing_jobs().start(f"save {path}", work, write)
+        drawing_jobs().start(JobKind.SAVE, work, write, subject=path)
 
 
 def chart_grid(charts: list[Chart] | tuple[Chart, ...], *, columns: int = 2, height: int = 280) -> QGridLayout:
@@ -108,29 +108,29 @@ class _Canvas(QWidget):
         self.picture: Picture | None = None
         self._pixmap = QPixmap()
         self._asked: tuple[Chart, QSize, bool] | None = None
-        lane = self._lane = f"chart {id(self)}"
+        subject = id(self)
         self.setFixedHeight(height)
         self.setMinimumWidth(160)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._settled = QTimer(self, singleShot=True, interval=40)
-        self._settled.timeout.connect(self._request)
-        self.destroyed.connect(lambda: drawing_jobs().cancel(lane))
+        self._debounce = QTimer(self, singleShot=True, interval=40)
+        self._debounce.timeout.connect(self._request)
+        self.destroyed.connect(lambda: drawing_jobs().cancel(JobKind.DRAW, subject=subject))
 
     def redraw(self) -> None:
-        if not self._settled.isActive():
-            self._settled.start()
+        if not self._debounce.isActive():
+            self._debounce.start()
 
     def _request(self) -> None:
         dark = self.palette().window().color().lightness() < 128
         wanted = (self.chart, self.size(), dark)
-        if not self.isVisible() or wanted == self._asked or self._lane in drawing_jobs().lanes:
+        if not self.isVisible() or wanted == self._asked or drawing_jobs().is_running(JobKind.DRAW, subject=id(self)):
             return
         self._asked = wanted
         # In a narrow window the whole chart shrinks, since its legend would otherwise be cut off.
-        dpi = _SCREEN_DPI * min(1, self.width() / min(1.55 * self.height(), _ROOMY))
+        dpi = _SCREEN_DPI * min(1, self.width() / min(1.55 * self.height(), _LEGEND_WIDTH))
         inches = (self.width() / dpi, self.height() / dpi)
         work = partial(_draw, self.chart, inches, dpi * self.devicePixelRatioF(), "png", dark)
-        drawing_jobs().start(self._lane, work, self._drawn)
+        drawing_jobs().start(JobKind.DRAW, work, self._drawn, subject=id(self))
 
     def _drawn(self, picture: Picture) -> None:
         self.picture = picture
@@ -151,7 +151,7 @@ class _Canvas(QWidget):
         self.redraw()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._settled.start()
+        self._debounce.start()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):

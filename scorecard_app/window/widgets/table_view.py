@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from scorecard_app.reports.document.table import Table
-from scorecard_app.window.widgets.basics import button, lay_out_exhibit, plain_label, tooltip
+from scorecard_app.window.widgets.basics import button, lay_out_titled, plain_label, tooltip
 
 _WIDEST_COLUMN = 340
 
@@ -47,7 +47,7 @@ class TableView(QWidget):
             QShortcut(QKeySequence(key), self.grid, self._entered).setContext(only_here)
         self._copy = button("Copy", self.copy, "link")
         self._copy.setToolTip(tooltip("Copy this table, to paste into Word or Excel"))
-        lay_out_exhibit(self, self._title, self._copy, self.grid, self._note)
+        lay_out_titled(self, self._title, self._copy, self.grid, self._note)
         self.show_table(table)
 
     def show_table(self, table: Table) -> None:

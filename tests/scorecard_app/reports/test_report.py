@@ -82,7 +82,7 @@ def test_odd_results_can_be_told_and_drawn():
         card = with_evidence(card, validation)
         text = accuracy_text(card, validation) + repr([each.parts for each in report_sections(card, validation)])
         assert not re.search(r"\b(nan|inf)\b", text), name
-        assert ("No useful card was found" in text) == (name == "noise") or name == "few events"
+        assert ("No useful card was found" in text) == (name == "noise"), name
         assert ("Training figures only" in text) == (name == "edited")
         for chart in accuracy_charts(card, validation):
             assert render(chart, dpi=30).content.startswith(b"\x89PNG")

@@ -5,9 +5,9 @@ import sys
 import pytest
 from PySide6.QtWidgets import QDialog
 
+from benchmarks.window.driver import Driver
 from scorecard_app.window.main_window import MainWindow
 from scorecard_app.window.widgets.faults import FaultDialog
-from tests.driver import Driver
 
 
 def shown(folder):

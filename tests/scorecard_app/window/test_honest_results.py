@@ -48,7 +48,7 @@ def test_items_that_saw_these_patients_cannot_be_locked(built):
 
 
 def test_a_file_that_was_saved_again_marks_the_results_until_it_is_read(built, table, tmp_path):
-    built.session.look_at_file()
+    built.session.check_file()
     assert built.results.banner.isHidden()
     table.head(450).to_csv(tmp_path / "ward.csv", index=False)
     built.press_build()

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from tests.long_runs import LONG_RUNS, descendants, solving_cbc, start_long_run
+from benchmarks.window.long_runs import LONG_RUNS, descendants, solving_cbc, start_long_run
 
 
 @pytest.mark.parametrize("run", LONG_RUNS)

@@ -17,6 +17,7 @@ from scorecard_app.sheets.decisions import Reading
 from scorecard_app.study import load_study
 from scorecard_app.window.editor.dialog import EditorDialog
 from scorecard_app.window.help_dialog import GuideDialog
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.state.preferences import Preferences
 from scorecard_app.window.state.recovery import Recovery
 from scorecard_app.window.widgets.faults import FaultDialog
@@ -166,7 +167,7 @@ def test_choices_follow_a_renamed_column(built):
 
 def test_a_fault_shows_details_without_values_and_the_study_survives(built):
     study, value = built.session.study, "PLANTED" + "00007"
-    built.window.jobs.start("test", lambda _: int(value), print)
+    built.window.jobs.start(JobKind.COMPARE, lambda _: int(value), print)
     built.idle()
     dialog = built.dialog(FaultDialog)
     assert "ValueError" in dialog.details.toPlainText()
@@ -208,10 +209,10 @@ def test_closing_asks_and_a_crash_is_recovered(newcomer, ward, tmp_path):
     assert newcomer.window.isVisible()
     newcomer.wait(lambda: [load_study(each) for each in home.glob("recovery/*.scorecard")] == [study])
     watcher = Recovery(home)
-    assert watcher.left_behind() == []
+    assert watcher.orphaned() == []
     # A crash leaves the copy without a living owner.
     orphan = shutil.copy(next(home.glob("recovery/*.scorecard")), home / "recovery" / "crashed.scorecard")
-    assert watcher.left_behind() == [orphan]
+    assert watcher.orphaned() == [orphan]
     watcher.close()
 
     newcomer.open(EXAMPLE)

@@ -18,7 +18,7 @@ def jobs():
 @pytest.fixture
 def settle(qtbot, jobs):
     def wait():
-        qtbot.waitUntil(lambda: not jobs.lanes, timeout=60_000)
+        qtbot.waitUntil(lambda: not jobs.running, timeout=60_000)
         # New labels are shown on the event loop's next turn.
         qtbot.wait(1)
 

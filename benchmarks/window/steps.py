@@ -10,12 +10,13 @@ from unittest import mock
 import psutil
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
 
-from benchmarks.interfaces import timed
+from benchmarks.timing import timed
+from benchmarks.window.driver import Driver
+from benchmarks.window.long_runs import LONG_RUNS, descendants, start_long_run
 from scorecard_app.methods.registry import METHODS
 from scorecard_app.window.application import open_window
 from scorecard_app.window.results.accuracy_tab import PAGES
-from tests.driver import Driver
-from tests.long_runs import LONG_RUNS, descendants, start_long_run
+from scorecard_app.window.state.jobs import JobKind
 
 
 class TimedDriver(Driver):
@@ -84,7 +85,7 @@ def through_window(path: Path, folder: Path) -> None:
 
 def _until_card(user: Driver) -> None:
     user.press_build(wait=False)
-    user.wait(lambda: "build" not in user.window.jobs.lanes)
+    user.wait(lambda: JobKind.BUILD not in user.window.jobs.running)
 
 
 def _scroll(user: Driver) -> None:

@@ -1,22 +1,23 @@
-"""A restless user: builds, stops, changes settings, opens other files and closes, at random and during runs."""
+"""A user who builds, stops, changes settings, opens other files and closes, at random and during runs."""
 
 import random
 import sys
 
 from msgspec.structs import replace
 
+from benchmarks.window.driver import Driver
+from benchmarks.window.long_runs import descendants
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE
 from scorecard_app.cards.build import cohort_for, fit_card
 from scorecard_app.methods.registry import METHODS
 from scorecard_app.window.main_window import MainWindow
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.widgets.faults import fault_details
 from solvers.control import Control
-from tests.driver import Driver
-from tests.long_runs import descendants
 
 
-class RestlessUser:
+class RandomUser:
     """`step` does one thing, and then checks that nothing on screen is stale without saying so."""
 
     def __init__(self, folder, seed, *, closing=0.02):
@@ -45,7 +46,7 @@ class RestlessUser:
             steps["try_all"].trigger,
             steps["validate"].trigger,
             steps["reload"].trigger,
-            self._settle,
+            self.check_card,
             self._change_method,
             self._change_method,
             lambda: options.max_items.setValue(pick([1, 3, 5, 8])),
@@ -82,7 +83,7 @@ class RestlessUser:
         self._close()
         self._start()
 
-    def _settle(self):
+    def check_card(self):
         """Let all work end. A card that is not marked out of date is then what the panel's settings give."""
         self.user.idle()
         session, build = self.user.session, self.user.build
@@ -101,4 +102,4 @@ class RestlessUser:
                 assert build.validation.cohort.n_rows == build.card.risks.patients
                 assert build.card.validation.auc == build.validation.auc.value
         if session.study.build and session.study.outdated(session.study.build):
-            assert "Out of date" in self.user.results.banner.text() or "build" in session.jobs.lanes
+            assert "Out of date" in self.user.results.banner.text() or JobKind.BUILD in session.jobs.running

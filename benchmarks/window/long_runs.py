@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from scorecard_app.window.state.jobs import JobKind
+
 LONG_RUNS = ("cbc", "l2")
 
 
@@ -47,7 +49,7 @@ def start_long_run(user, folder, run):
         options.ticks["as_published"].setChecked(True)
     reports = []
 
-    def note(_lane, progress):
+    def note(_kind, progress):
         reports.append(progress)
 
     user.window.jobs.progressed.connect(note)
@@ -57,4 +59,4 @@ def start_long_run(user, folder, run):
     else:
         user.wait(lambda: any(each.nodes and each.bound is not None for each in reports))
     user.window.jobs.progressed.disconnect(note)
-    assert "build" in user.window.jobs.lanes
+    assert JobKind.BUILD in user.window.jobs.running

@@ -8,6 +8,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.widgets.chart_view import drawing_jobs
 
 
@@ -37,7 +38,7 @@ class Driver:
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             if condition():
                 return
-            assert time.monotonic() < deadline, f"still busy with {self.window.jobs.lanes}"
+            assert time.monotonic() < deadline, f"still busy with {self.window.jobs.running}"
             time.sleep(0.003)
 
     def pause(self, seconds):
@@ -45,13 +46,13 @@ class Driver:
         self.wait(lambda: time.monotonic() >= end)
 
     def idle(self):
-        self.wait(lambda: not self.window.jobs.lanes)
+        self.wait(lambda: not self.window.jobs.running)
 
     def drawn(self):
         """Wait until every chart in view has its picture."""
         for _ in range(2):
             self.pause(0.12)
-            self.wait(lambda: not drawing_jobs().lanes)
+            self.wait(lambda: not drawing_jobs().running)
 
     def click(self, widget):
         assert widget.isVisible()
@@ -108,7 +109,7 @@ class Driver:
         """Run an action that asks where to save."""
         with mock.patch.object(QFileDialog, "getSaveFileName", return_value=(str(path), "")):
             self.trigger(action)
-        self.wait(lambda: not any(lane.startswith("save") for lane in drawing_jobs().lanes))
+        self.wait(lambda: not drawing_jobs().is_running(JobKind.SAVE))
         return Path(path)
 
     def picture(self, path, widget=None):
