@@ -113,10 +113,10 @@ class SidePanel(QFrame):
         session = self._session
         sheet = session.patients()[0]
         numbers = [column.name for column in sheet.columns if column.kind == "number"]
-        dialog = ValidationDialog(session.study.plan, sheet.names, self, score_columns=numbers)
+        dialog = ValidationDialog(self, session.study.plan, sheet.names, numbers)
 
         def take() -> None:
-            session.change(plan=dialog.plan())
+            session.change(plan=dialog.decision())
             study = session.study
             if study.shown is not None and study.builds[study.shown].plan != study.plan:
                 self._builder.validate(study.shown)

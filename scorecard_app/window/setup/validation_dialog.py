@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
-from scorecard_app.errors import InputError
 from scorecard_app.evaluation.plan import BOOTSTRAP_SAMPLES, MAX_FOLDS, MAX_REPEATS, SCHEMES, Plan, check_plan
+from scorecard_app.window.data.dialog import DataDialog, choice_box
 from scorecard_app.window.widgets.basics import plain_label
 
 _EXPLANATIONS = {
@@ -19,24 +19,15 @@ _EXPLANATIONS = {
 _AUTOMATIC = "Sized to the cohort"
 
 
-class ValidationDialog(QDialog):
-    """Edits a `Plan`. `score_columns` are those that hold numbers; by default any column is offered."""
+class ValidationDialog(DataDialog):
+    """Edits a `Plan`. `score_columns` are those that hold numbers."""
 
     def __init__(
-        self,
-        plan: Plan,
-        columns: Sequence[str],
-        parent: QWidget | None = None,
-        *,
-        score_columns: Sequence[str] | None = None,
+        self, parent: QWidget | None, plan: Plan, columns: Sequence[str], score_columns: Sequence[str]
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Validation options")
+        super().__init__(parent, "Validation options")
         self.setMinimumWidth(500)
-        self.scheme = QComboBox()
-        for scheme, words in SCHEMES.items():
-            self.scheme.addItem(words, scheme)
-        self.scheme.setCurrentIndex(self.scheme.findData(plan.scheme))
+        self.scheme = choice_box("Method", {words: scheme for scheme, words in SCHEMES.items()}, plan.scheme)
         self._explanation = plain_label(role="muted")
         self.group_column = _column_box("Choose a column", columns, plan.group_column)
         bootstrap = plan.scheme == "bootstrap"
@@ -47,8 +38,7 @@ class ValidationDialog(QDialog):
         self.time_budget = _count_box(1, 86_400, seconds, "The build's time limit")
         self.time_budget.setSuffix(" seconds")
         self.subgroup_column = _column_box("None", columns, plan.subgroup_column)
-        self.score_column = _column_box("None", columns if score_columns is None else score_columns, plan.score_column)
-        self.problem = plain_label(role="error")
+        self.score_column = _column_box("None", score_columns, plan.score_column)
         self._lay_out()
         self.scheme.currentIndexChanged.connect(self._show_what_applies)
         self._show_what_applies()
@@ -64,14 +54,7 @@ class ValidationDialog(QDialog):
         form.addRow("&Time for all resamples", self.time_budget)
         form.addRow("Results by &subgroup", self.subgroup_column)
         form.addRow("&Existing score to compare", self.score_column)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        layout = QVBoxLayout(self)
-        layout.addLayout(form)
-        layout.addWidget(self.problem)
-        layout.addStretch()
-        layout.addWidget(buttons)
+        self.add(form)
 
     def _show_what_applies(self) -> None:
         scheme = self.scheme.currentData()
@@ -86,10 +69,10 @@ class ValidationDialog(QDialog):
             for field in fields:
                 self._form.setRowVisible(field, owner == scheme)
 
-    def plan(self) -> Plan:
+    def decision(self) -> Plan:
         """The plan as it stands in the dialog."""
         scheme = self.scheme.currentData()
-        return Plan(
+        plan = Plan(
             scheme=scheme,
             group_column=self.group_column.currentData() if scheme == "groups" else None,
             folds=_count(self.folds) if scheme == "cross-validation" else None,
@@ -98,25 +81,14 @@ class ValidationDialog(QDialog):
             score_column=self.score_column.currentData(),
             time_budget=_count(self.time_budget),
         )
-
-    def accept(self) -> None:
-        try:
-            check_plan(self.plan())
-        except InputError as error:
-            self.problem.setText(str(error))
-            self.problem.show()
-        else:
-            super().accept()
+        check_plan(plan)
+        return plan
 
 
 def _column_box(nothing: str, columns: Sequence[str], chosen: str | None) -> QComboBox:
-    box = QComboBox()
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.addItem(nothing, None)
-    for column in columns:
-        box.addItem(column, column)
-    box.setCurrentIndex(1 + list(columns).index(chosen) if chosen is not None and chosen in columns else 0)
-    return box
+    return choice_box(
+        "", {f"({nothing})": None} | {name: name for name in columns}, chosen if chosen in columns else None
+    )
 
 
 def _count_box(least: int, most: int, value: int | None, unset: str) -> QSpinBox:
