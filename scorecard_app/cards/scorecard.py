@@ -19,7 +19,7 @@ from scorecard_app.files import document_json, read_document, save_file
 from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.words import count, listing, percent
+from scorecard_app.words import percent
 from solvers.arrays import Floats, Integers
 from solvers.control import relative_gap
 
@@ -133,17 +133,18 @@ class Scorecard(Struct, frozen=True, kw_only=True):
             return lambda item: table.predictor(item.column)
         import pandas as pd
 
-        from scorecard_app.sheets.columns.frame import find_name
+        from scorecard_app.cards.matching import read_parts
 
         if not isinstance(table, pd.DataFrame):
             raise InputError(
                 f"The table must be a pandas DataFrame, not {type(table).__name__}. "
                 "Give a sheet's .table, or pd.DataFrame([patient]) for one patient."
             )
-        headers = {part.column: part.reading.header for part in self.parts}
-        if absent := [f"“{name}”" for name in headers if find_name(table.columns, name, headers[name]) is None]:
-            raise InputError(f"The card needs {listing(absent)}, which the table does not have.")
-        return lambda item: item_column(table, item)
+        predictors, notes = read_parts(self.parts, table, {})
+        for note in notes:
+            logging.getLogger(__name__).log(logging.WARNING if note.asks else logging.INFO, "%s", note.text)
+        read = dict(zip(map(id, self.parts), predictors, strict=True))
+        return lambda item: read[id(item)]
 
     def total(self, table: "pd.DataFrame | Cohort") -> Floats:
         """Each row's total points."""
@@ -178,20 +179,6 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     def save(self, path: str | Path) -> None:
         """Write the card file."""
         save_file(path, self.to_json())
-
-
-def item_column(table: "pd.DataFrame", item: Item) -> Predictor:
-    """The table's column for a one-column item, read by the card's own decisions."""
-    from scorecard_app.sheets.columns.frame import place_of, read_predictor
-
-    predictor = read_predictor(table, item.column, item.reading, tuple(item.categories) or None, item.unit)
-    # A script gets only totals, and must still hear that 1 and 2 were no use to a card that expects No and Yes.
-    cells = table.iloc[:, place_of(table.columns, item.column, item.reading.header)]
-    unknown = cells.iloc[np.flatnonzero(item.positions(predictor) < 0)]
-    if lost := int((unknown.notna() & ~unknown.isin(item.missing_codes)).sum()):
-        message = "“%s” has %s that the card does not score, counted as not known."
-        logging.getLogger(__name__).warning(message, item.column, count(lost, "value"))
-    return predictor
 
 
 def load_card(path: str | Path) -> Scorecard:

@@ -1,6 +1,5 @@
-"""Columns of any DataFrame, typed or raw: read afresh for a build, or by a card's decisions for scoring."""
+"""Columns of any DataFrame, typed or raw, and what a typed table remembers of its reading."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
@@ -15,12 +14,10 @@ from msgspec import Struct
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.cells import Cells, Texts
 from scorecard_app.sheets.cells.spellings import name_key
-from scorecard_app.sheets.cells.units import conversion, unit_in_header, unit_key
-from scorecard_app.sheets.cohort import Predictor
-from scorecard_app.sheets.columns.categories import read_categories
+from scorecard_app.sheets.cells.units import unit_in_header
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.kinds import read_column
-from scorecard_app.sheets.columns.numbers import numbers_among, read_numbers
+from scorecard_app.sheets.columns.numbers import numbers_among
 from scorecard_app.sheets.decisions import ColumnReading, Kind
 from scorecard_app.sheets.notes import Note, quote
 from solvers.arrays import Floats
@@ -50,13 +47,23 @@ class TableFacts(Struct, frozen=True, omit_defaults=True):
     flow: tuple[tuple[str, int], ...] = ()
 
 
+class _Name(str):
+    """A column's name with its facts. A merge or a concatenation drops a table's `attrs`, but keeps its names."""
+
+    facts: ColumnFacts
+
+    def item(self) -> str:
+        """The plain text, as for a NumPy string."""
+        return str(self)
+
+
 def table_of(columns: Iterable[Column], flow: tuple[tuple[str, int], ...] = ()) -> pd.DataFrame:
     """The columns as a DataFrame that remembers how they were read."""
     data, facts = {}, {}
     for column in columns:
-        data[column.name] = _array(column)
+        data[name := _Name(column.name)] = _array(column)
         low, high = (float(limit) if np.isfinite(limit) else None for limit in column.limits)
-        facts[column.name] = ColumnFacts(
+        facts[column.name] = name.facts = ColumnFacts(
             column.kind,
             column.reading,
             column.unit,
@@ -85,7 +92,9 @@ def _array(column: Column) -> Any:
 
 def facts_of(table: pd.DataFrame) -> TableFacts:
     """How the table was read, which is nothing for a table from elsewhere."""
-    return _decoded(table.attrs.get(_ATTRIBUTE, "{}"))
+    facts = _decoded(table.attrs.get(_ATTRIBUTE, "{}"))
+    named = {str(name): name.facts for name in table.columns if isinstance(name, _Name)}
+    return msgspec.structs.replace(facts, columns=facts.columns | named)
 
 
 @lru_cache(maxsize=8)
@@ -117,7 +126,7 @@ def place_of(names: Iterable[object], name: str, header: str = "") -> int:
     return place
 
 
-def _numbers(series: "pd.Series[Any]") -> Floats | None:
+def stored_numbers(series: "pd.Series[Any]") -> Floats | None:
     """The values, if the column is stored as numbers."""
     if series.dtype.kind not in "fiub":
         return None
@@ -134,14 +143,14 @@ def _numbers(series: "pd.Series[Any]") -> Floats | None:
 
 def cells_of(series: "pd.Series[Any]") -> Cells:
     """The cells of a column of any type."""
-    numbers = _numbers(series) if series.dtype.kind == "f" else None
+    numbers = stored_numbers(series) if series.dtype.kind == "f" else None
     values: Any = series.values if numbers is None else numbers
     return Cells.of(np.asarray(values) if getattr(values.dtype, "storage", "") == "python" else values)
 
 
 def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) -> Column:
     """A table's column, typed from its own cells unless `read_sheet` has done that."""
-    numbers = _numbers(series)
+    numbers = stored_numbers(series)
     if facts and (facts.kind == "number") != (numbers is not None):
         facts = None  # The column has been replaced since.
     if series.dtype.kind in "mM" or isinstance(series.dtype, pd.PeriodDtype):
@@ -182,40 +191,3 @@ def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) ->
 
 def _one_value_or_blank(numbers: Floats) -> bool:
     return bool(np.isnan(numbers).any() and np.fmin.reduce(numbers) == np.fmax.reduce(numbers))
-
-
-def read_predictor(
-    table: pd.DataFrame, column: str, reading: ColumnReading, categories: tuple[str, ...] | None, unit: str
-) -> Predictor:
-    """A card's column, read by the card's decisions alone. Unseen categories and unreadable cells are NaN."""
-    place = place_of(table.columns, column, reading.header)
-    series, facts = table.iloc[:, place], facts_of(table).columns.get(str(table.columns[place]))
-    # Where reading has filled the blanks already, the gaps that remain are cells that say "unknown".
-    used = msgspec.structs.replace(reading, blank_is_no=False) if facts and not facts.blank_missing else reading
-    values = None if categories is not None else _numbers(series)
-    if values is not None:
-        if used.blank_is_no:
-            values[np.isnan(values)] = 0.0
-        if used.missing:
-            values[np.isin(values, numbers_among(used.missing))] = np.nan
-        if facts and facts.unit and unit:
-            values = _in_card_unit(values, column, facts.unit, unit, reading)
-    else:
-        cells = cells_of(series)
-        if categories is None:
-            values = read_numbers(cells, used, unit).for_scoring()[cells.codes]
-        else:
-            values = read_categories(cells, used, categories)[0][cells.codes]
-    return Predictor(column, values, categories, unit, reading=reading)
-
-
-def _in_card_unit(values: Floats, name: str, found: str, wanted: str, reading: ColumnReading) -> Floats:
-    """Reading has taken the unit out of the cells, so the column is converted as its cells would have been."""
-    factor = {unit_key(each): factor for each, factor in reading.factors.items()}.get(unit_key(found))
-    factor = factor or conversion(found, wanted)
-    if factor is None:
-        logging.getLogger(__name__).warning("“%s” is in %s, but the card is in %s.", name, found, wanted)
-    if factor is None or factor == 1:
-        return values
-    codes, distinct = pd.factorize(values * factor, use_na_sentinel=False)
-    return np.array([float(f"{value:.12g}") for value in distinct.tolist()])[codes]

@@ -19,7 +19,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import key_of, text_of
 from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.window.data.columns import KINDS
-from scorecard_app.window.data.dialog import DECIMALS, DataDialog, choice_box, typed_number
+from scorecard_app.window.data.dialog import DECIMALS, DataDialog, choice_box, required_number
 from scorecard_app.window.widgets.basics import button, plain_label, row
 from scorecard_app.words import listing
 
@@ -159,7 +159,7 @@ class ColumnDialog(DataDialog):
             if merged.get(new, new) != new:
                 raise InputError(f"“{new}” is both merged away and merged into. Give the group another name.")
         typed = {unit: entry.text() for unit, entry in self.factors.items() if entry.text().strip()}
-        factors = {unit: typed_number(text, f"the factor for {unit}") for unit, text in typed.items()}
+        factors = {unit: required_number(text, f"the factor for {unit}") for unit, text in typed.items()}
         if not all(factor > 0 for factor in factors.values()):
             raise InputError("A factor must be above zero.")
         unit, cased = text_of(self.unit.text()), self.match_case.isChecked()

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
 
+from scorecard_app.cards.patient import typed_number
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.cells.spellings import quantity, text_of
 from scorecard_app.window.widgets.basics import Dialog, plain_label
 
 DECIMALS = {"From the file": None, "Point: 1,234.5": ".", "Comma: 1.234,5": ","}
@@ -69,11 +69,8 @@ def fill_choices(box: QComboBox, choices: Mapping[str, object], chosen: object) 
     box.setCurrentIndex(next((index for index, value in enumerate(choices.values()) if value == chosen), -1))
 
 
-def typed_number(text: str, what: str) -> float:
-    """A number typed with either decimal mark. `what` names it in the message."""
-    found = quantity(text_of(text))
-    if found is None or found.unit or found.limit:
-        raise InputError(f"Type a number for {what}.")
-    if found.with_point != found.with_comma and "," in text:
-        raise InputError(f"“{text}” could be read in two ways. Type {what} without a comma.")
-    return found.with_point
+def required_number(text: str, what: str) -> float:
+    """The number that was typed. `what` names it in the message."""
+    if (value := typed_number(text)) is None:
+        raise InputError(f"Type a number for {what}" + (", without a comma." if "," in text else "."))
+    return value

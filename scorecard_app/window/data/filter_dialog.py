@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QPushButton, QVBoxLay
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import text_of
 from scorecard_app.sheets.decisions import Filter, Reading
-from scorecard_app.window.data.dialog import DataDialog, choice_box, fill_choices, typed_number
+from scorecard_app.window.data.dialog import DataDialog, choice_box, fill_choices, required_number
 from scorecard_app.window.widgets.basics import button, literal, plain_label, row
 from scorecard_app.words import listing
 
@@ -81,7 +81,7 @@ class Condition(QWidget):
         if test == "known":
             return Filter(column=header, test=test)
         if test not in _MEMBERSHIP:
-            return Filter(column=header, test=test, limit=typed_number(self.number.text(), f"“{name}”"))
+            return Filter(column=header, test=test, limit=required_number(self.number.text(), f"“{name}”"))
         values = self._ticked() if self._ticking() else tuple(filter(None, map(text_of, self.number.text().split(";"))))
         if not values:
             raise InputError(f"Choose at least one value of “{name}”.")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QRad
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import key_of, text_of, yes_or_no
 from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.window.data.dialog import DataDialog, choice_box, typed_number
+from scorecard_app.window.data.dialog import DataDialog, choice_box, required_number
 from scorecard_app.window.data.filter_dialog import COMPARISON_WORDS
 from scorecard_app.window.widgets.basics import Page, plain_label, row, set_role
 from scorecard_app.words import count, percent
@@ -113,7 +113,7 @@ class OutcomeDialog(DataDialog):
     def _draft(self) -> Outcome:
         outcome = Outcome(column=self._column.name, blank_is_no=self.blank.isChecked() or None)
         if self.by_threshold.isChecked():
-            threshold = typed_number(self.threshold.text(), "the threshold")
+            threshold = required_number(self.threshold.text(), "the threshold")
             outcome = replace(outcome, threshold=threshold, comparison=self.comparison.currentData())
         else:
             meaning = {value: box.currentData() for value, box in self.meanings.items()}
@@ -128,7 +128,7 @@ class OutcomeDialog(DataDialog):
             return outcome
         if self.follow_up.currentIndex() < 0:
             raise InputError("Choose the column that holds the follow-up time.")
-        within, unit = typed_number(self.within.text(), "the time span"), text_of(self.time_unit.text())
+        within, unit = required_number(self.within.text(), "the time span"), text_of(self.time_unit.text())
         return replace(outcome, follow_up=self.follow_up.currentData(), within=within, time_unit=unit)
 
     def decision(self) -> Outcome:

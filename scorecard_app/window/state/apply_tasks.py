@@ -55,7 +55,8 @@ def preview(request: Request, *, control: Control) -> Preview:
     """Read the sheet, match its columns, score it, and test the card if it has outcomes."""
     import numpy as np
 
-    from scorecard_app.cards.applying import match_columns, score_sheet
+    from scorecard_app.cards.applying import score_sheet
+    from scorecard_app.cards.matching import match_columns
     from scorecard_app.evaluation.external import NewOutcome, examine_sheet
     from scorecard_app.sheets.columns.frame import find_name
 
@@ -65,7 +66,7 @@ def preview(request: Request, *, control: Control) -> Preview:
         place = find_name(source.names, name, header) if chosen is None else find_name(source.names, chosen)
         return "" if place is None else source.names[place]
 
-    columns = match_columns(card, source.names, request.mapping)
+    columns = match_columns(card.parts, source.names, request.mapping)
     outcome = column(request.outcome, card.outcome.column, card.outcome.reading.header)
     follow_up = column(request.follow_up, card.outcome.follow_up, card.outcome.follow_up_reading.header)
     found = Preview(source.checksum, source.grid.name, source.sheet_names, source.names, columns, outcome, follow_up)

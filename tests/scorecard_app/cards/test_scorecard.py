@@ -60,7 +60,9 @@ def test_a_script_hears_of_values_that_the_card_cannot_score(caplog):
     card.total(table)
     assert caplog.messages == []
     card.total(table.assign(Smoker=[None, "Vapes", 2, "Yes"] * 10))
-    assert caplog.messages == ["“Smoker” has 20 values that the card does not score, counted as not known."]
+    assert caplog.messages == [
+        "“Smoker” has 20 cells with a category that the card does not have, scored as not known."
+    ]
 
 
 @pytest.mark.parametrize("patient", [{"Age": [70]}, pd.Series({"Age": 70})], ids=["dict", "Series"])

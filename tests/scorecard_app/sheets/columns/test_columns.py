@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.columns.frame import read_predictor
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.formats.source import open_source
 from scorecard_app.sheets.new_sheet import patients_in, read_new_column
@@ -15,6 +14,10 @@ from scorecard_app.sheets.notes import OpenQuestion
 from tests.sample_sheets import write_text, write_workbook
 
 NAN, PLAIN = np.nan, ColumnReading()
+
+
+def read_predictor(*arguments):
+    return read_new_column(*arguments).predictor
 
 
 @pytest.mark.parametrize(
@@ -89,7 +92,9 @@ def test_a_new_sheet_keeps_its_cells_and_tells_what_it_could_not_read(tmp_path):
     assert [type(cell) for cell in source.grid.block()[2:, 2]] == [bool, float, float]
     assert (source.rows.tolist(), patients_in(source).tolist()) == ([2, 3, 4], [0, 1, 0])
     found = read_new_column(source, "CRP (mg/dL)", PLAIN, None, "mg/L")
-    assert (found.units, found.unreadable.tolist(), found.examples) == (("mg/dL",), [False, True, False], ("clotted",))
+    assert (found.unreadable.tolist(), found.examples) == ([False, True, False], ("clotted",))
+    assert (found.predictor.values[0], found.units) == (35, ())
+    assert read_new_column(source, "CRP (mg/dL)", PLAIN, None, "mmol/L").units == ("mg/dL",)
 
 
 @pytest.mark.parametrize(("cells", "reading"), [(["1,234"], PLAIN), (["1,234", "2,4"], ColumnReading(decimal="."))])
@@ -100,9 +105,7 @@ def test_a_doubtful_decimal_mark_in_a_new_sheet_is_asked_about(tmp_path, cells, 
     assert read_new_column(source, "X", reading, None, "", decimal=",").predictor.values[0] == 1.234
 
 
-def test_a_typed_table_in_another_unit_is_converted_or_warned_of(read_cells, caplog):
+def test_a_typed_table_in_another_unit_is_converted_or_warned_of(read_cells):
     table = read_cells("0.07 mg/dL", "3 mg/dL", "n/a").table[:3]
     np.testing.assert_equal(read_predictor(table, "X", PLAIN, None, "mg/L").values, [0.7, 30, NAN])
-    assert not caplog.text
-    read_predictor(table, "X", PLAIN, None, "mmol/L")
-    assert "is in mg/dL, but the card is in mmol/L" in caplog.text
+    assert read_new_column(table, "X", PLAIN, None, "mmol/L").units == ("mg/dL",)
