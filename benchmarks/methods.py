@@ -15,8 +15,8 @@ from benchmarks.folders import data_folder
 from benchmarks.svm_paper import cpu_seconds, geometric_mean, print_header, print_row
 from scorecard_app.cards.build import cohort_for, fit_card
 from scorecard_app.cards.settings import Settings
-from scorecard_app.evaluation.resamples.folds import plain_auc
 from scorecard_app.methods.registry import METHODS, NORMS
+from scorecard_app.outcomes.roc import Roc
 from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.sheets.reading import read_sheet
 from solvers.control import Control
@@ -36,7 +36,7 @@ def measure(cohort, settings, seed):
         seconds = cpu_seconds() - started
         scores = card.total(test), fit.continuous(Control()).score(test)
         bands = sum(len(item.bands()) for item in card.items)
-        rows.append([*(plain_auc(each, test.events) for each in scores), len(card.items), bands, seconds])
+        rows.append([*(Roc(each, test.target.main).auc for each in scores), len(card.items), bands, seconds])
         proofs += fit.search.proven
     names = ("auc", "continuous", "items", "bands", "seconds")
     return dict(zip(names, np.mean(rows, axis=0), strict=True)) | {"proofs": proofs}

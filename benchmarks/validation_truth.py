@@ -17,6 +17,7 @@ from scorecard_app.cards.build import fit_card
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.plan import SCHEMES, Plan
 from scorecard_app.evaluation.validation import validate
+from scorecard_app.outcomes.binary import Binary
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
 from solvers.control import Control
@@ -55,7 +56,7 @@ def simulate(scenario, patients, random):
     signal += 0.8 * (values[3] - 0.27) + 0.4 * (values[4] - 0.27)
     events = random.random(patients) < 1 / (1 + np.exp(-scenario.height - scenario.strength * signal))
     predictors = tuple(Predictor(f"x{at}", column, yes_no=at in (3, 4)) for at, column in enumerate(values))
-    return Cohort(predictors, events, Outcome(column="event", event=1), np.arange(patients))
+    return Cohort(predictors, Binary(events), Outcome(column="event", event=1), np.arange(patients))
 
 
 def one_cohort(scenario, seed, population, settings, plan):

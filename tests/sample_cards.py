@@ -8,6 +8,7 @@ from scorecard_app.cards.build import with_risks
 from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.scorecard import Advice, Evidence, Scorecard
 from scorecard_app.cards.settings import Settings
+from scorecard_app.outcomes.binary import Binary
 from scorecard_app.sheets.decisions import Outcome
 
 AGE = Item(column="Age", unit="years", cuts=(65, 75), points=(0, 1, 3), unknown=1, usual=(20, 95))
@@ -41,7 +42,7 @@ def card_of(*items, patients=1500, **fields):
     totals = possible[(random.beta(1.6, 2.4, patients) * len(possible)).astype(int)]
     events = random.random(patients) < 1 / (1 + np.exp(1.6 - 1.4 * (totals - totals.mean()) / (totals.std() or 1)))
     card = Scorecard(outcome=Outcome(column="Died", event="Yes"), items=items, date="2026-03-14", settings=Settings())
-    return replace(with_risks(card, totals, events), **fields)
+    return replace(with_risks(card, totals, Binary(events)), **fields)
 
 
 def ward_card(**fields):

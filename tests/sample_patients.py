@@ -7,6 +7,7 @@ import pandas as pd
 
 from scorecard_app.cards.build import cohort_for, fit_card
 from scorecard_app.cards.settings import Settings
+from scorecard_app.outcomes.binary import Binary
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
 from solvers.control import Control
@@ -56,7 +57,7 @@ def cohort_of(events, **columns):
         else:
             numbers = np.asarray(values, dtype=float)
             predictors.append(Predictor(name, numbers, yes_no=set(numbers[~np.isnan(numbers)]) == {0, 1}))
-    return Cohort(tuple(predictors), np.asarray(events, dtype=bool), DIED, np.arange(len(events)))
+    return Cohort(tuple(predictors), Binary(np.asarray(events, dtype=bool)), DIED, np.arange(len(events)))
 
 
 def built(cohort=None, control=None, **settings):

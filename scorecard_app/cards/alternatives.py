@@ -10,9 +10,9 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.methods.selection import fit_smooth
 from scorecard_app.sheets.cohort import Cohort
-from solvers.bands.additive import expit
 from solvers.bands.ranking import expected_auc
 from solvers.control import Control
+from solvers.regression.likelihood import expit
 
 MAX_ALTERNATIVES = 5
 MAX_LOSS = 0.03

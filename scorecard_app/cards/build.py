@@ -10,16 +10,18 @@ from msgspec.structs import replace
 
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
 from scorecard_app.cards.items import possible_totals
-from scorecard_app.cards.risks import choose_threshold, fit_risks
+from scorecard_app.cards.risk_fitting import fit_risks
+from scorecard_app.cards.risks import choose_threshold
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings, parse_levels
 from scorecard_app.errors import InputError
 from scorecard_app.methods.choices import check_choices
 from scorecard_app.methods.fit import Fit
 from scorecard_app.methods.registry import METHODS
+from scorecard_app.outcomes.target import Target
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Outcome
-from solvers.arrays import Flags, Floats
+from solvers.arrays import Floats
 from solvers.control import Control
 
 if TYPE_CHECKING:
@@ -114,18 +116,20 @@ def card_from(fit: Fit, cohort: Cohort, settings: Settings) -> Scorecard:
         cautions=(*([] if fit.items else [NO_ITEMS]), *fit.cautions, *cohort.cautions),
     )
     return with_risks(
-        card, card.total(cohort), cohort.events, parameters=fit.parameters, prevalence=settings.prevalence
+        card, card.total(cohort), cohort.target, parameters=fit.parameters, prevalence=settings.prevalence
     )
 
 
 def with_risks(
-    card: Scorecard, totals: Floats, events: Flags, *, parameters: float = 0.0, prevalence: float | None = None
+    card: Scorecard, totals: Floats, target: Target, *, parameters: float = 0.0, prevalence: float | None = None
 ) -> Scorecard:
     """The card with its risks and action threshold fitted to these patients."""
-    boundary = card.rule.value if card.rule.kind == "total" else None
+    boundaries = [card.rule.value] * (card.rule.kind == "total")
     possible = possible_totals(card.items)
-    risks = fit_risks(totals, events, possible, parameters=parameters, prevalence=prevalence, boundary=boundary)
-    return replace(card, risks=risks, threshold=choose_threshold(risks, card.rule))
+    risks, *further = fit_risks(
+        totals, target, possible, parameters=parameters, prevalence=prevalence, boundaries=boundaries
+    )
+    return replace(card, risks=risks, further_risks=tuple(further), threshold=choose_threshold(risks, card.rule))
 
 
 def _builtin(value: Any) -> Any:

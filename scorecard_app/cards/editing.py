@@ -133,7 +133,7 @@ class Editing:
         cautions = tuple(dict.fromkeys((*card.cautions, *self.cohort.cautions)))
         card = replace(card, outcome=self.cohort.outcome, date=datetime.date.today().isoformat(), cautions=cautions)
         prevalence = card.settings.prevalence if card.settings else None
-        return with_risks(card, self.totals(card), self.cohort.events, parameters=parameters, prevalence=prevalence)
+        return with_risks(card, self.totals(card), self.cohort.target, parameters=parameters, prevalence=prevalence)
 
 
 def first_item(predictor: Predictor) -> Item:

@@ -9,7 +9,7 @@ from scorecard_app.cards.risks import Rule, choose_threshold
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
 from scorecard_app.evaluation.results import Performance, Validation
-from scorecard_app.evaluation.statistics.thresholds import NOBODY, at_rule, portable_rule, risks_of
+from scorecard_app.evaluation.statistics.thresholds import NOBODY, at_rule, portable_rule
 
 MIN_FOR_EXTERNAL = 100
 """The customary least number of patients, both with and without the event, for an external test."""
@@ -73,9 +73,7 @@ def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scor
     The card's other external tests lose their sensitivity and specificity, until they too are passed through here.
     """
     check_settings(Settings(rule=rule))
-    threshold = choose_threshold(
-        card.risks or risks_of(validation.card.threshold_tables[-1], validation.prevalence), rule
-    )
+    threshold = choose_threshold(card.risks or validation.card.threshold_tables[-1], rule, validation.prevalence)
     if threshold != card.threshold:
         stale = {"sensitivity": None, "specificity": None}
         card = replace(

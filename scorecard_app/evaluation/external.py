@@ -17,6 +17,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.evaluation.evidence import with_evidence
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.evaluation.validation import validate_external
+from scorecard_app.outcomes.binary import Binary
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.cohorts.events import outcome_labels, resolve_outcome
 from scorecard_app.sheets.columns.frame import place_of
@@ -90,7 +91,7 @@ def examine_sheet(
         return ExternalTest(validation, tested, None, reason, tuple(notes))
     # The advice and the earlier tests are tied to the threshold's total, so that stays where it is.
     held = replace(tested, rule=Rule("total", card.threshold.total)) if card.threshold else tested
-    fitted = with_risks(held, totals, events, prevalence=outcome.prevalence)
+    fitted = with_risks(held, totals, cohort.target, prevalence=outcome.prevalence)
     if card.risks and not card.threshold:
         fitted = replace(fitted, threshold=None)
     fitted = replace(fitted, recalibrated_on=name, first_risks=card.first_risks or card.risks)
@@ -119,7 +120,7 @@ def _cohort(card: Scorecard, source: Source, scores: Scores, new: NewOutcome, de
     patients = patients_in(source)
     return Cohort(
         tuple(predictors.values()),
-        events,
+        Binary(events),
         outcome,
         rows,
         None if patients is None else patients[rows],

@@ -9,14 +9,14 @@ from scorecard_app.cards.build import card_from
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resamples.folds import TimeShare, plain_auc
-from scorecard_app.evaluation.resamples.parallel import run_all, time_budget
+from scorecard_app.evaluation.resamples.parallel import TimeShare, run_all, time_budget
 from scorecard_app.evaluation.resamples.resampling import Resampling, resampling_for
 from scorecard_app.methods.registry import NORMS
 from scorecard_app.methods.separating.design import design_for
 from scorecard_app.methods.separating.diagnostics import Sides, sides_of
 from scorecard_app.methods.separating.plane import fit_design
 from scorecard_app.methods.separating.plane_diagnostics import ON_PLANE
+from scorecard_app.outcomes.roc import Roc
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.workers import Workers
 from solvers.control import Control
@@ -108,7 +108,7 @@ def _try_norms(
         card, distances = card_from(fit, train, settings), fit.continuous(control).score(test)
         aucs = None
         if test.events.any() and not test.events.all():
-            aucs = plain_auc(distances.round(9), test.events), plain_auc(card.total(test), test.events)
+            aucs = Roc(distances.round(9), test.target.main).auc, Roc(card.total(test), test.target.main).auc
         sides = sides_of(distances, test.events, 0, ON_PLANE)
         tested.append(_Tested(card, sides, aucs, fit.search.cut_short, fit.cautions))
     return tested

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from scorecard_app.cards.risks import Rule
+from scorecard_app.cards.risks import Rule, ThresholdTable
 from scorecard_app.evaluation.plan import Plan
 
 Role = Literal["card", "continuous", "smooth", "existing"]
@@ -28,15 +28,6 @@ Estimates = dict[str, Estimate]
 balanced_accuracy, ppv, npv and flagged. One that these patients cannot give is absent."""
 
 
-class ThresholdTable(Struct, frozen=True, array_like=True):
-    """One model's possible thresholds in one resample: rows of rising score, with the training patients of each."""
-
-    lows: Numbers
-    risks: Numbers
-    patients: Counts
-    events: Counts
-
-
 class CrossCount(Struct, frozen=True, array_like=True):
     """One resample's test patients, counted by a class (a model's row, or a subgroup), the card's row and outcome.
 
@@ -44,7 +35,7 @@ class CrossCount(Struct, frozen=True, array_like=True):
     """
 
     cells: Counts
-    counts: Counts
+    counts: Numbers
 
 
 class CalibrationPoint(Struct, frozen=True, array_like=True):

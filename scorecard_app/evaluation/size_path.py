@@ -1,5 +1,6 @@
 """The validated AUC for each number of items, to show how many are worth their trouble."""
 
+import dataclasses
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,13 +9,13 @@ from msgspec.structs import replace
 from scorecard_app.cards.settings import MAX_ITEMS, Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resamples.folds import FoldResult, Scored, TimeShare, build_on
-from scorecard_app.evaluation.resamples.parallel import run_all, run_one, time_budget
-from scorecard_app.evaluation.resamples.resampling import Resampling, probe_ranks
-from scorecard_app.evaluation.results import SizePath, SizePoint, ThresholdTable
+from scorecard_app.evaluation.resamples.folds import FoldResult, ValidationData, build_on, scored_card
+from scorecard_app.evaluation.resamples.model_folds import ModelFolds
+from scorecard_app.evaluation.resamples.parallel import TimeShare, run_all, run_one, time_budget
+from scorecard_app.evaluation.resamples.resampling import Resampling
+from scorecard_app.evaluation.results import SizePath, SizePoint
 from scorecard_app.evaluation.statistics import metrics
-from scorecard_app.evaluation.summary import ValidationData, ranks_of, stack, weight_of_training
-from scorecard_app.evaluation.validation import validation_data
+from scorecard_app.evaluation.validation import resampled_data
 from scorecard_app.methods.choices import required_columns
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.workers import Workers
@@ -42,13 +43,13 @@ def size_path(
     It uses the first resamples of the plan: about ten for cross-validation, unless the plan says how many.
     """
     plan, control = replace(plan or Plan(), subgroup_column=None, score_column=None), control or Control()
-    data = validation_data(table, cohort, settings, plan, control=control, workers=workers)
+    data = resampled_data(table, cohort, settings, plan, control=control, workers=workers)
     assert data.resampling is not None
     sized = data.resampling.plan
     if plan.repeats is None and plan.scheme != "groups":
         repeats = 30 if plan.scheme == "bootstrap" else max(1, _BUILDS // (sized.folds or 1))
         sized = replace(sized, repeats=min(repeats, sized.repeats or 1))
-    resampling = data.resampling.with_plan(sized)
+    resampling = dataclasses.replace(data.resampling, plan=sized)
     fewest = max(1, len(required_columns(settings)) + len(settings.locked))
     most = min(most or max(_USUAL_MAX, settings.max_items), len(cohort.predictors), MAX_ITEMS)
     limits = range(fewest, max(most, fewest) + 1)
@@ -62,7 +63,7 @@ def size_path(
         limit: fold_results[position * len(resamples) : (position + 1) * len(resamples)]
         for position, limit in enumerate(limits)
     }
-    data = ValidationData(data.events, data.patient_ids, None, resampling=resampling)
+    data = ValidationData(cohort, resampling=resampling)
     return run_one(_curve, data, by_limit, control=control, workers=workers)
 
 
@@ -84,18 +85,16 @@ def _build(
         if index is None:
             raise
         totals, columns = np.zeros(len(cohort)), ()
-    return FoldResult(test, (Scored(totals[test], None, ThresholdTable((), (), (), ()), probe_ranks(totals)),), columns)
+    return FoldResult(scored_card(None, totals, test), columns=columns)
 
 
 def _curve(data: ValidationData, by_limit: dict[int, list[FoldResult]], *, control: Control) -> SizePath:
     assert data.resampling is not None
-    fewest = min(data.effective(np.ones(len(data.events), dtype=bool)))
     points = []
-    for limit, fold_results in by_limit.items():
-        weights = weight_of_training(data, fold_results, 0), 1
-        validated, training = (metrics.auc(stack(data, fold_results, 0, weight)) for weight in weights)
+    for limit, (*folds, whole) in by_limit.items():
+        model = ModelFolds(data, [each.card for each in folds], whole.card)
+        validated, training = metrics.auc(model.predictions), metrics.auc(model.stacked(1))
         if validated is None or training is None:
             raise InputError("No test group had patients both with and without the event. Choose another validation.")
-        auc = metrics.estimate("auc", validated, data.variance_inflation(ranks_of(fold_results, 0)), fewest)
-        points.append(SizePoint(limit, auc, training.value, fold_results[-1].columns))
+        points.append(SizePoint(limit, model.estimate("auc", validated), training.value, whole.columns))
     return SizePath(data.resampling.describe(), tuple(points))

@@ -1,5 +1,6 @@
 """How accurate a card is in patients that did not shape it."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,21 +13,14 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.overlap import same_patients, shaped_by
 from scorecard_app.evaluation.plan import Plan, check_plan
-from scorecard_app.evaluation.resamples.folds import (
-    Comparator,
-    FoldResult,
-    fixed_card,
-    plain_auc,
-    run_fold,
-    scored_model,
-)
-from scorecard_app.evaluation.resamples.grouping import column_of, grouping_of
+from scorecard_app.evaluation.resamples.folds import FoldResult, Scorer, ValidationData, fixed_card, run_fold, scored
+from scorecard_app.evaluation.resamples.grouping import Grouping, column_of, grouping_of
 from scorecard_app.evaluation.resamples.parallel import run_all, run_one, time_budget
 from scorecard_app.evaluation.resamples.resampling import MIN_PER_OUTCOME, patient_ids_of, resampling_for, sized_plan
-from scorecard_app.evaluation.results import Kind, Validation
-from scorecard_app.evaluation.statistics.thresholds import risks_of
-from scorecard_app.evaluation.summary import ValidationData, summarise, summarise_resamples
+from scorecard_app.evaluation.results import Validation
+from scorecard_app.evaluation.summary import summarise, summarise_resamples
 from scorecard_app.methods.registry import METHODS
+from scorecard_app.outcomes.roc import Roc
 from scorecard_app.sheets.cells.spellings import name_key
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.workers import Workers
@@ -59,28 +53,19 @@ def validate(
     plan, control = plan or Plan(), control or Control()
     settings = card.settings
     if card.origin != "built" or settings is None:
-        kind: Kind = "external" if card.origin == "entered" else "apparent"
         prevalence = settings.prevalence if settings else _stated_prevalence(card, cohort)
-        arguments = (
-            _needed(table, plan, (card, *comparators)),
-            cohort,
-            card,
-            plan,
-            comparators,
-            kind,
-            "this study",
-            prevalence,
+        data = validation_data(table, cohort, plan, prevalence, comparators, control=control, workers=workers)
+        found = _fixed(table, data, card, control, workers)
+        return replace(
+            found, kind="external" if card.origin == "entered" else "apparent", source="this study", plan=plan
         )
-        return run_one(_test_fixed, *arguments, control=control, workers=workers)
-    data = validation_data(table, cohort, settings, plan, comparators, control=control, workers=workers)
-    resampling = data.resampling
-    assert resampling is not None
-    budget = time_budget(plan, settings, len(resampling))
-    orders = [(cohort, settings, resampling, data.comparators, which) for which in (card, *range(len(resampling)))]
-    finished, *fold_results = run_all(run_fold, orders, "Checking", budget, control=control, workers=workers)
-    return run_one(
-        summarise_resamples, data, [*fold_results, finished], cohort, card, budget, control=control, workers=workers
-    )
+
+    data = resampled_data(table, cohort, settings, plan, comparators, control=control, workers=workers)
+    assert data.resampling is not None
+    budget = time_budget(plan, settings, len(data.resampling))
+    orders = [(data, card, fold) for fold in (None, *range(len(data.resampling)))]
+    whole, *folds = run_all(run_fold, orders, "Checking", budget, control=control, workers=workers)
+    return run_one(summarise_resamples, data, folds, whole, card, budget, control=control, workers=workers)
 
 
 def validate_external(
@@ -99,31 +84,22 @@ def validate_external(
 
     If the sheet turns out to hold mostly the patients that the card was fitted to, the result is marked "apparent".
     """
-    plan = plan or Plan()
-    arguments = (
-        _needed(table, plan, (card, *comparators)),
-        cohort,
-        card,
-        plan,
-        comparators,
-        "external",
-        source,
-        prevalence,
-    )
-    return run_one(_test_fixed, *arguments, control=control or Control(), workers=workers)
+    plan, control = plan or Plan(), control or Control()
+    data = validation_data(table, cohort, plan, prevalence, comparators, control=control, workers=workers)
+    return replace(_fixed(table, data, card, control, workers), source=source, plan=plan)
 
 
 def pool_pays(cohort: Cohort, card: Scorecard, plan: Plan, build_seconds: float) -> bool:
     """Whether starting worker processes will save time, given how long the card took to build."""
     if card.origin != "built" or card.settings is None:
         return False
-    fewest = max(1, int(min(cohort.events.sum(), (~cohort.events).sum())))
+    fewest = max(1, cohort.target.main.smaller_group)
     sized = sized_plan(plan, len(cohort), fewest, exact=METHODS[card.settings.method].exact)
     builds = 1 + (sized.folds or 1) * (sized.repeats or 1)
     return builds * build_seconds * (1 - 1 / min(core_count(), builds)) > _POOL_SECONDS
 
 
-def validation_data(
+def resampled_data(
     table: "pd.DataFrame",
     cohort: Cohort,
     settings: Settings,
@@ -134,50 +110,51 @@ def validation_data(
     workers: Workers | None,
 ) -> ValidationData:
     """The resamples, groups and existing scores for a built card."""
-    needed = _needed(table, plan, comparators)
-    # A worker would have to import pandas to read the table, and the usual plan reads none of it.
-    if needed.shape[1] == 0:
-        return _set_up(needed, cohort, settings, plan, comparators, control=control)
-    return run_one(_set_up, needed, cohort, settings, plan, comparators, control=control, workers=workers)
+    data = validation_data(table, cohort, plan, settings.prevalence, comparators, control=control, workers=workers)
+    sites, exact = data.groups[0] if plan.scheme == "groups" else None, METHODS[settings.method].exact
+    return dataclasses.replace(data, resampling=resampling_for(cohort, plan, settings.seed, exact=exact, sites=sites))
 
 
-def _needed(table: "pd.DataFrame", plan: Plan, cards: Sequence[Scorecard]) -> "pd.DataFrame":
+def validation_data(
+    table: "pd.DataFrame",
+    cohort: Cohort,
+    plan: Plan,
+    prevalence: float | None,
+    comparators: Sequence[Scorecard],
+    *,
+    control: Control,
+    workers: Workers | None,
+) -> ValidationData:
+    """The cohort with the groups and the existing scores that the plan asks for."""
     check_plan(plan)
     names = [plan.subgroup_column, plan.score_column, plan.group_column if plan.scheme == "groups" else None]
-    names += [name for card in cards for part in card.parts for name in (part.column, part.reading.header)]
+    # A worker would have to import pandas to read the table, and the usual plan reads none of it.
+    if not any(names) and not comparators:
+        return ValidationData(cohort, prevalence)
+    needed = _needed(table, comparators, names)
+    scores, groups = run_one(_read_plan, needed, cohort, plan, comparators, control=control, workers=workers)
+    return ValidationData(cohort, prevalence, scores, groups)
+
+
+def _needed(table: "pd.DataFrame", cards: Sequence[Scorecard], names: Sequence[str | None] = ()) -> "pd.DataFrame":
+    names = [*names, *(name for card in cards for part in card.parts for name in (part.column, part.reading.header))]
     keys = {name_key(name) for name in names if name}
     return table.loc[:, [name_key(str(column)) in keys for column in table.columns]]
 
 
-def _set_up(
-    table: "pd.DataFrame",
-    cohort: Cohort,
-    settings: Settings,
-    plan: Plan,
-    comparators: Sequence[Scorecard],
-    *,
-    control: Control,
-) -> ValidationData:
-    data = _fixed_data(table, cohort, plan, comparators, settings.prevalence)
-    sites = data.groups[0] if plan.scheme == "groups" else None
-    resampling = resampling_for(cohort, plan, settings.seed, exact=METHODS[settings.method].exact, sites=sites)
-    return ValidationData(data.events, data.patient_ids, data.prevalence, data.comparators, data.groups, resampling)
-
-
-def _fixed_data(
-    table: "pd.DataFrame", cohort: Cohort, plan: Plan, comparators: Sequence[Scorecard], prevalence: float | None
-) -> ValidationData:
-    patient_ids = patient_ids_of(cohort)
+def _read_plan(
+    table: "pd.DataFrame", cohort: Cohort, plan: Plan, comparators: Sequence[Scorecard], *, control: Control
+) -> tuple[tuple[Scorer, ...], tuple[Grouping, ...]]:
     site = plan.group_column if plan.scheme == "groups" else None
     columns = [column for column in dict.fromkeys((site, plan.subgroup_column)) if column is not None]
-    groups = tuple(grouping_of(table, column, cohort.rows, patient_ids, sites=column == site) for column in columns)
+    groups = [grouping_of(table, each, cohort.rows, patient_ids_of(cohort), sites=each == site) for each in columns]
     scores = [
-        Comparator(card.title or "Existing score", card.total(table)[cohort.rows], _own_total(card))
+        Scorer("existing", card.total(table)[cohort.rows], card.title or "Existing score", _own_total(card))
         for card in comparators
     ]
     if plan.score_column is not None:
         scores.append(_score_column(table, cohort, plan.score_column))
-    return ValidationData(cohort.events, patient_ids, prevalence, tuple(scores), groups)
+    return tuple(scores), tuple(groups)
 
 
 def _own_total(card: Scorecard) -> float | None:
@@ -187,7 +164,7 @@ def _own_total(card: Scorecard) -> float | None:
     return float(card.threshold.total if card.threshold else card.rule.value)
 
 
-def _score_column(table: "pd.DataFrame", cohort: Cohort, column: str) -> Comparator:
+def _score_column(table: "pd.DataFrame", cohort: Cohort, column: str) -> Scorer:
     import pandas as pd
 
     values = column_of(table, column).iloc[cohort.rows]
@@ -195,12 +172,12 @@ def _score_column(table: "pd.DataFrame", cohort: Cohort, column: str) -> Compara
         raise InputError(f"“{column}” does not hold numbers, so it cannot be compared as a score. Choose another.")
     scores = values.to_numpy(dtype=np.float64, na_value=np.nan)
     known = np.isfinite(scores)
-    if np.bincount(cohort.events[known], minlength=2).min() < MIN_PER_OUTCOME:
+    if (endpoint := cohort.target.take(np.flatnonzero(known)).main).smaller_group < MIN_PER_OUTCOME:
         raise InputError(f"“{column}” is known for too few patients of one outcome to be compared. Choose another.")
     scores = np.where(known, scores, np.nan)
-    if plain_auc(scores[known], cohort.events[known]) < 0.5:
-        return Comparator(f"{column} (lower is worse)", -scores)
-    return Comparator(column, scores)
+    if Roc(scores[known], endpoint).auc < 0.5:
+        return Scorer("existing", -scores, f"{column} (lower is worse)")
+    return Scorer("existing", scores, column)
 
 
 def _stated_prevalence(card: Scorecard, cohort: Cohort) -> float | None:
@@ -208,42 +185,29 @@ def _stated_prevalence(card: Scorecard, cohort: Cohort) -> float | None:
     risks = card.risks
     if risks is None or (risks.patients, risks.events) != (len(cohort), cohort.events.sum()):
         return None
-    return None if abs(risks.prevalence - cohort.events.mean()) < 1e-9 else risks.prevalence
+    return None if abs(risks.prevalence - cohort.target.main.rate) < 1e-9 else risks.prevalence
 
 
-def _test_fixed(
-    table: "pd.DataFrame",
-    cohort: Cohort,
-    card: Scorecard,
-    plan: Plan,
-    comparators: Sequence[Scorecard],
-    kind: Kind,
-    source: str,
-    prevalence: float | None,
-    *,
-    control: Control,
+def _fixed(
+    table: "pd.DataFrame", data: ValidationData, card: Scorecard, control: Control, workers: Workers | None
 ) -> Validation:
-    events, everyone = cohort.events, np.arange(len(cohort))
-    if events.all() or not events.any():
+    return run_one(_test_fixed, _needed(table, [card]), data, card, control=control, workers=workers)
+
+
+def _test_fixed(table: "pd.DataFrame", data: ValidationData, card: Scorecard, *, control: Control) -> Validation:
+    cohort, everyone = data.cohort, np.arange(len(data.cohort))
+    if not cohort.target.main.smaller_group:
         raise InputError("All these patients had the same outcome, so they cannot test the card. Check the outcome.")
-    data = _fixed_data(table, cohort, plan, comparators, prevalence)
     totals, unknown = card.score(table)
     totals, unknown = totals[cohort.rows], unknown[cohort.rows]
     acts_at = card.threshold.total if card.threshold else _own_total(card)
-    scored = fixed_card(card, totals, events, acts_at)
+    own = fixed_card(card, totals, cohort, acts_at)
     if card.risks is None and acts_at is None:
-        threshold = choose_threshold(risks_of(scored.threshold_table, data.rate), card.rule)
+        threshold = choose_threshold(own.tables[0], card.rule, data.prevalence)
         acts_at = threshold.total if threshold else None
-    risks_in_sample = card.risks is None or same_patients(card.risks, totals, events)
-    if shaped_by(card, totals, events):
-        kind = "apparent"
-    others = (
-        scored_model(comparator.scores, events, everyone, everyone, prevalence, held_total=comparator.held_total)
-        for comparator in data.comparators
+    whole = FoldResult(own, tuple(scored(each, data, everyone, everyone) for each in data.comparators))
+    return replace(
+        summarise(data, (), whole, card, acts_at, int(np.count_nonzero(unknown))),
+        kind="apparent" if shaped_by(card, totals, cohort.events) else "external",
+        risks_in_sample=card.risks is None or same_patients(card.risks, totals, cohort.events),
     )
-    fold_results = [FoldResult(everyone, (scored, *others))]
-    incomplete = int(np.count_nonzero(unknown))
-    validation = summarise(
-        data, fold_results, cohort, card, kind=kind, source=source, plan=plan, acts_at=acts_at, incomplete=incomplete
-    )
-    return replace(validation, risks_in_sample=risks_in_sample)

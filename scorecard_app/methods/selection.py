@@ -82,7 +82,7 @@ def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = Non
     by_name = sorted(cohort.predictors, key=lambda each: each.name)
     predictors = tuple(arranged(each, settings) for each in by_name if each.name not in settings.exclude)
     return AdditiveModel(
-        predictors, fit_additive([feature_of(each, settings) for each in predictors], cohort.events, control)
+        predictors, fit_additive([feature_of(each, settings) for each in predictors], cohort.target.likelihood, control)
     )
 
 

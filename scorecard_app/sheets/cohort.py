@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from scorecard_app.outcomes.target import Target
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Note
 from solvers.arrays import Flags, Floats, Integers
@@ -27,7 +28,7 @@ class Cohort:
     """Patients with a known outcome, and the columns that may predict it."""
 
     predictors: tuple[Predictor, ...]
-    events: Flags
+    target: Target
     outcome: Outcome
     rows: Integers
     """Each patient's position in the table."""
@@ -44,7 +45,12 @@ class Cohort:
     """Columns that are left out until the user says that they are known in time."""
 
     def __len__(self) -> int:
-        return len(self.events)
+        return len(self.rows)
+
+    @property
+    def events(self) -> Flags:
+        """Who had the event of the main endpoint."""
+        return self.target.main.events
 
     def predictor(self, name: str) -> Predictor:
         """The predictor of that name."""
@@ -55,7 +61,7 @@ class Cohort:
         return replace(
             self,
             predictors=tuple(replace(each, values=each.values[positions]) for each in self.predictors),
-            events=self.events[positions],
+            target=self.target.take(positions),
             rows=self.rows[positions],
             patient_ids=None if self.patient_ids is None else self.patient_ids[positions],
         )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
+from scorecard_app.outcomes.binary import Binary
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.cohorts import guards, repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
@@ -121,7 +122,16 @@ def cohort_of(
     notes += repeated
     flow += found.flow
     return Cohort(
-        tuple(predictors), events, outcome, rows, patients, left_out, flow, tuple(notes), cautions, tuple(questions)
+        tuple(predictors),
+        Binary(events),
+        outcome,
+        rows,
+        patients,
+        left_out,
+        flow,
+        tuple(notes),
+        cautions,
+        tuple(questions),
     )
 
 

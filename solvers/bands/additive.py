@@ -1,4 +1,4 @@
-"""The additive logistic model that a card copies.
+"""The additive model that a card copies.
 
     maximise  log-likelihood(intercept + Σⱼ fⱼ(xⱼ)) − ½ θ·precision·θ
 
@@ -10,7 +10,6 @@ them. So during the fit a gap has the mean terms of the known values, which says
 finished model it counts as the median, as it does on a card.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -21,6 +20,8 @@ from solvers.bands.basis import Feature, SplineBasis, basis_for
 from solvers.bands.prior import Prior
 from solvers.bands.screening import has_signal, within_budget
 from solvers.control import Control
+from solvers.regression.likelihood import Likelihood
+from solvers.regression.newton import damped_step
 
 _KEPT_CELLS = 12_000_000
 """A larger design matrix is made afresh, a block at a time, whenever it is needed."""
@@ -56,50 +57,35 @@ class AdditiveFit:
         return self.weights[column] @ self.bases[column].terms(values)
 
 
-def expit(log_odds: Floats) -> Floats:
-    """Risks from log-odds."""
-    return np.asarray(1 / (1 + np.exp(-np.maximum(log_odds, -700))))
-
-
-def fit_additive(columns: Sequence[Feature], events: Flags, control: Control | None = None) -> AdditiveFit:
+def fit_additive(columns: Sequence[Feature], likelihood: Likelihood, control: Control | None = None) -> AdditiveFit:
     """Fit the model by Newton's method. After Stop or the time limit, the steps taken so far stand."""
     control = control or Control()
-    if events.all() or not events.any():
-        raise ValueError("The outcomes must hold both classes.")
     offered = [basis_for(column) for column in columns]
-    bases = within_budget(offered, columns, events)
-    design = _Design(bases, columns, len(events))
-    outcomes, rate = events.astype(np.float64), float(events.mean())
+    log_odds = likelihood.null()
+    residuals, curvatures = likelihood.derivatives(log_odds)
+    bases = within_budget(offered, columns, residuals)
+    design = _Design(bases, columns, len(log_odds))
     owners = np.repeat(np.arange(len(bases)), [basis.size for basis in bases])
 
-    moments, sums = design.products(None, outcomes - rate)
+    moments, sums = design.products(None, residuals)
     change, hinges = _standardising(bases, moments)
-    information, gradient = change.T @ moments @ change * (rate * (1 - rate)), change.T @ sums
+    information, gradient = change.T @ moments @ change * curvatures.mean(), change.T @ sums
     signal = has_signal(information[1:, 1:], gradient[1:], owners, hinges, tried=sum(b.size > 0 for b in offered))
 
     weights = np.zeros(len(change))
-    weights[0] = math.log(rate / (1 - rate))
-    log_odds = np.full(len(events), weights[0])
+    weights[0] = log_odds[0]
     prior = Prior(information, owners, hinges, len(bases))
-    loss, finished = cross_entropy(log_odds, outcomes), False
+    finished = False
     for count in range(_MAX_STEPS):
         precision, target = prior.tune(information, information @ weights + gradient)
         step = target - weights
         distance = float(step @ information @ step)
-        move = design.log_odds(change @ step)
-        before = loss + weights @ precision @ weights / 2
-        # A full step overshoots where a rare value carries a high risk.
-        for _ in range(20):
-            loss = cross_entropy(log_odds + move, outcomes)
-            if loss + (weights + step) @ precision @ (weights + step) / 2 <= before + 1e-6:
-                break
-            step, move = step / 2, move / 2
-        weights, log_odds = weights + step, log_odds + move
+        weights, log_odds = damped_step(likelihood, weights, log_odds, step, design.log_odds(change @ step), precision)
         finished = (count > 0 and distance < _TOLERANCE) or count == _MAX_STEPS - 1
         if finished or control.over:
             break
-        risks = expit(log_odds)
-        moments, sums = design.products(np.sqrt(risks * (1 - risks)), outcomes - risks)
+        residuals, curvatures = likelihood.derivatives(log_odds)
+        moments, sums = design.products(np.sqrt(curvatures), residuals)
         information, gradient = change.T @ moments @ change, change.T @ sums
 
     centred = information[1:, 1:] - np.outer(information[0, 1:], information[0, 1:]) / information[0, 0]
@@ -118,11 +104,6 @@ def fit_additive(columns: Sequence[Feature], events: Flags, control: Control | N
         signal=signal,
         finished=finished,
     )
-
-
-def cross_entropy(log_odds: Floats, outcomes: Floats) -> float:
-    """Minus the log-likelihood. The outcomes may be risks."""
-    return float((np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))).sum() - outcomes @ log_odds)
 
 
 class _Design:

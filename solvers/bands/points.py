@@ -14,7 +14,6 @@ from functools import cached_property
 import numpy as np
 
 from solvers.arrays import Floats
-from solvers.bands.additive import cross_entropy, expit
 from solvers.bands.bins import Bins
 from solvers.bands.combining import Menus, combine
 from solvers.bands.menus import Rules, distinct, menu, moved_cuts, single_cuts
@@ -22,6 +21,8 @@ from solvers.bands.ranking import rerank
 from solvers.bands.squares import Squares
 from solvers.bands.subsets import DIGITS, item_price
 from solvers.control import Control
+from solvers.regression.likelihood import Logistic, expit
+from solvers.regression.newton import newton
 
 _MAX_ROUNDS = 3
 _MISJUDGED = 0.1
@@ -74,14 +75,14 @@ def fit_points(
     all_bins, risks = [each.bins for each in candidates], expit(log_odds)
     squares = Squares(all_bins, log_odds, risks * (1 - risks))
     curves = squares.curves([each.effect for each in candidates], first)
-    price, unit, entropy = item_price(squares.variance, columns), squares.variance / 2, cross_entropy(log_odds, risks)
+    price, unit, entropy = item_price(squares.variance, columns), squares.variance / 2, Logistic(risks).loss(log_odds)
 
     offer = _Offer(candidates, squares, squares.targets(curves, range(first)), {}, rules, price)
     best, least = Points({}, 0.0, log_odds), np.inf
     for count in range(_MAX_ROUNDS):
         picks, cost, explained = combine(offer.menus, offer.starts(list(best.tables) if count else range(first)), most)
         card = _fitted(offer.tables(picks), all_bins, log_odds, risks, squares.patient_weights)
-        divergence = cross_entropy(card.log_odds, risks) - entropy
+        divergence = Logistic(risks).loss(card.log_odds) - entropy
         if divergence / unit + cost > least - 10.0**-DIGITS:
             break
         best, least = card, divergence / unit + cost
@@ -184,15 +185,11 @@ def _fitted(
     for index, table in tables.items():
         totals += table[all_bins[index].cells]
     if totals.max() - totals.min() < 1e-9:
-        return Points(tables, 0.0, np.full(len(totals), np.log(risks.sum() / (1 - risks).sum())))
+        return Points(tables, 0.0, Logistic(risks).null())
     centred = totals - totals @ weights / weights.sum()
     height, slope = log_odds @ weights / weights.sum(), (weights * centred) @ log_odds / (weights @ centred**2)
-    fitted = expit(height + slope * centred)
-    curvature, residuals = fitted * (1 - fitted) + 1e-9, risks - fitted
-    cross = curvature @ centred
-    information = [[curvature.sum(), cross], [cross, curvature @ centred**2]]
-    step = np.linalg.solve(information, [residuals.sum(), residuals @ centred])
-    return Points(tables, float(slope + step[1]), height + step[0] + (slope + step[1]) * centred)
+    fit = newton(Logistic(risks), np.stack([np.ones(len(risks)), centred]), np.array([height, slope]), max_steps=1)
+    return Points(tables, float(fit.coefficients[1]), fit.eta)
 
 
 def _smallest(card: Points, candidates: Sequence[Candidate], rules: Rules, *, finished: bool) -> Points:

@@ -16,11 +16,11 @@ _DAMPING = 2.0
 """Added to each term's information, because the χ² law fails for a term that rests on one or two events."""
 
 
-def within_budget(bases: Sequence[SplineBasis], columns: Sequence[Feature], events: Flags) -> list[SplineBasis]:
+def within_budget(bases: Sequence[SplineBasis], columns: Sequence[Feature], residuals: Floats) -> list[SplineBasis]:
     """The bases, where only the `MAX_CURVES` strongest keep their hinges and the weakest beyond `MAX_TERMS` go."""
     if sum(bool(basis.knots) for basis in bases) <= MAX_CURVES and sum(basis.size for basis in bases) <= MAX_TERMS:
         return list(bases)
-    residuals = (events - events.mean()) / events.std()
+    residuals = residuals / residuals.std()
     strengths = np.zeros(len(bases))
     for index, (basis, column) in enumerate(zip(bases, columns, strict=True)):
         terms = basis.terms(column.values)

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from solvers.arrays import Floats
-from solvers.bands.additive import cross_entropy, expit
 from solvers.bands.subsets import item_price
 from solvers.control import Control
+from solvers.regression.likelihood import Logistic, expit
+from solvers.regression.newton import newton
 
 _SEPARATED = 0.6
 """The share of the outcome's variance that a model must explain to count as nearly separating."""
@@ -48,8 +49,9 @@ def stepwise_subset(
     risks = expit(log_odds)
     rows = effects - effects.mean(axis=1, keepdims=True)
     rows = np.vstack([rows / np.maximum(rows.std(axis=1, keepdims=True), 1e-9), np.ones(len(risks))])
-    flat = np.array([np.log(risks.sum() / (1 - risks).sum())])
-    gain = cross_entropy(np.repeat(flat, len(risks)), risks) - cross_entropy(log_odds, risks)
+    likelihood = Logistic(risks)
+    flat = likelihood.null()[:1]
+    gain = likelihood.loss(likelihood.null()) - likelihood.loss(log_odds)
     price = gain * item_price(2 * gain, len(allowed))
 
     def value(found: _Set) -> float:
@@ -83,15 +85,5 @@ def _promising(rows: Floats, risks: Floats, parent: _Set, allowed: Sequence[int]
 def _refit(rows: Floats, risks: Floats, columns: tuple[int, ...], start: Floats) -> _Set:
     """Newton's method from the weights of the intercept and the first columns."""
     design, weights = rows[[-1, *columns]], np.append(start, np.zeros(len(columns) + 1 - len(start)))
-    log_odds, ridge = weights @ design, 1e-3 * np.eye(len(weights))
-    loss = cross_entropy(log_odds, risks)
-    for _ in range(15):
-        fitted = expit(log_odds)
-        gradient = design @ (risks - fitted)
-        step = np.linalg.solve((design * (fitted * (1 - fitted))) @ design.T + ridge, gradient)
-        if step @ gradient < 0.005 * loss:
-            break
-        while (lower := cross_entropy(log_odds + step @ design, risks)) > loss and np.abs(step).max() > 1e-6:
-            step /= 2
-        weights, log_odds, loss = weights + step, log_odds + step @ design, lower
-    return _Set(columns, weights, loss, expit(log_odds))
+    fit = newton(Logistic(risks), design, weights, precision=1e-3 * np.eye(len(weights)), min_gain=0.005, max_steps=15)
+    return _Set(columns, fit.coefficients, Logistic(risks).loss(fit.eta), expit(fit.eta))

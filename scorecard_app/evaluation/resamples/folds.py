@@ -1,56 +1,87 @@
-"""One resample: the whole build on its training patients, and each model's predictions for the others."""
+"""One fold: the whole build on its training patients, and each model's predictions for the others."""
 
-import math
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from scorecard_app.cards.build import fit_card
-from scorecard_app.cards.risks import MAX_ROWS, fit_risks
+from scorecard_app.cards.risk_fitting import fit_curves, fit_risks
+from scorecard_app.cards.risks import MAX_ROWS, ThresholdTable, threshold_table_of
 from scorecard_app.cards.scorecard import Scorecard, SolverStatus
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
-from scorecard_app.evaluation.resamples.resampling import Resampling, probe_ranks
-from scorecard_app.evaluation.results import Equation, ThresholdTable
-from scorecard_app.evaluation.statistics.thresholds import threshold_table_of
+from scorecard_app.evaluation.resamples.grouping import Grouping
+from scorecard_app.evaluation.resamples.parallel import TimeShare
+from scorecard_app.evaluation.resamples.resampling import Resampling, patient_ids_of, probe_ranks
+from scorecard_app.evaluation.results import Equation, Role
 from scorecard_app.methods.fit import Fit
+from scorecard_app.outcomes.roc import Roc
+from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Flags, Floats, Integers
-from solvers.bands.additive import expit
 from solvers.control import Control
+from solvers.regression.likelihood import expit, logit
 
 _PICKS = np.arange(4 * MAX_ROWS)
 _CARD_SHARE = 0.75
 """Of a resample's time, what the card may take. The rest is kept for the model with unrestricted weights."""
+_NAMES: dict[Role, str] = {"card": "Card", "continuous": "Unrestricted weights", "smooth": "All columns, with curves"}
 
 
 @dataclass(frozen=True, eq=False)
-class Comparator:
-    """An existing score: one number for each row of the cohort, rising with the risk, and NaN where not known."""
+class Scorer:
+    """The card, or a model beside it: a score for each row of the cohort, rising with the risk, or NaN if not known."""
 
-    name: str
+    role: Role
     scores: Floats
+    title: str = ""
     held_total: float | None = None
+    """An existing score's own threshold."""
+    parameters: float | None = 0.0
+    """How many numbers were fitted to make the score, or None if it is the log-odds already."""
+    terms: tuple[tuple[str, float], ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationData:
+    """What a card is tested on, and beside. Without `resampling` the card is a fixed one."""
+
+    cohort: Cohort
+    prevalence: float | None = None
+    comparators: tuple[Scorer, ...] = ()
+    groups: tuple[Grouping, ...] = ()
+    resampling: Resampling | None = None
+
+    @cached_property
+    def patient_ids(self) -> Integers:
+        return patient_ids_of(self.cohort)
+
+    def variance_inflation(self, ranks: Floats) -> float:
+        return 1.0 if self.resampling is None else self.resampling.variance_inflation(ranks)
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """One model's scores and risks for a resample's test patients."""
+    """One model's predictions for a fold's `test` rows, with risks (if it has any) and thresholds for each endpoint."""
 
+    role: Role
+    name: str
+    test: Integers
     scores: Floats
-    risks: Floats | None
-    threshold_table: ThresholdTable
     ranks: Floats
+    risks: tuple[Floats, ...] = ()
+    tables: tuple[ThresholdTable, ...] = ()
+    held_total: float | None = None
     equation: Equation | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class FoldResult:
-    """`models` holds the card, the two comparators where the card was built here, and then the rivals."""
+    """The card's predictions, and those of the models beside it."""
 
-    test: Integers
-    models: tuple[Scored, ...]
+    card: Scored
+    comparators: tuple[Scored, ...] = ()
     columns: tuple[str, ...] = ()
     search: SolverStatus = field(default_factory=SolverStatus)
     failure: str = ""
@@ -58,141 +89,99 @@ class FoldResult:
     """In a bootstrap sample, the card's AUC there less its AUC on all the patients."""
 
 
-@dataclass(frozen=True)
-class TimeShare:
-    """A task's share of a time budget: what is left of it, divided among the turns that remain."""
-
-    deadline: float = math.inf
-    """On the wall clock, which all the processes share."""
-    turns: int = 1
-
-    @property
-    def seconds(self) -> float:
-        return max(0.0, self.deadline - time.time()) / self.turns
-
-
 def build_on(cohort: Cohort, train: Integers, settings: Settings, control: Control) -> tuple[Scorecard, Fit]:
     """The build on some rows. It raises InputError if they cannot give a card."""
-    events = cohort.events[train]
-    if events.all() or not events.any():
+    if not (training := cohort.take(train)).target.main.smaller_group:
         raise InputError("Its training patients all had the same outcome.")
-    return fit_card(cohort.take(train), settings, control)
+    return fit_card(training, settings, control)
 
 
 def run_fold(
-    cohort: Cohort,
-    settings: Settings,
-    resampling: Resampling,
-    comparators: tuple[Comparator, ...],
-    which: int | Scorecard,
-    time_share: TimeShare,
-    *,
-    control: Control,
+    data: ValidationData, finished: Scorecard, fold: int | None, time_share: TimeShare, *, control: Control
 ) -> FoldResult:
-    """Build and test in the resample of that number. Given the finished card instead, use all patients for both."""
-    finished = which if isinstance(which, Scorecard) else None
-    everyone = np.arange(len(cohort))
-    train, test = (everyone, everyone) if isinstance(which, Scorecard) else resampling.split(which)
-    events, prevalence = cohort.events, settings.prevalence
+    """Build and test in one fold. With none, test the finished card and its comparators on all the patients."""
+    cohort, settings, everyone = data.cohort, finished.settings, np.arange(len(data.cohort))
+    assert settings is not None
+    assert data.resampling is not None
+    train, test = (everyone, everyone) if fold is None else data.resampling.split(fold)
     seconds = time_share.seconds
     control = control.within(seconds, quiet=True)
-    others = tuple(
-        scored_model(comparator.scores, events, train, test, prevalence, held_total=comparator.held_total)
-        for comparator in comparators
-    )
+    existing = tuple(scored(each, data, train, test) for each in data.comparators)
     try:
         card, fit = build_on(cohort, train, settings, control.within(seconds * _CARD_SHARE))
         continuous = fit.continuous(control.within(settings.time_limit))
     except InputError as error:
-        if finished is not None:
+        if fold is None:
             raise
-        guess = scored_model(np.zeros(len(cohort)), events, everyone, test, prevalence)
-        return FoldResult(test, (guess, guess, guess, *others), failure=str(error))
-    card = finished or card
-    assert card.risks is not None
-    totals = card.total(cohort)
-    terms = (continuous.equation(), fit.smooth.equation()) if finished else (None, None)
+        own, *others = (scored(Scorer(role, np.zeros(len(cohort))), data, everyone, test) for role in _NAMES)
+        return FoldResult(own, (*others, *existing), failure=str(error))
+    card = finished if fold is None else card
+    totals, terms = card.total(cohort), (continuous.equation(), fit.smooth.equation()) if fold is None else (None, None)
     models = (
-        Scored(totals[test], card.risks.at(totals[test]), threshold_table_of(card.risks), probe_ranks(totals)),
-        scored_model(continuous.score(cohort), events, train, test, prevalence, fit.parameters, terms[0]),
-        scored_model(fit.smooth.score(cohort), events, train, test, prevalence, None, terms[1]),
+        Scorer("continuous", continuous.score(cohort), parameters=fit.parameters, terms=terms[0]),
+        Scorer("smooth", fit.smooth.score(cohort), parameters=None, terms=terms[1]),
     )
     optimism = 0.0
-    if resampling.plan.scheme == "bootstrap":
-        optimism = plain_auc(totals[train], events[train]) - plain_auc(totals, events)
-    return FoldResult(test, (*models, *others), card.columns, fit.search, optimism=optimism)
+    if data.resampling.plan.scheme == "bootstrap":
+        optimism = Roc(totals[train], cohort.target.take(train).main).auc - Roc(totals, cohort.target.main).auc
+    comparators = (*(scored(each, data, train, test) for each in models), *existing)
+    return FoldResult(scored_card(card, totals, test), comparators, card.columns, fit.search, optimism=optimism)
 
 
-def scored_model(
-    scores: Floats,
-    events: Flags,
-    train: Integers,
-    test: Integers,
-    prevalence: float | None,
-    parameters: float | None = 0.0,
-    terms: tuple[tuple[str, float], ...] | None = None,
-    held_total: float | None = None,
-) -> Scored:
-    """Give a score risks and thresholds on the training patients, just as a card's totals get them.
+def scored_card(card: Scorecard | None, totals: Floats, test: Integers) -> Scored:
+    """A card's totals, with its own risks and rows."""
+    tables = (card.risks, *card.further_risks) if card and card.risks else ()
+    risks, rows = tuple(each.at(totals[test]) for each in tables), tuple(map(threshold_table_of, tables))
+    return Scored("card", _NAMES["card"], test, totals[test], probe_ranks(totals), risks, rows)
 
-    `parameters` is how many numbers were fitted to make the score, or None if it is the log-odds already.
-    """
-    known = ~np.isnan(scores)
-    rows = train[known[train]]
-    if events[rows].all() or not events[rows].any():
-        rows = np.flatnonzero(known)
-    values, outcomes = scores[rows], events[rows]
-    lows = _even_rows(values, outcomes)
-    if held_total is not None:
-        lows = np.union1d(lows, [held_total])
-    places = np.searchsorted(lows[1:], values, side="right")
+
+def scored(model: Scorer, data: ValidationData, train: Integers, test: Integers) -> Scored:
+    """Give a score risks and thresholds on the training patients, just as a card's totals get them."""
+    scores, known = model.scores, ~np.isnan(model.scores)
+    if not (target := data.cohort.target.take(rows := train[known[train]])).main.smaller_group:
+        target = data.cohort.target.take(rows := np.flatnonzero(known))
+    lows = _even_rows(scores[rows], target.main.events, model.held_total)
+    places = np.searchsorted(lows[1:], scores[rows], side="right")
     patients = np.bincount(places, minlength=len(lows))
-    means = np.where(patients, np.bincount(places, values, len(lows)) / np.maximum(patients, 1), lows)
-    if parameters is None:
-        rate = outcomes.mean()
-        intercept, slope = (
-            0.0 if prevalence is None else math.log(prevalence * (1 - rate) / (1 - prevalence) / rate),
-            1.0,
-        )
+    means = np.where(patients, np.bincount(places, scores[rows], len(lows)) / np.maximum(patients, 1), lows)
+    if model.parameters is None:
+        lines = [(0.0 if data.prevalence is None else float(logit(data.prevalence) - logit(target.main.rate)), 1.0)]
     else:
-        curve = fit_risks(means[places], outcomes, means, parameters=parameters, prevalence=prevalence)
-        intercept, slope = curve.intercept, curve.slope
-    threshold_table = ThresholdTable(
-        tuple(lows.tolist()),
-        tuple(np.maximum.accumulate(expit(intercept + slope * means)).round(6).tolist()),
-        tuple(patients.tolist()),
-        tuple(np.bincount(places[outcomes], minlength=len(lows)).tolist()),
+        curves = fit_curves(means, places, target, model.parameters, data.prevalence)
+        lines = [(each.intercept + each.shift, each.slope) for each in curves]
+    tables = tuple(
+        _table(lows, np.maximum.accumulate(expit(intercept + slope * means)).round(6), places, endpoint)
+        for (intercept, slope), endpoint in zip(lines, target.endpoints, strict=True)
     )
-    equation = (
-        None if terms is None else Equation(tuple((term, float(weight)) for term, weight in terms), intercept, slope)
+    risks = tuple(expit(intercept + slope * scores[test]) for intercept, slope in lines)
+    name, equation = (
+        model.title or _NAMES[model.role],
+        None if model.terms is None else Equation(model.terms, *lines[0]),
     )
-    return Scored(scores[test], expit(intercept + slope * scores[test]), threshold_table, probe_ranks(scores), equation)
+    return Scored(model.role, name, test, scores[test], probe_ranks(scores), risks, tables, model.held_total, equation)
 
 
-def fixed_card(card: Scorecard, totals: Floats, events: Flags, acts_at: float | None) -> Scored:
-    """A card as it stands. Its ladder has every total, so that it serves any threshold that the card gets later."""
-    lows = _even_rows(totals, events)
+def fixed_card(card: Scorecard, totals: Floats, cohort: Cohort, acts_at: float | None) -> Scored:
+    """A card as it stands. Its tables have every total, so that they serve any threshold that the card gets later."""
+    lows = _even_rows(totals, cohort.events, acts_at)
     if card.risks is not None:
-        lows = np.union1d(totals, [row.low for row in card.risks.rows])
-    if acts_at is not None:
-        lows = np.union1d(lows, [acts_at])
-    risks = fit_risks(totals, events, lows) if card.risks is None else card.risks
+        lows = np.union1d(totals, [*(row.low for row in card.risks.rows), *([] if acts_at is None else [acts_at])])
+    all_risks = fit_risks(totals, cohort.target, lows) if card.risks is None else (card.risks, *card.further_risks)
     places = np.searchsorted(lows[1:], totals, side="right")
-    patients, cases = (tuple(np.bincount(each, minlength=len(lows)).tolist()) for each in (places, places[events]))
-    threshold_table = ThresholdTable(tuple(lows.tolist()), tuple(risks.at(lows).tolist()), patients, cases)
-    return Scored(totals, None if card.risks is None else risks.at(totals), threshold_table, probe_ranks(totals))
+    pairs = zip(all_risks, cohort.target.endpoints, strict=False)
+    tables = tuple(_table(lows, risks.at(lows), places, endpoint) for risks, endpoint in pairs)
+    return replace(scored_card(card, totals, np.arange(len(totals))), tables=tables)
 
 
-def _even_rows(scores: Floats, events: Flags) -> Floats:
+def _table(lows: Floats, risks: Floats, places: Integers, endpoint: Endpoint) -> ThresholdTable:
+    others, cases = endpoint.counts(places, len(lows))
+    return ThresholdTable(*(tuple(each.tolist()) for each in (lows, risks, others + cases, cases)))
+
+
+def _even_rows(scores: Floats, events: Flags, held: float | None) -> Floats:
     """The lowest score of each row: every score if they are few, or else even steps along the ROC curve."""
     groups = np.sort(scores[events]), np.sort(scores[~events])
     picks = np.sort(np.concatenate([group[len(group) * _PICKS // len(_PICKS)] for group in groups]))
-    if np.count_nonzero(picks[1:] != picks[:-1]) < MAX_ROWS and len(distinct := np.unique(scores)) <= MAX_ROWS:
-        return distinct
-    return np.unique(picks[:: len(picks) // MAX_ROWS])
-
-
-def plain_auc(scores: Floats, events: Flags) -> float:
-    """The AUC of one set of scores, with ties counted as a half."""
-    others, cases = np.sort(scores[~events]), scores[events]
-    return float((np.searchsorted(others, cases) + np.searchsorted(others, cases, "right")).mean() / (2 * len(others)))
+    if np.count_nonzero(picks[1:] != picks[:-1]) >= MAX_ROWS or len(lows := np.unique(scores)) > MAX_ROWS:
+        lows = picks[:: len(picks) // MAX_ROWS]
+    return np.union1d(lows, [] if held is None else [held])

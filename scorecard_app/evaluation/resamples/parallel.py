@@ -3,16 +3,29 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.resamples.folds import TimeShare
 from scorecard_app.workers import Stopped, Workers
 from solvers.control import Control
 
 Result = TypeVar("Result")
 _BUILDS_PER_LIMIT = 30
+
+
+@dataclass(frozen=True)
+class TimeShare:
+    """A task's share of a time budget: what is left of it, divided among the turns that remain."""
+
+    deadline: float = math.inf
+    """On the wall clock, which all the processes share."""
+    turns: int = 1
+
+    @property
+    def seconds(self) -> float:
+        return max(0.0, self.deadline - time.time()) / self.turns
 
 
 def time_budget(plan: Plan, settings: Settings, builds: int) -> float | None:

@@ -10,7 +10,7 @@ from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.resamples.grouping import Grouping
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.words import count
-from solvers.arrays import Flags, Floats, Integers
+from solvers.arrays import Floats, Integers
 
 MIN_PER_OUTCOME = 3
 _PROBE = 200
@@ -24,17 +24,13 @@ class Resampling:
     """With folds and repeats filled in."""
     patient_ids: Integers
     """For each row, its patient, numbered from 0."""
-    cases: Flags
-    """For each patient, whether any of their rows had the event."""
+    strata: Integers
+    """For each patient, the stratum of their worst row."""
     seed: int
     sites: Grouping | None = None
 
     def __len__(self) -> int:
         return (self.plan.folds or 1) * (self.plan.repeats or 1)
-
-    def with_plan(self, plan: Plan) -> "Resampling":
-        """The same resamples, as far as that plan takes them."""
-        return Resampling(plan, self.patient_ids, self.cases, self.seed, self.sites)
 
     def describe(self) -> str:
         """The scheme in words."""
@@ -49,17 +45,17 @@ class Resampling:
         """The training rows and the test rows of one resample. No patient has rows in both."""
         repeat, fold = divmod(index, self.plan.folds or 1)
         random = np.random.default_rng([self.seed, repeat])
-        strata = np.flatnonzero(self.cases), np.flatnonzero(~self.cases)
+        strata = [np.flatnonzero(self.strata == each) for each in np.unique(self.strata)]
         if self.sites is not None:
             test = self.sites.codes == fold
             times = (np.bincount(self.patient_ids, test) == 0).astype(np.intp)[self.patient_ids]
         elif self.plan.scheme == "bootstrap":
             drawn = np.concatenate([random.choice(stratum, len(stratum)) for stratum in strata])
-            times = np.bincount(drawn, minlength=len(self.cases))[self.patient_ids]
+            times = np.bincount(drawn, minlength=len(self.strata))[self.patient_ids]
             test = times == 0
         else:
             dealt = np.concatenate([random.permutation(stratum) for stratum in strata])
-            chosen = np.zeros(len(self.cases), dtype=bool)
+            chosen = np.zeros(len(self.strata), dtype=bool)
             chosen[dealt[fold :: self.plan.folds]] = True
             test = chosen[self.patient_ids]
             times = (~test).astype(np.intp)
@@ -90,15 +86,16 @@ def patient_ids_of(cohort: Cohort) -> Integers:
 def resampling_for(cohort: Cohort, plan: Plan, seed: int, *, exact: bool, sites: Grouping | None = None) -> Resampling:
     """The plan sized to the cohort. Small cohorts get more folds and repeats; an `exact` method gets fewer."""
     patient_ids = patient_ids_of(cohort)
-    cases = np.bincount(patient_ids, cohort.events) > 0
-    fewest = int(min(cases.sum(), (np.bincount(patient_ids, ~cohort.events) > 0).sum()))
+    strata = np.full(patient_ids.max() + 1, len(cohort))
+    np.minimum.at(strata, patient_ids, cohort.target.strata())
+    fewest = int(np.count_nonzero(cohort.target.main.counts(patient_ids), axis=1).min())
     if fewest < MIN_PER_OUTCOME:
         raise InputError(
             f"The smaller outcome group has only {count(fewest, 'patient')}, which is too few to validate a card. "
             "Add patients, or choose a commoner outcome."
         )
     if sites is not None:
-        if not any(np.ptp(cohort.events[sites.codes == position].astype(int)) for position in range(len(sites.names))):
+        if not cohort.target.main.counts(sites.codes).all(axis=0).any():
             raise InputError(
                 f"No group of “{sites.column}” has patients both with and without the event, so none can test "
                 "the card. Choose another column, or cross-validation."
@@ -106,7 +103,7 @@ def resampling_for(cohort: Cohort, plan: Plan, seed: int, *, exact: bool, sites:
         sized = replace(plan, folds=len(sites.names), repeats=1)
     else:
         sized = sized_plan(plan, len(cohort), fewest, exact=exact)
-    return Resampling(sized, patient_ids, cases, seed, sites)
+    return Resampling(sized, patient_ids, strata, seed, sites)
 
 
 def sized_plan(plan: Plan, rows: int, fewest: int, *, exact: bool) -> Plan:

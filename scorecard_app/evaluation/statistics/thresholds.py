@@ -6,14 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from scorecard_app.cards.risks import RiskRow, Risks, Rule, choose_threshold
+from scorecard_app.cards.risks import Risks, Rule
 from scorecard_app.evaluation.results import (
     Breakdown,
     CrossCount,
     Estimates,
     Performance,
     ThresholdRow,
-    ThresholdTable,
     Validation,
 )
 from scorecard_app.evaluation.statistics.intervals import (
@@ -23,6 +22,7 @@ from scorecard_app.evaluation.statistics.intervals import (
     weighted_sum,
     wilson_interval,
 )
+from scorecard_app.outcomes.target import Endpoint
 from solvers.arrays import Flags, Floats, Integers
 
 AT_THRESHOLD = ("sensitivity", "specificity", "accuracy", "balanced_accuracy", "ppv", "npv", "flagged")
@@ -30,38 +30,9 @@ NOBODY = 1e300
 """A total that flags nobody, and that JSON can hold."""
 
 
-def threshold_table_of(risks: Risks) -> ThresholdTable:
-    """A card's own rows."""
-    lows, shares, patients, events = zip(
-        *((row.low, row.risk, row.patients, row.events) for row in risks.rows), strict=True
-    )
-    return ThresholdTable(lows, shares, patients, events)
-
-
-def risks_of(threshold_table: ThresholdTable, prevalence: float | None) -> Risks:
-    """As much of a risk table as the choice of a threshold needs."""
-    rows = tuple(
-        RiskRow(low=low, high=low, risk=risk, lower=risk, upper=risk, patients=patients, events=events)
-        for low, risk, patients, events in zip(
-            threshold_table.lows, threshold_table.risks, threshold_table.patients, threshold_table.events, strict=True
-        )
-    )
-    return Risks(
-        intercept=0,
-        slope=0,
-        prevalence=prevalence or sum(threshold_table.events) / sum(threshold_table.patients),
-        rows=rows,
-    )
-
-
-def rows_of(threshold_table: ThresholdTable, scores: Floats) -> Integers:
-    """The row of each score."""
-    return np.searchsorted(threshold_table.lows[1:], scores, side="right")
-
-
-def cross_count(classes: Integers, card_rows: Integers, width: int, events: Flags) -> CrossCount:
+def cross_count(classes: Integers, card_rows: Integers, width: int, endpoint: Endpoint) -> CrossCount:
     """Count patients by class, by their row among the card's `width` rows, and by outcome."""
-    counts = np.bincount((classes * width + card_rows) * 2 + events)
+    counts = np.bincount((classes * width + card_rows) * 2 + endpoint.events, endpoint.weights)
     cells = np.flatnonzero(counts)
     return CrossCount(tuple(cells.tolist()), tuple(counts[cells].tolist()))
 
@@ -107,23 +78,16 @@ class _Counts:
         found, sizes = (np.bincount(cells, each, 4).reshape(2, 2) for each in (counts * flagged, counts))
         weights = np.array([[1 - training_weight], [training_weight]]) * (sizes > 0)
         with np.errstate(invalid="ignore"):
-            shares: Floats = (weights * found / np.maximum(sizes, 1)).sum(axis=0) / weights.sum(axis=0)
+            shares: Floats = (weights * found / np.maximum(sizes, 1e-300)).sum(axis=0) / weights.sum(axis=0)
         return shares
 
 
 def _first_rows(model: Performance, rule: Rule, total: float | None, prevalence: float | None) -> Integers:
     """The lowest flagged row in each resample. On all the patients, a `total` overrides the rule."""
-    firsts = []
-    for index, threshold_table in enumerate(model.threshold_tables):
-        held = total if total is not None and index == len(model.threshold_tables) - 1 else model.held_total
-        if held is None and rule.kind == "risk":
-            firsts.append(sum(risk < rule.value for risk in threshold_table.risks))
-            continue
-        if held is None:
-            threshold = choose_threshold(risks_of(threshold_table, prevalence), rule)
-            held = NOBODY if threshold is None else threshold.total
-        firsts.append(sum(low < held for low in threshold_table.lows))
-    return np.array(firsts)
+    *tables, whole = model.threshold_tables
+    rule = rule if model.held_total is None else Rule("total", model.held_total)
+    last = whole.first_row(rule if total is None else Rule("total", total), prevalence)
+    return np.array([*(table.first_row(rule, prevalence) for table in tables), last])
 
 
 def figures(shares: Floats, effective: tuple[float, float], prevalence: float, prevalence_adjusted: bool) -> Estimates:

@@ -14,7 +14,6 @@ from scorecard_app.methods.fit import Fit
 from scorecard_app.methods.selection import AdditiveModel, choose_items, fit_smooth, offered
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Floats
-from solvers.bands.additive import expit
 from solvers.bands.bins import Bins, fixed_bins
 from solvers.bands.menus import Rules
 from solvers.bands.points import Candidate, Points, fit_points
@@ -84,7 +83,8 @@ def _effective_parameters(points: Points, cohort: Cohort, smooth: AdditiveModel)
     The card's log-odds times the smooth model's residuals would shrink them just as far as that model is shrunk.
     The choice of items, bands and points then flatters the card about as much again.
     """
-    return max(0.0, 2 * float((points.log_odds - points.log_odds.mean()) @ (cohort.events - expit(smooth.log_odds))))
+    residuals = cohort.target.likelihood.derivatives(smooth.log_odds)[0]
+    return max(0.0, 2 * float((points.log_odds - points.log_odds.mean()) @ residuals))
 
 
 def _disagrees(item: Item, smooth: AdditiveModel, settings: Settings) -> bool:

@@ -14,8 +14,8 @@ from scorecard_app.methods.separating.step_grids import choose_grids
 from scorecard_app.methods.separating.steps import Draft, Steps, lean_of
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Flags, Floats, Integers
-from solvers.bands.additive import expit
 from solvers.control import Control
+from solvers.regression.likelihood import expit
 
 _TURN = 0.5
 """The rise in log-odds, at both ends of a number's range, from which a card must say that it scores only one."""

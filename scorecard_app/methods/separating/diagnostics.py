@@ -8,6 +8,9 @@ import numpy as np
 
 from scorecard_app.cards.scorecard import SolverStatus
 from scorecard_app.methods.separating.design import Design
+from scorecard_app.outcomes.binary import Binary
+from scorecard_app.outcomes.roc import Roc
+from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Flags, Floats, Integers
 from solvers.control import Control, Progress
@@ -157,12 +160,12 @@ def spread_of(scores: Floats, events: Flags) -> Spread:
     return Spread(edges, with_event, without)
 
 
-def roc_summary(scores: Floats, events: Flags) -> RocSummary:
+def roc_summary(scores: Floats, endpoint: Endpoint) -> RocSummary:
     """The area under these patients' ROC curve, and its Youden point."""
-    places = np.unique(-scores.round(9), return_inverse=True)[1]
-    found, alarms = (np.append(0, np.bincount(places, group).cumsum()) / group.sum() for group in (events, ~events))
-    best = int(np.argmax(found - alarms))
-    return RocSummary(float(np.trapezoid(found, alarms)), float(found[best]), float(1 - alarms[best]))
+    roc = Roc(scores.round(9), endpoint)
+    alarms, found = roc.points()
+    best = int(np.argmax((found - alarms).round(12)))
+    return RocSummary(round(roc.auc, 12), float(found[best]), float(1 - alarms[best]))
 
 
 def drawn(events: Flags) -> Integers:
@@ -194,7 +197,7 @@ def view_of_two(cohort: Cohort, classifiers: dict[str, Callable[[Cohort], Floats
         for axis, places in zip((across, up), np.meshgrid(across.grid, up.grid), strict=True)
     ]
     predictors = tuple(replace(each, values=values) for each, values in zip(sample.predictors, spots, strict=True))
-    grid = Cohort(predictors, np.zeros(_GRID**2, dtype=bool), cohort.outcome, np.arange(_GRID**2))
+    grid = Cohort(predictors, Binary(np.zeros(_GRID**2, dtype=bool)), cohort.outcome, np.arange(_GRID**2))
     boundaries = {name: score(grid).reshape(_GRID, _GRID) for name, score in classifiers.items()}
     return View(across, up, sample.events, len(cohort), boundaries)
 

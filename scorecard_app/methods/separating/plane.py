@@ -132,7 +132,7 @@ def _cautions(design: Design, distances: Floats, points: Floats, settings: Setti
         )
     if not points.any():
         return ("Every weight was rounded to zero, since none of the allowed points follows the plane. Allow others.",)
-    if roc_summary(design.counts @ points, design.cohort.events).auc < _CHANCE:
+    if roc_summary(design.counts @ points, design.cohort.target.main).auc < _CHANCE:
         return (
             "This plane is not a good fit: its card ranks even the training patients by little more than chance. "
             + remedy,

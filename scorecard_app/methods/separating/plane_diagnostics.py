@@ -95,9 +95,9 @@ def plane_diagnostics(
         equation=model.equation(),
         weights=tuple(map(Weight, design.labels, unrounded.tolist(), points.tolist())),
         stages=(
-            roc_summary(distances, events),
-            roc_summary(design.counts @ unrounded, events),
-            roc_summary(totals, events),
+            roc_summary(distances, cohort.target.main),
+            roc_summary(design.counts @ unrounded, cohort.target.main),
+            roc_summary(totals, cohort.target.main),
         ),
     )
 

@@ -13,8 +13,9 @@ from scorecard_app.methods.separating.design import Design, design_for, patient_
 from scorecard_app.methods.separating.diagnostics import roc_summary, solver_trace
 from scorecard_app.methods.separating.linear import Linear, fit_without_items, standardised
 from scorecard_app.methods.separating.svm_diagnostics import svm_diagnostics
+from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort
-from solvers.arrays import Flags, Floats
+from solvers.arrays import Floats
 from solvers.bands.rounding import min_band_patients
 from solvers.cbc import CbcError
 from solvers.control import Control
@@ -103,14 +104,14 @@ def _best_margin(design: Design, settings: Settings, problem: dict[str, Any], co
     trying = control.within(_TUNING_SHARE * control.remaining, quiet=True)
     solve = partial(discrete_svm, design.counts, events, C=settings.cost, method="dilsvm", control=trying, **problem)
     answers = (solve(margin=largest * each) for each in _MARGINS)
-    return _best_ranking(answers, design.counts, events, trying).margin
+    return _best_ranking(answers, design.counts, design.cohort.target.main, trying).margin
 
 
-def _best_ranking(answers: Iterable[_Answer], rows: Floats, events: Flags, control: Control) -> _Answer:
+def _best_ranking(answers: Iterable[_Answer], rows: Floats, endpoint: Endpoint, control: Control) -> _Answer:
     """The first of the answers with the highest AUC in these patients. No more are taken once `control` is over."""
     ranked = []
     for answer in answers:
-        ranked.append((roc_summary(rows @ answer.weights, events).auc, answer))
+        ranked.append((roc_summary(rows @ answer.weights, endpoint).auc, answer))
         if control.over:
             break
     return max(ranked, key=lambda pair: pair[0])[1]
@@ -149,7 +150,7 @@ def _continuous(design: Design, control: Control, *, settings: Settings) -> Line
         )
     costs = [cost] if settings.as_published else [cost, *(total / len(events) for total in _GENTLE_COSTS)]
     answers = (continuous_svm(scaled.rows, events, each, sample_weight=weights, control=control) for each in costs)
-    answer = _best_ranking(answers, scaled.rows, events, control)
+    answer = _best_ranking(answers, scaled.rows, design.cohort.target.main, control)
     if settings.as_published:
         return scaled.model(answer.weights, answer.intercept)
     # With a small C the hinge hardly fixes the intercept, so it is set for the fewest errors, as a card's is.

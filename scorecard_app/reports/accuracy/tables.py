@@ -2,6 +2,7 @@
 
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Breakdown, Estimate, Estimates, Performance, Validation
+from scorecard_app.evaluation.statistics.metrics import METRICS
 from scorecard_app.reports.accuracy.sentences import (
     decimal,
     prevalence_sentence,
@@ -12,18 +13,9 @@ from scorecard_app.reports.accuracy.sentences import (
 from scorecard_app.reports.document.table import Table
 from scorecard_app.words import count, number, percent
 
-FIGURES = {
-    "auc": "AUC",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "brier": "Brier score",
-    "slope": "Calibration slope",
-    "intercept": "Calibration intercept",
-}
+FIGURES = {key: metric.label for key, metric in METRICS.items()}
 NONE = "–"
-_PLACES = {"auc": 3, "brier": 3, "slope": 2, "intercept": 2}
+_PLACES = {key: metric.decimals for key, metric in METRICS.items() if metric.decimals}
 _MAX_COLUMNS = 20
 _MEANINGS = {
     "continuous": "“Unrestricted weights” is the same method on the same items, without bands or points.",

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 
 from scorecard_app.cards.editing import Editing
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.evaluation.resamples.folds import plain_auc
+from scorecard_app.outcomes.roc import Roc
 from scorecard_app.reports.card.wording import card_wording
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.widgets.basics import Page, button, plain_label, set_role
@@ -56,7 +56,7 @@ class FiguresPanel(Page):
             rates = percent(card.threshold.sensitivity), percent(card.threshold.specificity)
             lines.append("Training sensitivity {}, specificity {}.".format(*rates))
         if editing.cohort is not None:
-            auc = plain_auc(editing.totals(card), editing.cohort.events)
+            auc = Roc(editing.totals(card), editing.cohort.target.main).auc
             self._first_auc = auc if self._first_auc is None else self._first_auc
             lines.append(
                 f"Training AUC {auc:.3f}" + (f" (it was {self._first_auc:.3f})." if auc != self._first_auc else ".")

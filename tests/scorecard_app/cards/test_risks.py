@@ -7,7 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from scorecard_app.cards.risks import MAX_ROWS, Rule, choose_threshold, fit_risks
+from scorecard_app.cards import risk_fitting
+from scorecard_app.cards.risks import MAX_ROWS, Rule, choose_threshold
+from scorecard_app.outcomes.binary import Binary
+
+
+def fit_risks(totals, events, possible, **options):
+    return risk_fitting.fit_risks(totals, Binary(events), possible, **options)[0]
 
 
 def sample(patients=6000, top=10, seed=0):
@@ -75,7 +81,7 @@ def test_separated_groups_claim_no_more_than_their_numbers_can_show():
 def test_a_row_starts_at_the_users_total_even_where_totals_are_thin():
     totals, events, possible = sample(60, 40)
     for total in (7.0, 20.0, 33.0):
-        risks = fit_risks(totals, events, possible, boundary=total)
+        risks = fit_risks(totals, events, possible, boundaries=[total])
         assert choose_threshold(risks, Rule("total", total)).total == total
 
 

@@ -237,7 +237,7 @@ def test_the_training_sheet_never_passes_as_external(study):
 def test_nor_does_it_after_a_recalibration(study):
     table, cohort, card = study
     new, others, _ = built(ward(300, seed=1))
-    recalibrated = replace(with_risks(card, card.total(new), others.events), first_risks=card.risks)
+    recalibrated = replace(with_risks(card, card.total(new), others.target), first_risks=card.risks)
     assert validate_external(table, cohort, recalibrated).kind == "apparent"
 
 
@@ -270,7 +270,7 @@ def test_an_entered_score_counts_as_externally_tested(study):
     bare = validate(table, cohort, OLD_SCORE)
     assert bare.auc.value == pytest.approx(oracle.roc_auc_score(cohort.events, totals))
     assert "brier" not in bare.card.estimates
-    card = with_risks(OLD_SCORE, totals, cohort.events)
+    card = with_risks(OLD_SCORE, totals, cohort.target)
     (test,) = with_evidence(card, validate(table, cohort, card)).external
     assert test.sensitivity == pytest.approx(oracle.recall_score(cohort.events, totals >= 2))
     (test,) = with_rule(card, validate(table, cohort, card), Rule())[0].external

@@ -6,10 +6,15 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
+from scorecard_app.outcomes.binary import Binary
 from solvers.bands import additive, screening
-from solvers.bands.additive import expit, fit_additive
 from solvers.bands.basis import Feature
 from solvers.bands.subsets import best_subset, item_price, reserves
+from solvers.regression.likelihood import expit
+
+
+def fit_additive(columns, events):
+    return additive.fit_additive(columns, Binary(events).likelihood)
 
 
 def sample(patients, columns, truth, seed=0):

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from sklearn.isotonic import isotonic_regression
 from sklearn.metrics import roc_auc_score
 
-from solvers.bands.additive import expit
 from solvers.bands.basis import Feature
 from solvers.bands.bins import bins_for
 from solvers.bands.menus import Rules, menu, moved_cuts
@@ -18,6 +17,7 @@ from solvers.bands.ranking import expected_auc
 from solvers.bands.shapes import rising, turning_once
 from solvers.bands.squares import Squares
 from solvers.control import Control
+from solvers.regression.likelihood import expit
 
 seeds = st.integers(0, 10_000)
 

@@ -6,11 +6,12 @@ import statsmodels.api as sm
 from sklearn import metrics as oracle
 from statsmodels.stats.proportion import proportion_confint
 
-from scorecard_app.evaluation.resamples.folds import plain_auc
 from scorecard_app.evaluation.resamples.resampling import training_weight
 from scorecard_app.evaluation.statistics import metrics
 from scorecard_app.evaluation.statistics.intervals import logit_interval, share_of, weighted_sum, wilson_interval
 from scorecard_app.evaluation.statistics.thresholds import figures
+from scorecard_app.outcomes.binary import Binary
+from scorecard_app.outcomes.roc import Roc
 
 
 def predictions(events, scores, risks=None, *, resamples=None, rows=None, patient_ids=None, weights=None):
@@ -49,7 +50,7 @@ def test_auc_and_its_variance_are_delongs(tied):
     events, totals, _ = tied
     found = metrics.auc(predictions(events, totals))
     assert found.value == pytest.approx(oracle.roc_auc_score(events, totals))
-    assert plain_auc(totals, events) == pytest.approx(found.value)
+    assert Roc(totals, Binary(events).main).auc == pytest.approx(found.value)
     assert found.variance == pytest.approx(delong(*placements(events, totals)))
 
 

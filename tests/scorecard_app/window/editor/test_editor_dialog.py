@@ -16,7 +16,7 @@ TABLE = ward_patients()
 def study():
     card = ward_card(advice=())
     cohort = cohort_for(TABLE, card.outcome, card.settings)
-    return with_risks(card, card.total(cohort), cohort.events), cohort
+    return with_risks(card, card.total(cohort), cohort.target), cohort
 
 
 @pytest.fixture

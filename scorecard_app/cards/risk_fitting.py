@@ -1,0 +1,162 @@
+"""Fitting each endpoint's risks to the totals, and joining the totals into the rows of the printed table."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorecard_app.cards.risks import MAX_ROWS, RiskRow, Risks
+from scorecard_app.outcomes.target import Endpoint, Target
+from solvers.arrays import Floats, Integers
+from solvers.regression.likelihood import Logistic, expit, logit
+from solvers.regression.newton import newton
+
+_Z95 = 1.959963984540054
+_SLOPE_PRIOR = 3.0
+"""Prior standard deviation of the log-odds per standard deviation of the total: it keeps separated groups finite."""
+_USUAL_SCATTER = 0.15
+"""Totals are rounded sums, so their log-odds stray about this far from a line even where the counts cannot show it."""
+
+
+@dataclass(frozen=True, eq=False)
+class RiskCurve:
+    """One endpoint's log-odds = intercept + slope × total + shift, and the patients at each distinct total."""
+
+    endpoint: Endpoint
+    intercept: float
+    slope: float
+    shift: float
+    """What a stated prevalence adds."""
+    covariance: Floats
+    counts: Floats
+    """The patients without the event (row 0) and with it (row 1)."""
+
+
+def fit_curves(
+    seen: Floats, places: Integers, target: Target, parameters: float, prevalence: float | None
+) -> list[RiskCurve]:
+    """Each endpoint's logistic curve, for patients whose totals are at these `places` among those `seen`.
+
+    A card that was fitted to these same patients separates them too well, so the slopes are shrunk by
+    χ² / (χ² + `parameters`). `prevalence` corrects a case-control sample.
+    """
+    patients = np.bincount(places, minlength=len(seen))
+    centre = np.average(seen, weights=patients)
+    spread = math.sqrt(np.average((seen - centre) ** 2, weights=patients)) if np.count_nonzero(patients) > 1 else 1.0
+    design, prior = np.stack([np.ones(len(seen)), (seen - centre) / spread]), np.diag([1e-12, _SLOPE_PRIOR**-2])
+    fits, chi_squared = [], 1e-12
+    for endpoint in target.endpoints:
+        counts = endpoint.counts(places, len(seen))
+        likelihood = Logistic(counts[1], counts.sum(axis=0))
+        fit = newton(likelihood, design, np.array([likelihood.null()[0], 0.0]), precision=prior)
+        gain = 2 * (likelihood.loss(likelihood.null()) - likelihood.loss(fit.eta))
+        chi_squared = max(chi_squared, gain - float(fit.coefficients @ prior @ fit.coefficients))
+        fits.append((endpoint, counts, likelihood, fit.coefficients))
+    curves, unscale = [], np.array([[1, -centre / spread], [0, 1 / spread]])
+    for endpoint, counts, likelihood, line in fits:
+        if parameters > 0 or line[1] < 0:
+            line[1] = max(line[1], 0) * chi_squared / (chi_squared + parameters)
+            line[0] = newton(likelihood, design[:1], line[:1], offset=line[1] * design[1]).coefficients[0]
+        covariance = np.linalg.inv(likelihood.equations(design, line @ design)[0] + prior)
+        shift = 0.0 if prevalence is None else float(logit(prevalence) - logit(target.main.rate))
+        intercept, slope = (unscale @ line).tolist()
+        curves.append(RiskCurve(endpoint, intercept, slope, shift, unscale @ covariance @ unscale.T, counts))
+    return curves
+
+
+def fit_risks(
+    totals: Floats,
+    target: Target,
+    possible: Floats,
+    *,
+    parameters: float = 0.0,
+    prevalence: float | None = None,
+    boundaries: Sequence[float] = (),
+) -> list[Risks]:
+    """Each endpoint's table, with the `possible` totals joined into rows that each rest on enough patients.
+
+    A new row always starts at each of the `boundaries`.
+    """
+    seen, places = np.unique(totals, return_inverse=True)
+    curves = fit_curves(seen, places, target, parameters, prevalence)
+    inner = np.sort([each for each in boundaries if seen[0] < each <= seen[-1]])[::-1]
+    starts = _row_starts(seen, np.bincount(places).astype(np.float64), curves[0].slope * seen, seen.searchsorted(inner))
+    possible = np.union1d(possible, seen)
+    firsts = np.searchsorted(possible, seen[starts])
+    firsts[np.searchsorted(seen[starts], inner)] = np.searchsorted(possible, inner)
+    firsts[0] = 0
+    ends = possible[firsts], possible[np.append(firsts[1:], len(possible)) - 1]
+    return [_table(curve, seen, places, starts, ends) for curve in curves]
+
+
+def _table(curve: RiskCurve, seen: Floats, places: Integers, starts: Integers, ends: tuple[Floats, Floats]) -> Risks:
+    patients, shift = np.bincount(places), curve.shift
+    sizes, (others, cases) = np.add.reduceat(patients, starts), np.add.reduceat(curve.counts, starts, axis=1)
+    risks = np.add.reduceat(patients * expit(curve.intercept + shift + curve.slope * seen), starts) / sizes
+    # Where the groups are nearly separated, the curve runs on to risks that no cohort of this size could show.
+    low, high = _end_patients(others, cases), _end_patients(cases[::-1], others[::-1])
+    log_odds = logit(np.clip(risks, 1e-12, 1 - 1e-12))
+    risks = np.clip(risks, *expit(shift + np.log([0.5 / low, high / 0.5])))
+    risks = np.maximum.accumulate(np.clip(risks, 1e-6, 1 - 1e-6).round(8))
+    design = np.column_stack([np.ones(len(starts)), np.add.reduceat(patients * seen, starts) / sizes])
+    scatter = _scatter(expit(log_odds - shift), others + cases, cases)
+    margins = _Z95 * np.sqrt(((design @ curve.covariance) * design).sum(axis=1) + scatter)
+    lower = expit(np.minimum(log_odds - margins, shift + math.log(high / 3))).round(8).clip(max=risks)
+    upper = expit(np.maximum(log_odds + margins, shift + math.log(3 / low))).round(8).clip(min=risks)
+    events = np.add.reduceat(np.bincount(places, curve.endpoint.events), starts)
+    columns = np.column_stack([*ends, risks, lower, upper, sizes, events]).tolist()
+    return Risks(
+        endpoint=curve.endpoint.label,
+        intercept=round(curve.intercept + shift, 10),
+        slope=round(curve.slope, 10),
+        prevalence=round(float(expit(logit(curve.endpoint.rate) + shift)), 12) if shift else curve.endpoint.rate,
+        rows=tuple(
+            RiskRow(low=low, high=high, risk=risk, lower=below, upper=above, patients=int(many), events=int(hit))
+            for low, high, risk, below, above, many, hit in columns
+        ),
+    )
+
+
+def _scatter(risks: Floats, patients: Floats, cases: Floats) -> float:
+    """The variance of the rows' true log-odds about the line, by DerSimonian and Laird's moments.
+
+    Without it a large cohort would give narrow intervals around a line that its own counts contradict.
+    """
+    if len(risks) < 3:
+        return 0.0
+    weights = patients * risks * (1 - risks)
+    # A row that expects less than one event would let a single patient decide the sum.
+    misfit = ((cases - patients * risks) ** 2 / np.maximum(weights, 1)).sum() - (len(risks) - 2)
+    return _USUAL_SCATTER**2 + max(float(misfit), 0.0) / max(
+        float(weights.sum() - weights @ weights / weights.sum()), 1.0
+    )
+
+
+def _end_patients(others: Floats, events: Floats) -> float:
+    """The patients without the event in the first rows, up to that of the third event.
+
+    Even with no event among so many, the odds are put at a half in that number, and could be three in it.
+    """
+    return max(float(others[: events.cumsum().searchsorted(3) + 1].sum()), 1.0)
+
+
+def _row_starts(seen: Floats, patients: Floats, log_odds: Floats, forced: Integers) -> Integers:
+    """Join neighbouring totals, those that differ least first, until no row is thin and the table fits."""
+    fewest = 10 if patients.sum() >= 1000 else 5
+    # Thousands of distinct totals are first gathered into even groups, which the joining below then refines.
+    shares = np.floor((np.cumsum(patients) - patients) / patients.sum() * 300)
+    starts = np.arange(len(seen)) if len(seen) <= 300 else np.unique(shares, return_index=True)[1]
+    starts = np.union1d(starts, forced)
+    while len(starts) > 1:
+        counts = np.add.reduceat(patients, starts)
+        means = np.add.reduceat(patients * log_odds, starts) / counts
+        loss = counts[1:] * counts[:-1] / (counts[1:] + counts[:-1]) * (np.diff(means) ** 2 + 1e-12)
+        allowed = ~np.isin(starts[1:], forced)
+        beside_thin = allowed & (np.minimum(counts[1:], counts[:-1]) < fewest)
+        if beside_thin.any():
+            allowed = beside_thin
+        elif len(starts) <= MAX_ROWS:
+            break
+        starts = np.delete(starts, 1 + np.argmin(np.where(allowed, loss, np.inf)))
+    return starts

@@ -1,0 +1,102 @@
+"""One model's predictions for one endpoint, gathered from all the folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scorecard_app.evaluation.resamples.folds import Scored, ValidationData
+from scorecard_app.evaluation.resamples.resampling import training_weight
+from scorecard_app.evaluation.results import Estimate
+from scorecard_app.evaluation.statistics import metrics
+from scorecard_app.evaluation.statistics.metrics import Measure, Predictions
+from scorecard_app.outcomes.target import Endpoint
+from solvers.arrays import Flags, Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFolds:
+    """`whole` is the finished model on all the patients. A fixed card has no other folds."""
+
+    data: ValidationData
+    folds: Sequence[Scored]
+    whole: Scored
+    index: int = 0
+    """The endpoint's place among the target's."""
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return self.data.cohort.target.endpoints[self.index]
+
+    @property
+    def runs(self) -> tuple[Scored, ...]:
+        """The folds and then the whole, in the order in which their tables and counts are saved."""
+        return (*self.folds, self.whole)
+
+    @cached_property
+    def known(self) -> Flags:
+        """The rows that have a score."""
+        return ~np.isnan(self.whole.scores)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """The probe ranks, a row for each fold."""
+        return np.array([each.ranks for each in self.folds or [self.whole]])
+
+    @cached_property
+    def table_rows(self) -> list[Integers]:
+        """For each of the `runs`, each test patient's row in its threshold table."""
+        return [run.tables[self.index].rows(run.scores) for run in self.runs]
+
+    @cached_property
+    def training_weight(self) -> float:
+        """How much the figures on all the patients count in the estimates."""
+        if self.data.resampling is None or self.data.resampling.plan.scheme != "bootstrap":
+            return float(self.data.resampling is None)
+        training, held_out = (metrics.auc(self.stacked(weight)) for weight in (1, 0))
+        return training_weight(training.value, held_out.value) if training and held_out else 0.0
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return self.stacked(self.training_weight)
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        return metrics.measures(self.predictions)
+
+    def stacked(self, weight: float) -> Predictions:
+        """The predictions, where those on all the patients have that weight and the folds share the rest."""
+        data, endpoint = self.data, self.endpoint
+        held_out = sum(len(each.test) for each in self.folds) / len(data.cohort)
+        shares = [(1 - weight) / (held_out or 1)] * len(self.folds) + [weight]
+        used = [run for run, share in zip(self.runs, shares, strict=True) if share]
+        sizes, rows = [len(run.test) for run in used], np.concatenate([run.test for run in used])
+        events, weights = endpoint.events[rows], np.repeat(list(filter(None, shares)), sizes) * endpoint.weights[rows]
+        if data.prevalence is not None:
+            rate, sampled = np.average(events, weights=weights), data.cohort.target.main.events[rows]
+            weights = weights * np.where(sampled, data.prevalence / rate, (1 - data.prevalence) / (1 - rate))
+        predictions = Predictions(
+            rows,
+            data.patient_ids[rows],
+            np.repeat(np.arange(len(used)), sizes),
+            events,
+            np.concatenate([run.scores for run in used]),
+            np.concatenate([run.risks[self.index] for run in used]) if self.whole.risks else None,
+            weights,
+            int(data.patient_ids.max()) + 1,
+            stratified=data.prevalence is not None,
+        )
+        return predictions if self.known.all() else predictions.among(self.known)
+
+    def effective(self, members: Flags) -> tuple[float, float]:
+        """What these rows, with and without the event, are worth as independent patients (Kish)."""
+        endpoint = self.endpoint
+        counts = Endpoint("", endpoint.events, endpoint.weights * members).counts(self.data.patient_ids)
+        others, cases = (counts.sum(axis=1) ** 2 / np.maximum((counts**2).sum(axis=1), 1e-300)).tolist()
+        return cases, others
+
+    def estimate(self, key: str, measure: Measure, members: Flags | None = None) -> Estimate:
+        """One of this model's figures, with its interval."""
+        fewest = min(self.effective(self.known if members is None else members))
+        return metrics.estimate(key, measure, self.data.variance_inflation(self.ranks), fewest)

@@ -1,0 +1,33 @@
+"""A yes/no outcome."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from scorecard_app.outcomes.target import Endpoint, Target
+from solvers.arrays import Flags, Integers
+from solvers.regression.likelihood import Logistic
+
+
+@dataclass(frozen=True, eq=False)
+class Binary(Target):
+    """Whether each patient had the event."""
+
+    events: Flags
+
+    def take(self, rows: Integers) -> "Binary":
+        return Binary(self.events[rows])
+
+    def strata(self) -> Integers:
+        return (~self.events).astype(np.intp)
+
+    @cached_property
+    def endpoints(self) -> tuple[Endpoint, ...]:
+        return (Endpoint("", self.events, np.ones(len(self.events))),)
+
+    @cached_property
+    def likelihood(self) -> Logistic:
+        if not self.main.smaller_group:
+            raise ValueError("The outcomes must hold both classes.")
+        return Logistic(self.events.astype(np.float64))

@@ -1,0 +1,1 @@
+"""Likelihoods of a linear predictor, and the one Newton solver that maximises them."""
