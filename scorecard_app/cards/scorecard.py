@@ -80,6 +80,8 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     outcome: Outcome
     items: tuple[Item, ...]
     risks: Risks | None = None
+    further_risks: tuple[Risks, ...] = ()
+    """For the other horizons or splits, with the same rows as `risks`."""
     threshold: Threshold | None = None
     rule: Rule = Rule()
 

@@ -123,7 +123,7 @@ def _performance(model: ModelFolds, card: ModelFolds, grid: Floats) -> Performan
         patients=int(known.sum()),
         events=int(model.endpoint.events[known].sum()),
         effective=effective,
-        estimates={key: model.estimate(key, each) for key, each in found.items()},
+        estimates=model.estimates(found, known),
         training={key: each.value for key, each in training.items()},
         differences={
             key: metrics.difference(each, beside[key], paired) for key, each in found.items() if key in beside
@@ -163,7 +163,7 @@ def _breakdown(groups: Grouping, card: ModelFolds) -> Breakdown:
                 effective=effective,
                 observed=within.endpoint.rate,
                 predicted=None if within.risks is None else float(np.average(within.risks, weights=within.weights)),
-                estimates={"auc": card.estimate("auc", auc, members)} if auc else {},
+                estimates=card.estimates({"auc": auc} if auc else {}, members),
             )
         )
     counts = _cross_counts([groups.codes[run.test] for run in card.runs], card, card.known)

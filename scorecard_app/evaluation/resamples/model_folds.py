@@ -8,7 +8,7 @@ import numpy as np
 
 from scorecard_app.evaluation.resamples.folds import Scored, ValidationData
 from scorecard_app.evaluation.resamples.resampling import training_weight
-from scorecard_app.evaluation.results import Estimate
+from scorecard_app.evaluation.results import Estimates
 from scorecard_app.evaluation.statistics import metrics
 from scorecard_app.evaluation.statistics.metrics import Measure, Predictions
 from scorecard_app.outcomes.target import Endpoint
@@ -96,7 +96,7 @@ class ModelFolds:
         others, cases = (counts.sum(axis=1) ** 2 / np.maximum((counts**2).sum(axis=1), 1e-300)).tolist()
         return cases, others
 
-    def estimate(self, key: str, measure: Measure, members: Flags | None = None) -> Estimate:
-        """One of this model's figures, with its interval."""
-        fewest = min(self.effective(self.known if members is None else members))
-        return metrics.estimate(key, measure, self.data.variance_inflation(self.ranks), fewest)
+    def estimates(self, measures: dict[str, Measure], members: Flags) -> Estimates:
+        """This model's figures among those rows, with their intervals."""
+        fewest, inflation = min(self.effective(members)), self.data.variance_inflation(self.ranks)
+        return {key: metrics.estimate(key, each, inflation, fewest) for key, each in measures.items()}

@@ -10,6 +10,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.evaluation.plan import Plan, check_plan
 from scorecard_app.evaluation.resamples.grouping import grouping_of
 from scorecard_app.evaluation.resamples.resampling import patient_ids_of, resampling_for, sized_plan
+from scorecard_app.outcomes.binary import Binary
 from tests.sample_validations import built, ward
 
 
@@ -69,7 +70,7 @@ def test_the_default_is_sized_to_the_cohort(rows, fewest, exact, sized):
 
 def test_two_events_are_too_few(study):
     with pytest.raises(InputError, match="only 2 patients"):
-        resampling_for(replace(study[1], events=np.arange(400) < 2), Plan(), 0, exact=False)
+        resampling_for(replace(study[1], target=Binary(np.arange(400) < 2)), Plan(), 0, exact=False)
 
 
 @pytest.mark.parametrize(
