@@ -14,6 +14,7 @@ from scorecard_app.errors import InputError
 _COMMANDS = {
     "build": "build a card from a spreadsheet, and validate it",
     "apply": "score the patients of a new spreadsheet with a saved card",
+    "show": "print or export a saved card or study, without its data",
     "inspect": "show how a spreadsheet is read",
 }
 

@@ -17,6 +17,10 @@ Json = dict[str, Any]
 Migration = Callable[[Json], Json]
 
 
+class UnknownKeyError(Exception):
+    """A saved file has this key, whose meaning the program does not know."""
+
+
 def save_file(path: str | Path, content: bytes, *, protect: Iterable[str | Path] = ()) -> None:
     """Replace the file in one step. It refuses to write to any of `protect`, the user's own data files."""
     target = Path(path)
@@ -71,13 +75,38 @@ def read_document(path: str | Path, kind: type[Document], noun: str, migrations:
         for migrate in migrations[found - 1 :]:
             try:
                 content = migrate(content)
+            except msgspec.ValidationError:
+                raise
             except (AttributeError, LookupError, TypeError, ValueError) as error:
                 raise msgspec.ValidationError(f"it does not have the content of format {found}") from error
-        return msgspec.convert(content, kind)
+        document = msgspec.convert(content, kind)
+        _refuse_unknown_keys(content, document)
+        return document
+    except UnknownKeyError as error:
+        raise InputError(
+            f"{path} has “{error}”, which this version does not know, and which could change what the {noun} means. "
+            "If a newer version saved it, update the application. If you typed it, correct or remove it."
+        ) from error
     except OSError as error:
         raise InputError(f"{path} could not be opened: {error.strerror}. Check its name and folder.") from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged, or is not a {noun} file: {error}. Open another copy.") from error
+
+
+def _refuse_unknown_keys(content: Any, decoded: Any, place: str = "") -> None:
+    """Walk the JSON beside what was made of it. Unlike an option on each struct, this cannot be forgotten on one."""
+    if isinstance(content, dict):
+        if isinstance(decoded, msgspec.Struct):
+            decoded = {decoded.__struct_config__.tag_field: None, **msgspec.structs.asdict(decoded)}
+        for key, value in content.items():
+            if key not in decoded:
+                raise UnknownKeyError(place + key)
+            _refuse_unknown_keys(value, decoded[key], f"{place}{key}.")
+    elif isinstance(content, list):
+        members = msgspec.structs.astuple(decoded) if isinstance(decoded, msgspec.Struct) else decoded
+        for value, member in zip(content, members, strict=False):
+            if isinstance(value, dict | list):
+                _refuse_unknown_keys(value, member, place)
 
 
 def renamed(content: Json, **names: str) -> Json:

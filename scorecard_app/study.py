@@ -5,6 +5,7 @@ from pathlib import Path, PureWindowsPath
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
@@ -45,14 +46,14 @@ class Build(Struct, frozen=True, kw_only=True):
     @property
     def settings(self) -> Settings | None:
         """The settings that would build this card again. An edited or entered card has none."""
-        return self.card.settings if self.card.origin == "built" else None
+        return self.card.build_settings
 
     @property
     def name(self) -> str:
         """How the card came about."""
         if self.settings is not None:
             return self.settings.method_name + ", recalibrated" * bool(self.card.recalibrated_on)
-        return "Edited card" if self.card.origin == "edited" else self.card.title or "Existing score"
+        return self.card.title or "Existing score" if self.card.origin.testable else "Edited card"
 
 
 class Study(Struct, frozen=True, kw_only=True):
@@ -93,7 +94,7 @@ class Study(Struct, frozen=True, kw_only=True):
         index = self.find(card.settings) if card.settings and data_version == self.data_version else None
         if index is not None and self.builds[index].card.items == card.items:
             return self, index
-        if (shown := self.build) and shown.card.origin != "entered" and shown.data_version == data_version:
+        if (shown := self.build) and not shown.card.origin.independent and shown.data_version == data_version:
             card = replace(card, **{name: getattr(shown.card, name) for name in ("title", "population", "time_span")})
         return self.with_build(Build(card=card, data_version=data_version)), len(self.builds)
 
@@ -133,7 +134,7 @@ class Study(Struct, frozen=True, kw_only=True):
             card, external = with_rule(card, external, rule)
             externals.append(external)
         build = replace(build, card=card, validation=validation, externals=tuple(externals))
-        settings = replace(self.settings, rule=rule) if build.settings else self.settings
+        settings = self.settings.grouped_by(card.grouping) if build.settings else self.settings
         return replace(self.with_build(build, self.shown), settings=settings)
 
     def showing(self, index: int) -> "Study":
@@ -141,7 +142,7 @@ class Study(Struct, frozen=True, kw_only=True):
         own = self.builds[index].settings if index in self.current() else None
         return replace(self, shown=index, settings=own or self.settings)
 
-    def current(self, origin: str | None = None) -> list[int]:
+    def current(self, origin: Origin | None = None) -> list[int]:
         """The places of the cards that are about today's patients, or of those of one origin."""
         return [
             index
@@ -166,7 +167,7 @@ class Study(Struct, frozen=True, kw_only=True):
 
     def find(self, settings: Settings) -> int | None:
         """The place of a card that these settings built on today's patients, with its search complete."""
-        for index in self.current("built"):
+        for index in self.current(Origin.BUILT):
             card = self.builds[index].card
             complete = not card.recalibrated_on and not (card.search and card.search.cut_short)
             if complete and card.settings and _same(card.settings, settings):
@@ -188,7 +189,7 @@ class Study(Struct, frozen=True, kw_only=True):
     def chosen_among(self, build: Build) -> int:
         """How many cards were built or edited for this outcome column, and so could have been picked."""
         others = [each for each in self.builds if each.card.outcome.column == build.card.outcome.column]
-        return max(1, sum(each.card.origin != "entered" and not each.card.recalibrated_on for each in others))
+        return max(1, sum(not each.card.origin.independent and not each.card.recalibrated_on for each in others))
 
     def find_data(self, folder: Path | None) -> Path | None:
         """The data file where it was, or else under its name in the study's own folder."""

@@ -5,8 +5,10 @@ import pandas as pd
 from msgspec.structs import replace
 
 from scorecard_app.cards.build import with_risks
+from scorecard_app.cards.groups import GroupRule
 from scorecard_app.cards.items import Item, possible_totals
-from scorecard_app.cards.scorecard import Advice, Evidence, Scorecard
+from scorecard_app.cards.risks import Rule
+from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.outcomes.binary import Binary
 from scorecard_app.sheets.decisions import Outcome
@@ -45,6 +47,20 @@ def card_of(*items, patients=1500, **fields):
     return replace(with_risks(card, totals, Binary(events)), **fields)
 
 
+def advised(card, *advice):
+    """The card with this advice for its groups, lowest first."""
+    return card.regrouped([replace(each, advice=text) for each, text in zip(card.grouping, advice, strict=True)])
+
+
+def groups_at(*totals, action=None, advice=None):
+    """Rules for unnamed groups that start at these totals."""
+    starts = [None, *(Rule("total", total) for total in totals)]
+    return tuple(
+        GroupRule(start=start, advice=text, action=bool(start) and start.value == action)
+        for start, text in zip(starts, advice or [""] * len(starts), strict=True)
+    )
+
+
 def ward_card(**fields):
     """Five items, with everything filled in."""
     card = card_of(
@@ -58,8 +74,7 @@ def ward_card(**fields):
         time_span="30 days from admission",
         validation=VALIDATED,
     )
-    advice = (Advice(0, "Routine observations."), Advice(card.threshold.total, "Senior review within one hour."))
-    return replace(card, **{"advice": advice, **fields})
+    return replace(advised(card, "Routine observations.", "Senior review within one hour."), **fields)
 
 
 def crowded_card():

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.cards.build import cohort_for, fit_card
+from scorecard_app.cards.groups import group_rules
 from scorecard_app.cards.items import Item
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
@@ -21,8 +23,8 @@ QUICK = Plan(folds=4, repeats=2)
 OLD_SCORE = Scorecard(
     outcome=DIED,
     title="Old score",
-    origin="entered",
-    rule=Rule("total", 2),
+    origin=Origin.ENTERED,
+    group_rules=group_rules([Rule("total", 2)]),
     items=(
         Item(column="Age", cuts=(65, 80), points=(0, 1, 2), unknown=0),
         Item(column="Urea", cuts=(7,), points=(0, 1), unknown=0),

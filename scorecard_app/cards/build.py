@@ -8,12 +8,14 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from scorecard_app import __version__
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
+from scorecard_app.cards.groups import risk_groups
 from scorecard_app.cards.items import possible_totals
+from scorecard_app.cards.origin import Provenance
 from scorecard_app.cards.risk_fitting import fit_risks
-from scorecard_app.cards.risks import choose_threshold
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.cards.settings import Settings, check_settings, parse_levels
+from scorecard_app.cards.settings import Settings, check_settings, column_settings, parse_levels
 from scorecard_app.errors import InputError
 from scorecard_app.methods.choices import check_choices
 from scorecard_app.methods.fit import Fit
@@ -56,7 +58,7 @@ def settings_from(keywords: dict[str, Any]) -> Settings:
     plain = {name: _builtin(value) for name, value in keywords.items()}
     if isinstance(plain.get("levels"), str):
         plain["levels"] = parse_levels(plain["levels"])
-    for name in ("exclude", "include", "require", "score_gaps"):
+    for name in column_settings():
         if isinstance(plain.get(name), str):
             plain[name] = [plain[name]]
     try:
@@ -90,7 +92,8 @@ def wanted_columns(settings: Settings) -> tuple[str, ...]:
 
 
 def with_population(card: Scorecard, sheet: "Sheet") -> Scorecard:
-    """The card saying who it is for, as far as the sheet tells, unless the user has said so."""
+    """The card saying which file it comes from and, unless the user has said so, who it is for."""
+    card = replace(card, provenance=replace(card.provenance, data_name=sheet.path.name, data_checksum=sheet.checksum))
     if sheet.path.name == EXAMPLE.name:
         return replace(card, cautions=tuple(dict.fromkeys((EXAMPLE_CAUTION, *card.cautions))))
     return replace(card, population=card.population or sheet.population)
@@ -109,7 +112,8 @@ def card_from(fit: Fit, cohort: Cohort, settings: Settings) -> Scorecard:
     card = Scorecard(
         outcome=cohort.outcome,
         items=fit.items,
-        rule=settings.threshold_rule,
+        group_rules=settings.grouping,
+        provenance=Provenance(program=__version__),
         date=datetime.date.today().isoformat(),
         settings=settings,
         search=fit.search,
@@ -123,13 +127,14 @@ def card_from(fit: Fit, cohort: Cohort, settings: Settings) -> Scorecard:
 def with_risks(
     card: Scorecard, totals: Floats, target: Target, *, parameters: float = 0.0, prevalence: float | None = None
 ) -> Scorecard:
-    """The card with its risks and action threshold fitted to these patients."""
-    boundaries = [card.rule.value] * (card.rule.kind == "total")
-    possible = possible_totals(card.items)
+    """The card with its risks and risk groups fitted to these patients."""
+    rules, possible = card.grouping, possible_totals(card.items)
+    boundaries = [each.start.value for each in rules if each.start and each.start.kind == "total"]
     risks, *further = fit_risks(
         totals, target, possible, parameters=parameters, prevalence=prevalence, boundaries=boundaries
     )
-    return replace(card, risks=risks, further_risks=tuple(further), threshold=choose_threshold(risks, card.rule))
+    groups = risk_groups(rules, risks, possible)
+    return replace(card, risks=risks, further_risks=tuple(further), group_rules=rules, groups=groups)
 
 
 def _builtin(value: Any) -> Any:

@@ -1,14 +1,16 @@
 """Changing a card by hand, and what that does to its risks and to the trust that it has earned."""
 
 import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.cards.build import NO_ITEMS, with_risks
+from scorecard_app.cards.groups import check_starts
 from scorecard_app.cards.items import Item, item_for, possible_totals
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import MAX_ITEMS
 from scorecard_app.errors import InputError
@@ -20,9 +22,8 @@ from solvers.bands.rounding import roundest
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_ADVICE = 12
 _BEFORE = "Before editing: "
-_WORDING = ("items", "title", "population", "time_span", "advice")
+_WORDING = ("items", "title", "population", "time_span")
 
 
 class Editing:
@@ -35,9 +36,9 @@ class Editing:
         if card is None:
             if cohort is None:
                 raise InputError("Open a sheet and choose the outcome before entering an existing score.")
-            card = Scorecard(outcome=cohort.outcome, items=(), origin="entered")
+            card = Scorecard(outcome=cohort.outcome, items=(), origin=Origin.ENTERED)
         self.table, self.cohort = table, cohort
-        self._seen = None if card.origin == "entered" and card.risks is None else card
+        self._seen = None if card.origin.independent and card.risks is None else card
         self._drafts, self._at = [card], 0
         self.card = card
         if cohort is not None and not self._has_columns(card):
@@ -56,9 +57,11 @@ class Editing:
     def can_redo(self) -> bool:
         return self._at < len(self._drafts) - 1
 
-    def change(self, **fields: object) -> None:
-        """Give some of the card's fields new values, as one step. A change that is refused leaves no trace."""
+    def change(self, **fields: Any) -> None:
+        """Give some fields, or the action threshold's `rule`, new values as one step. A refusal leaves no trace."""
+        rule = fields.pop("rule", None)
         draft = replace(self._drafts[self._at], **fields)
+        draft = draft if rule is None else draft.acting_at(rule)
         if draft != self._drafts[self._at]:
             _check(draft, self._drafts[self._at], self.cohort)
             self.card = self._finished(draft)
@@ -75,7 +78,7 @@ class Editing:
 
     def show_figures(self) -> None:
         """Fit an entered score's risks. From here on, a change to its points makes it an edited card."""
-        if not self.card.items and self.card.origin != "built":
+        if not self.card.items and not self.card.origin.repeatable:
             raise InputError("A card needs at least one item. Add one.")
         if self._seen is None and self.cohort is not None:
             self.card = self._seen = self._fitted(self.card, parameters=0)
@@ -85,7 +88,7 @@ class Editing:
         predictor = (
             next((each for each in self.cohort.predictors if each.name == new.column), None) if self.cohort else None
         )
-        if predictor is None or self.card.origin == "entered" or new == old or new.unknown_fitted:
+        if predictor is None or self.card.origin.independent or new == old or new.unknown_fitted:
             return new
         follows = new.unknown == old.unknown == typical_points(old, predictor)
         return replace(new, unknown=typical_points(new, predictor)) if follows else new
@@ -108,17 +111,18 @@ class Editing:
     def _finished(self, draft: Scorecard) -> Scorecard:
         seen = self._seen
         if seen is None:
-            return draft
+            return draft.regrouped()
         for same in (seen, self.card):
             if scoring_of(draft) == scoring_of(same):
-                return replace(same, **{field: getattr(draft, field) for field in _WORDING})
+                card = replace(same, **{field: getattr(draft, field) for field in _WORDING})
+                return card if draft.grouping == card.grouping else card.regrouped(draft.grouping)
         # Editing must not wash away a warning such as "no better than chance".
         tests = [*filter(None, [seen.validation]), *seen.external]
         earlier = [_BEFORE + caution for test in tests for caution in test.cautions]
         cautions = tuple(dict.fromkeys(each for each in (*draft.cautions, *earlier) if each != NO_ITEMS))
         edited = replace(
             draft,
-            origin="edited",
+            origin=Origin.EDITED,
             search=None,
             validation=None,
             external=(),
@@ -171,11 +175,10 @@ def scoring_of(card: Scorecard) -> object:
 
 
 def _check(draft: Scorecard, earlier: Scorecard, cohort: Cohort | None) -> None:
-    starts = [each.total for each in draft.advice]
-    if len(set(starts)) < len(starts):
-        raise InputError("Two pieces of advice start at the same total. Give each its own.")
-    if len(starts) > MAX_ADVICE or len(draft.items) > MAX_ITEMS:
-        raise InputError(f"A card has room for {MAX_ITEMS} items and {MAX_ADVICE} pieces of advice.")
+    if draft.grouping != earlier.grouping:
+        check_starts([each.start for each in draft.grouping if each.start])
+    if len(draft.items) > MAX_ITEMS:
+        raise InputError(f"A card has room for {MAX_ITEMS} items.")
     if scoring_of(draft) == scoring_of(earlier):
         return
     if cohort is None:

@@ -47,7 +47,8 @@ def assess(card: Scorecard, choices: Choices) -> Assessment:
     total, lowest, highest = (sums.round(POINT_DECIMALS) + 0.0).tolist()
     nothing = bool(card.items) and not choices
     undecided = card.threshold is not None and lowest < card.threshold.total <= highest
-    withheld = nothing or undecided or any(lowest < each.total <= highest for each in card.advice)
+    withheld = nothing or any(lowest < each.from_total <= highest for each in card.groups[1:])
+    group = None if withheld else card.group_at(total)
     return Assessment(
         total=total,
         lowest=lowest,
@@ -56,7 +57,7 @@ def assess(card: Scorecard, choices: Choices) -> Assessment:
         nothing_known=nothing,
         row=None if nothing or card.risks is None else int(card.risks.positions(np.array([total]))[0]),
         act=None if nothing or undecided or card.threshold is None else total >= card.threshold.total,
-        advice="" if withheld else card.advice_at(total),
+        advice=group.advice if group else "",
         withheld=withheld,
     )
 

@@ -1,17 +1,19 @@
 """The scorecard that every method gives, and its file."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scorecard_app.cards.items import Item, add_up
+from scorecard_app.cards.groups import GroupRule, RiskGroup, group_rules, risk_groups, with_action
+from scorecard_app.cards.items import Item, add_up, possible_totals
 from scorecard_app.cards.migration import card_to_format_2
+from scorecard_app.cards.origin import Origin, Provenance
 from scorecard_app.cards.risks import Risks, Rule, Share, Threshold
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
@@ -39,6 +41,8 @@ class SolverStatus(Struct, frozen=True, kw_only=True):
     """Whether Stop or the time limit ended the search."""
     subject: str = "card"
     """What the objective and the proof are about, such as "plane before rounding"."""
+    engine: str = ""
+    """What ran, such as "CBC through PuLP"."""
 
     def describe(self) -> str:
         """Such as "Proven best card" or "Best card found (gap 3.1%)"."""
@@ -66,13 +70,6 @@ class Evidence(Struct, frozen=True, kw_only=True):
     cautions: tuple[str, ...] = ()
 
 
-class Advice(Struct, frozen=True):
-    """What to do from this total up to the next advice."""
-
-    total: float
-    text: str
-
-
 class Scorecard(Struct, frozen=True, kw_only=True):
     """Items whose points add up to a total, and the risk of each total."""
 
@@ -82,16 +79,18 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     risks: Risks | None = None
     further_risks: tuple[Risks, ...] = ()
     """For the other horizons or splits, with the same rows as `risks`."""
-    threshold: Threshold | None = None
-    rule: Rule = Rule()
+    groups: tuple[RiskGroup, ...] = ()
+    """The risk groups that hold any total, lowest first."""
+    group_rules: tuple[GroupRule, ...] = ()
+    """How the groups are chosen again when points or risks change. Without these, they keep their totals."""
 
     title: str = ""
     population: str = ""
     time_span: str = ""
-    advice: tuple[Advice, ...] = ()
     date: str = ""
 
-    origin: Literal["built", "edited", "entered"] = "built"
+    origin: Origin = Origin.BUILT
+    provenance: Provenance = Provenance()
     settings: Settings | None = None
     search: SolverStatus | None = None
     validation: Evidence | None = None
@@ -102,6 +101,42 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     """The sheet that the risks now come from, if not the one that gave the points."""
     first_risks: Risks | None = None
     """The risks before any recalibration. Their counts show when a "new" sheet is really the original one."""
+
+    def __post_init__(self) -> None:
+        if (np.diff([each.from_total for each in self.groups]) <= 0).any():
+            raise ValueError("The risk groups need their totals in rising order.")
+        if any((each.start is None) != (index == 0) for index, each in enumerate(self.group_rules)):
+            raise ValueError("Every risk group but the lowest needs a rule for its start.")
+
+    @property
+    def build_settings(self) -> Settings | None:
+        """The settings that give this very card, or None if a person chose its points."""
+        return self.settings if self.origin.repeatable else None
+
+    @property
+    def grouping(self) -> tuple[GroupRule, ...]:
+        """The rules in force for the groups: the card's own, or else its groups' totals, or else the usual two."""
+        if self.group_rules or not self.groups:
+            return self.group_rules or group_rules([Rule()])
+        acting = next((each for each in self.groups if each.acts), None)
+        rules = [
+            GroupRule(start=Rule("total", each.from_total), name=each.name, advice=each.advice, action=each is acting)
+            for each in self.groups
+        ]
+        return (GroupRule(), *rules) if rules[0].action else (replace(rules[0], start=None), *rules[1:])
+
+    @property
+    def rule(self) -> Rule:
+        """How the action threshold is chosen."""
+        return next((each.start for each in self.grouping if each.action and each.start), Rule())
+
+    @property
+    def threshold(self) -> Threshold | None:
+        """The total from which to act, if there is one."""
+        group = next((each for each in self.groups if each.acts), None)
+        if group is None or group.sensitivity is None or group.specificity is None:
+            return None
+        return Threshold(total=group.from_total, sensitivity=group.sensitivity, specificity=group.specificity)
 
     @property
     def heading(self) -> str:
@@ -121,10 +156,18 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         """The columns that scoring needs, each once."""
         return tuple(dict.fromkeys(part.column for part in self.parts))
 
-    def advice_at(self, total: float) -> str:
-        """The user's advice for that total, or nothing."""
-        reached = [each for each in self.advice if each.total <= total]
-        return max(reached, key=lambda each: each.total).text if reached else ""
+    def group_at(self, total: float) -> RiskGroup | None:
+        """The group of that total."""
+        return next((each for each in reversed(self.groups) if each.from_total <= total), None)
+
+    def regrouped(self, rules: Sequence[GroupRule] | None = None) -> "Scorecard":
+        """The card with its groups found again in its risks, by these rules or else by its own."""
+        rules = self.grouping if rules is None else tuple(rules)
+        return replace(self, group_rules=rules, groups=risk_groups(rules, self.risks, possible_totals(self.items)))
+
+    def acting_at(self, rule: Rule) -> "Scorecard":
+        """The card with its action threshold chosen by another rule."""
+        return self.regrouped(with_action(self.grouping, rule))
 
     def score(self, table: "pd.DataFrame | Cohort") -> tuple[Floats, Integers]:
         """Each row's total, and how many of its items were not known."""

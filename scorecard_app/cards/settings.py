@@ -2,64 +2,85 @@
 
 import math
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal, get_type_hints
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scorecard_app.cards.groups import MAX_GROUPS, GroupRule, check_starts, group_rules
 from scorecard_app.cards.items import POINT_DECIMALS, Item
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
-from scorecard_app.methods.registry import LEVEL_PRESETS, METHODS, NORMS, describe_levels
+from scorecard_app.methods.registry import DEFAULT_METHOD, LEVEL_PRESETS, METHODS, NORMS, describe_levels
 from scorecard_app.words import count, listing, number, percent
 
 MAX_LEVELS = 201
 MAX_ITEMS = 30
 MAX_CUTS = 8
-_COLUMN_LISTS = ("exclude", "include", "require", "score_gaps")
-_COLUMN_MAPS = ("directions", "cuts", "orders")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Marks a setting with what `Settings.describe` says of a value other than its default."""
+
+    words: Callable[[Any], str]
+
+
+@dataclass(frozen=True)
+class ByColumn:
+    """Marks a setting that is a list of columns, or a choice for each of some columns."""
+
+    label: str
 
 
 class Settings(Struct, frozen=True, kw_only=True):
     """A build's settings. `methods.METHODS` says which of them apply to only some methods."""
 
-    method: str = "bedside"
+    method: str = DEFAULT_METHOD
     levels: tuple[float, ...] | None = None
     """The allowed points, or None for the method's own."""
     max_items: int = 5
-    max_cuts: int = 3
+    max_cuts: Annotated[int, Phrase(lambda most: f"At most {count(most, 'cut-off')} an item")] = 3
     norm: str = "l2"
-    time_limit: float | None = 30
-    seed: int = 0
 
-    exclude: tuple[str, ...] = ()
-    include: tuple[str, ...] = ()
-    """Columns that a guard left out, and that the user puts back."""
-    require: tuple[str, ...] = ()
-    directions: dict[str, Literal["rising", "falling"]] = {}
-    """How an item's points must move as its value, or its place in `orders`, goes up."""
-    cuts: dict[str, tuple[float, ...]] = {}
-    orders: dict[str, tuple[str, ...]] = {}
-    """The grades of a category, lowest first."""
-    score_gaps: tuple[str, ...] = ()
-    locked: tuple[Item, ...] = ()
-    """Items that stay exactly as they are, while the build adds more. They count towards `max_items`."""
-
-    cost: float = 4.0
+    cost: Annotated[float, Phrase(lambda cost: f"C = {number(cost)}")] = 4.0
     """The SVM's C."""
-    tune_cost: bool = False
-    miss_cost: float | None = None
+    tune_cost: Annotated[bool, Phrase(lambda _: "C tuned")] = False
+    miss_cost: Annotated[float | None, Phrase(lambda cost: f"A miss is worth {number(cost)} false alarms")] = None
     """How many false alarms one missed event is worth, or None to give both outcome groups equal weight."""
-    as_published: bool = False
-    randomised: bool = False
-    engine: Literal["auto", "cbc"] = "auto"
-    quick: bool = False
+    as_published: Annotated[bool, Phrase(lambda _: "As published")] = False
+    randomised: Annotated[bool, Phrase(lambda _: "Randomised rounding")] = False
+    engine: Annotated[Literal["auto", "cbc"], Phrase(lambda _: "Solved by CBC")] = "auto"
+    quick: Annotated[bool, Phrase(lambda _: "Search alone")] = False
     """Take the plane that the neighbourhood search finds, without a proof."""
 
-    rule: Rule | None = None
-    prevalence: float | None = None
+    prevalence: Annotated[float | None, Phrase(lambda rate: f"True event rate {percent(rate, 1)}")] = None
     """The true event rate, where the patients are a case-control sample."""
+    rule: Annotated[Rule | None, Phrase(lambda rule: f"Acts at {rule.describe()}")] = None
+    risk_groups: Annotated[
+        tuple[Rule, ...], Phrase(lambda starts: f"Groups start at {listing(each.describe() for each in starts)}")
+    ] = ()
+    """The start of each group but the lowest. The action threshold is the one that is `rule`, or else the last."""
+    time_limit: Annotated[
+        float | None, Phrase(lambda limit: f"Time limit {number(limit)} s" if limit else "No time limit")
+    ] = 30
+    seed: Annotated[int, Phrase(lambda seed: f"Seed {seed}")] = 0
+
+    require: Annotated[tuple[str, ...], ByColumn("Required")] = ()
+    exclude: Annotated[tuple[str, ...], ByColumn("Left out")] = ()
+    include: Annotated[tuple[str, ...], ByColumn("Put back")] = ()
+    """Columns that a guard left out, and that the user puts back."""
+    directions: Annotated[dict[str, Literal["rising", "falling"]], ByColumn("Direction fixed")] = {}
+    """How an item's points must move as its value, or its place in `orders`, goes up."""
+    cuts: Annotated[dict[str, tuple[float, ...]], ByColumn("Cut-offs given")] = {}
+    orders: Annotated[dict[str, tuple[str, ...]], ByColumn("Order given")] = {}
+    """The grades of a category, lowest first."""
+    score_gaps: Annotated[tuple[str, ...], ByColumn("Gaps earn points")] = ()
+    locked: Annotated[tuple[Item, ...], Phrase(lambda items: f"Locked: {listing(each.name for each in items)}")] = ()
+    """Items that stay exactly as they are, while the build adds more. They count towards `max_items`."""
 
     @property
     def allowed_points(self) -> tuple[float, ...]:
@@ -69,7 +90,21 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def threshold_rule(self) -> Rule:
         """The rule in force for the action threshold."""
-        return self.rule or (Rule() if self.miss_cost is None else Rule("cost", self.miss_cost))
+        if self.rule or self.risk_groups:
+            return self.rule or self.risk_groups[-1]
+        return Rule() if self.miss_cost is None else Rule("cost", self.miss_cost)
+
+    @property
+    def grouping(self) -> tuple[GroupRule, ...]:
+        """The risk groups that are asked for, with their usual names."""
+        return group_rules(self.risk_groups or [self.threshold_rule], self.threshold_rule)
+
+    def grouped_by(self, rules: Iterable[GroupRule]) -> "Settings":
+        """The settings that ask for these groups' starts."""
+        starts = [(each.start, each.action) for each in rules if each.start]
+        rule = next((start for start, action in starts if action), None)
+        several = tuple(start for start, _ in starts) if 1 < len(starts) < MAX_GROUPS else ()
+        return replace(self, rule=rule, risk_groups=several)
 
     @property
     def locked_columns(self) -> tuple[str, ...]:
@@ -85,36 +120,16 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def describe(self) -> tuple[str, ...]:
         """The settings in short phrases: the method, the size, the points, and whatever differs from the default."""
-        chosen, plain = self.in_force(), Settings()
-        named = {
-            "Required": chosen.require,
-            "Left out": chosen.exclude,
-            "Put back": chosen.include,
-            "Direction fixed": chosen.directions,
-            "Cut-offs given": chosen.cuts,
-            "Order given": chosen.orders,
-            "Gaps earn points": chosen.score_gaps,
-            "Locked": [item.name for item in chosen.locked],
-        }
-        special = {
-            "max_cuts": f"At most {count(chosen.max_cuts, 'cut-off')} an item",
-            "cost": f"C = {number(chosen.cost)}",
-            "tune_cost": "C tuned",
-            "miss_cost": f"A miss is worth {number(chosen.miss_cost or 0)} false alarms",
-            "as_published": "As published",
-            "randomised": "Randomised rounding",
-            "engine": "Solved by CBC",
-            "quick": "Search alone",
-            "prevalence": f"True event rate {percent(chosen.prevalence or 0, 1)}",
-            "rule": f"Acts at {chosen.threshold_rule.describe()}",
-            "time_limit": f"Time limit {number(chosen.time_limit)} s" if chosen.time_limit else "No time limit",
-            "seed": f"Seed {chosen.seed}",
-        }
+        chosen = self.in_force()
+        phrases = [
+            mark.words(value) if isinstance(mark, Phrase) else f"{mark.label}: {listing(value)}"
+            for name, mark in _marks().items()
+            if (value := getattr(chosen, name)) != getattr(Settings(), name)
+        ]
         return (
             self.method_name,
             f"At most {count(chosen.max_items, 'item')}, points {describe_levels(chosen.allowed_points)}",
-            *(phrase for name, phrase in special.items() if getattr(chosen, name) != getattr(plain, name)),
-            *(f"{what}: {listing(names)}" for what, names in named.items() if names),
+            *phrases,
         )
 
     @property
@@ -138,7 +153,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def without(self, column: str) -> "Settings":
         """The settings with this column left out, and every other choice about it taken back."""
-        cleared = dict.fromkeys((*_COLUMN_LISTS, *_COLUMN_MAPS), False)
+        cleared = dict.fromkeys(column_settings(), False)
         locked = tuple(item for item in self.locked if all(part.column != column for part in item.parts))
         return replace(self.with_choices(column, **cleared | {"exclude": True}), locked=locked)
 
@@ -150,11 +165,22 @@ class Settings(Struct, frozen=True, kw_only=True):
     def for_columns(self, names: dict[str, str]) -> "Settings":
         """The choices about columns under their new names. Those about columns not in `names` are dropped."""
         changes: dict[str, object] = {}
-        for field in _COLUMN_LISTS:
-            changes[field] = tuple(names[old] for old in getattr(self, field) if old in names)
-        for field in _COLUMN_MAPS:
-            changes[field] = {names[old]: value for old, value in getattr(self, field).items() if old in names}
+        for field in column_settings():
+            earlier = getattr(self, field)
+            kept = {names[old]: old for old in earlier if old in names}
+            changes[field] = {new: earlier[old] for new, old in kept.items()} if isinstance(earlier, dict) else (*kept,)
         return replace(self, **changes)
+
+
+@cache
+def _marks() -> dict[str, Phrase | ByColumn]:
+    hints = get_type_hints(Settings, include_extras=True)
+    return {name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")}
+
+
+def column_settings() -> list[str]:
+    """The settings that name columns."""
+    return [name for name, mark in _marks().items() if isinstance(mark, ByColumn)]
 
 
 def check_settings(settings: Settings) -> None:
@@ -176,9 +202,15 @@ def check_settings(settings: Settings) -> None:
             raise InputError(f"The {name} must be a number above zero, not {value}.")
     if settings.prevalence is not None and not 0 < settings.prevalence < 1:
         raise InputError(f"The true event rate must lie between 0 and 1 (0.05 is 5%), not {settings.prevalence}.")
-    rule = settings.threshold_rule
-    if not math.isfinite(rule.value) or (rule.kind in ("sensitivity", "risk") and not 0 < rule.value <= 1):
-        raise InputError(f"The threshold's {rule.kind} must lie between 0 and 1 (0.95 is 95%), not {rule.value}.")
+    check_starts([settings.threshold_rule])
+    check_starts(settings.risk_groups)
+    if len(settings.risk_groups) >= MAX_GROUPS:
+        raise InputError(f"A card has from 2 to {MAX_GROUPS} risk groups, so give at most {MAX_GROUPS - 1} starts.")
+    if settings.risk_groups and settings.threshold_rule not in settings.risk_groups:
+        raise InputError(
+            f"The action threshold, at {settings.threshold_rule.describe()}, must be the start of a risk group. "
+            "Add it to the groups' starts, or drop it to act from the highest group."
+        )
     method = METHODS[settings.method]
     if settings.locked and "locked" not in method.options:
         raise InputError(f"“{method.title}” cannot add to locked items. Choose the bedside card, or unlock them.")

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scorecard_app.commands import build_options, reading_options
+from scorecard_app.commands import build_options, export_options, reading_options
 from scorecard_app.commands.terminal import terminal_progress
 from scorecard_app.errors import InputError
 
@@ -23,12 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "scorecard build (FILE --outcome COLUMN | --example) [options]"
     parser.add_argument("file", nargs="?", metavar="FILE", help="a workbook or delimited text, one row a patient")
     parser.add_argument("--example", action="store_true", help="use the invented example cohort")
-    add = parser.add_argument_group("what to write").add_argument
-    add("--out", action="append", default=[], metavar="PATH", help="the card, by suffix: .pdf .json .xlsx .html")
-    add("--report", metavar="PATH.pdf", help="the full report, for a statistician or a journal")
-    add("--json", action="store_true", help="print one JSON object in place of the text")
-    add("--pocket", action="store_true", help="make the PDF a pocket card")
-    add("--paper", choices=("A4", "Letter"), type=str.capitalize, default="A4", help="default: A4")
+    group = parser.add_argument_group("what to write")
+    export_options.add_arguments(group)
+    add = group.add_argument
     add("--title", default="", metavar="TEXT", help="the card's title")
     add("--population", default="", metavar="TEXT", help="who the card is for")
     add("--time-span", default="", metavar="TEXT", help="the outcome's time span")
@@ -44,15 +41,15 @@ def run(arguments: Namespace) -> None:
     from scorecard_app.cards.scorecard import load_card
     from scorecard_app.evaluation.evidence import with_evidence
     from scorecard_app.evaluation.validation import pool_pays, validate
-    from scorecard_app.files import save_file
     from scorecard_app.methods.choices import check_choices
-    from scorecard_app.reports.exports import export_card
     from scorecard_app.workers import Workers
 
     path = _data_file(arguments)
     settings, plan = build_options.settings_of(arguments), build_options.plan_of(arguments)
     comparators = [load_card(each) for each in arguments.compare_card]
-    _check_targets(arguments, path)
+    if arguments.report and arguments.no_validation:
+        raise InputError("The report is about the validation, so --report cannot go with --no-validation.")
+    export_options.check_targets(arguments, [path])
     with terminal_progress() as control, ExitStack() as stack:
         sheet, cohort = reading_options.read_cohort(path, arguments, include=wanted_columns(settings), control=control)
         check_choices(cohort, settings)
@@ -75,13 +72,7 @@ def run(arguments: Namespace) -> None:
             except InputError as error:
                 raise InputError(f"{error} With --no-validation the card is built unchecked.") from None
             card = with_evidence(card, validation)
-        for target in arguments.out:
-            export_card(card, target, pocket=arguments.pocket, paper=arguments.paper, protect=[path])
-        if arguments.report and validation is not None:
-            from scorecard_app.reports.report import report_pdf
-
-            report = report_pdf(card, validation, paper=arguments.paper, control=control)
-            save_file(arguments.report, report, protect=[path])
+        export_options.save(arguments, card, [validation] if validation else [], [path])
     _print(card, validation, [*notes, *reading_options.all_notes(sheet, cohort)], arguments.json)
 
 
@@ -94,22 +85,6 @@ def _data_file(arguments: Namespace) -> Path:
         arguments.outcome = arguments.outcome or EXAMPLE_OUTCOME
         return EXAMPLE
     return Path(arguments.file)
-
-
-def _check_targets(arguments: Namespace, data: Path) -> None:
-    """Refuse now what would otherwise fail after a long build."""
-    from scorecard_app.reports.exports import check_export
-
-    if arguments.report and arguments.no_validation:
-        raise InputError("The report is about the validation, so --report cannot go with --no-validation.")
-    if arguments.report and not arguments.report.lower().endswith(".pdf"):
-        raise InputError(f"The report is a PDF, so it cannot be saved as {arguments.report}. End the name with .pdf.")
-    if arguments.report and Path(arguments.report).resolve() in {Path(each).resolve() for each in arguments.out}:
-        raise InputError(f"The card and the report would both be saved as {arguments.report}. Give each its own name.")
-    for target in filter(None, [*arguments.out, arguments.report]):
-        check_export(target, [data])
-        if not Path(target).absolute().parent.is_dir():
-            raise InputError(f"{target} cannot be saved, as its folder does not exist. Make it, or choose another.")
 
 
 def _in_sample_warnings(

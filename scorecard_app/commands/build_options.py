@@ -10,11 +10,6 @@ from scorecard_app.methods.registry import METHODS, NORMS
 if TYPE_CHECKING:
     from scorecard_app.cards.settings import Settings
 
-_PLAIN_SETTINGS = (
-    *("method", "levels", "max_items", "max_cuts", "norm", "time_limit", "seed", "exclude", "include", "require"),
-    *("score_gaps", "cost", "tune_cost", "miss_cost", "as_published", "randomised", "engine", "quick", "prevalence"),
-)
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The options for `settings_of` and `plan_of`."""
@@ -62,10 +57,12 @@ def settings_of(arguments: Namespace) -> "Settings":
     """The checked settings."""
     from scorecard_app.cards.build import settings_from
     from scorecard_app.cards.scorecard import load_card
-    from scorecard_app.cards.settings import parse_numbers
+    from scorecard_app.cards.settings import Settings, parse_numbers
     from scorecard_app.evaluation.overlap import LOCKED_HERE
 
-    given = {name: value for name in _PLAIN_SETTINGS if (value := getattr(arguments, name)) is not None}
+    given = {
+        name: value for name in Settings.__struct_fields__ if (value := getattr(arguments, name, None)) is not None
+    }
     if both := set(arguments.rising) & set(arguments.falling):
         raise InputError(f"“{min(both)}” is given both --rising and --falling. Drop one of the two.")
     given["directions"] = dict.fromkeys(arguments.rising, "rising") | dict.fromkeys(arguments.falling, "falling")
@@ -77,7 +74,7 @@ def settings_of(arguments: Namespace) -> "Settings":
     if arguments.lock:
         locked = load_card(arguments.lock)
         # A card file that was typed by hand has the default origin, but no build's settings.
-        if locked.origin == "edited" or (locked.origin == "built" and locked.settings is not None):
+        if locked.build_settings or not locked.origin.testable:
             remedy = 'If it comes from other patients altogether, set "origin" to "entered" in a copy of the file.'
             raise InputError(f"{arguments.lock}: {LOCKED_HERE} {remedy}")
         given["locked"] = locked.items
@@ -94,7 +91,7 @@ def unused_options(settings: "Settings") -> list[str]:
     used = settings.in_force()
     return [
         f"--{name.replace('_', '-')} does not apply to --method {settings.method}, and was ignored."
-        for name in _PLAIN_SETTINGS
+        for name in settings.__struct_fields__
         if name != "levels" and getattr(settings, name) != getattr(used, name)
     ]
 

@@ -27,7 +27,7 @@ def validate_card(
 ) -> tuple[Scorecard, Validation]:
     """Repeat the card's whole build in resamples of the table that it was built on. The keywords are `Plan`'s."""
     cohort = cohort_for(table, card.outcome, card.settings or Settings())
-    if card.origin == "built" and (
+    if card.origin.repeatable and (
         card.risks is None or (card.risks.patients, card.risks.events) != (len(cohort), cohort.events.sum())
     ):
         raise InputError(

@@ -5,9 +5,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from scorecard_app.cards.groups import check_starts
 from scorecard_app.cards.risks import Rule, choose_threshold
 from scorecard_app.cards.scorecard import Evidence, Scorecard
-from scorecard_app.cards.settings import Settings, check_settings
 from scorecard_app.evaluation.results import Performance, Validation
 from scorecard_app.evaluation.statistics.thresholds import NOBODY, at_rule, portable_rule
 
@@ -45,7 +45,7 @@ def size_warning(validation: Validation) -> str:
 def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
     """The card with this result as its validation, or among its external tests. Training figures are no evidence."""
     if validation.kind == "apparent":
-        return card if card.origin == "built" else replace(card, validation=None)
+        return card if card.origin.repeatable else replace(card, validation=None)
     estimates = validation.card.estimates
     chosen_here = validation.risks_in_sample and card.rule.kind != "total"
     at_threshold = card.threshold is not None and not chosen_here
@@ -72,7 +72,7 @@ def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scor
 
     The card's other external tests lose their sensitivity and specificity, until they too are passed through here.
     """
-    check_settings(Settings(rule=rule))
+    check_starts([rule])
     threshold = choose_threshold(card.risks or validation.card.threshold_tables[-1], rule, validation.prevalence)
     if threshold != card.threshold:
         stale = {"sensitivity": None, "specificity": None}
@@ -81,7 +81,8 @@ def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scor
             validation=card.validation and replace(card.validation, **stale),
             external=tuple(replace(each, **stale) for each in card.external),
         )
-    card = replace(card, rule=rule, threshold=threshold, settings=card.settings and replace(card.settings, rule=rule))
+    card = card.acting_at(rule)
+    card = replace(card, settings=card.settings and card.settings.grouped_by(card.grouping))
     validation = at_rule(validation, portable_rule(rule, card.risks), threshold.total if threshold else NOBODY)
     return with_evidence(card, validation), validation
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from scorecard_app.cards.applying import Scores
 from scorecard_app.cards.build import with_risks
 from scorecard_app.cards.items import Item
-from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
 from scorecard_app.errors import InputError
@@ -80,7 +79,7 @@ def examine_sheet(
             "so they cannot test or recalibrate it. Use a sheet that holds only other patients."
         )
         return ExternalTest(validation, card, None, reason, (*notes, reason))
-    if card.origin != "entered":
+    if not card.origin.independent:
         notes.append(
             "This is an external test only if none of these patients was used to make the card. "
             "A card holds no patients, so a partial overlap can go unnoticed."
@@ -89,11 +88,9 @@ def examine_sheet(
     if min(events.sum(), (~events).sum()) < MIN_TO_RECALIBRATE:
         reason = f"New risks need at least {MIN_TO_RECALIBRATE} patients with the event, and as many without it."
         return ExternalTest(validation, tested, None, reason, tuple(notes))
-    # The advice and the earlier tests are tied to the threshold's total, so that stays where it is.
-    held = replace(tested, rule=Rule("total", card.threshold.total)) if card.threshold else tested
+    # The advice and the earlier tests are tied to the groups' totals, so those stay where they are.
+    held = replace(tested, group_rules=()) if card.risks and card.groups else tested
     fitted = with_risks(held, totals, cohort.target, prevalence=outcome.prevalence)
-    if card.risks and not card.threshold:
-        fitted = replace(fitted, threshold=None)
     fitted = replace(fitted, recalibrated_on=name, first_risks=card.first_risks or card.risks)
     return ExternalTest(validation, tested, fitted, "", tuple(notes))
 

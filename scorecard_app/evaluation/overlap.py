@@ -19,7 +19,7 @@ _CHANCE = 1e-3
 def shaped_by(card: Scorecard, totals: Floats, events: Flags) -> bool:
     """Whether patients with these totals and outcomes had a part in the card's points or risks."""
     tables = filter(None, (card.risks, card.first_risks))
-    return card.origin != "entered" and any(same_patients(risks, totals, events) for risks in tables)
+    return not card.origin.independent and any(same_patients(risks, totals, events) for risks in tables)
 
 
 def same_patients(risks: Risks, totals: Floats, events: Flags) -> bool:

@@ -52,12 +52,12 @@ def validate(
     """
     plan, control = plan or Plan(), control or Control()
     settings = card.settings
-    if card.origin != "built" or settings is None:
+    if not card.origin.repeatable or settings is None:
         prevalence = settings.prevalence if settings else _stated_prevalence(card, cohort)
         data = validation_data(table, cohort, plan, prevalence, comparators, control=control, workers=workers)
         found = _fixed(table, data, card, control, workers)
         return replace(
-            found, kind="external" if card.origin == "entered" else "apparent", source="this study", plan=plan
+            found, kind="external" if card.origin.independent else "apparent", source="this study", plan=plan
         )
 
     data = resampled_data(table, cohort, settings, plan, comparators, control=control, workers=workers)
@@ -91,7 +91,7 @@ def validate_external(
 
 def pool_pays(cohort: Cohort, card: Scorecard, plan: Plan, build_seconds: float) -> bool:
     """Whether starting worker processes will save time, given how long the card took to build."""
-    if card.origin != "built" or card.settings is None:
+    if not card.origin.repeatable or card.settings is None:
         return False
     fewest = max(1, cohort.target.main.smaller_group)
     sized = sized_plan(plan, len(cohort), fewest, exact=METHODS[card.settings.method].exact)

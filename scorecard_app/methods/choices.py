@@ -34,7 +34,7 @@ def order_of(predictor: Predictor, settings: Settings) -> tuple[str, ...] | None
     if predictor.name in settings.orders:
         return settings.orders[predictor.name]
     # The papers' methods would give grades equal steps, which only the user can vouch for.
-    if len(predictor.categories) > 2 and settings.method != "bedside":
+    if len(predictor.categories) > 2 and not METHODS[settings.method].banded:
         return None
     by_grade = {_GRADE_WORD.sub("", category.casefold()): category for category in predictor.categories}
     for scale in _SCALES:

@@ -18,17 +18,21 @@ class Method:
     """The settings that apply to this method but not to every method."""
     exact: bool = False
     """Whether it searches for a proof, and so may use all of its time limit."""
+    banded: bool = False
+    """Whether each band gets points of its own, not equal steps, from a search that ends by itself."""
 
 
 _SVM_OPTIONS = frozenset({"cost", "tune_cost", "as_published"})
+DEFAULT_METHOD = "bedside"
 METHODS = {
-    "bedside": Method(
+    DEFAULT_METHOD: Method(
         "Bedside card (recommended)",
         "Bands and points fitted to an additive logistic model",
         "Finds the bands and points that best follow the risk.",
         (0, 1, 2, 3, 4, 5),
         "scorecard_app.methods.bedside.adapter",
         frozenset({"max_cuts", "locked"}),
+        banded=True,
     ),
     "milp": Method(
         "Fewest errors, exact",

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from benchmarks.window.long_runs import solving_cbc
 from scorecard_app import build_card, load_card, read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cli import main
 
 
@@ -65,7 +66,7 @@ def test_choices_about_items(ward, capsys):
     assert len(items) <= 3
     assert items["Age (years)"]["cuts"] == [65, 75]
     assert "Lactate (mmol/L)" not in items
-    assert card["threshold"]["sensitivity"] >= 0.95
+    assert card["groups"][1]["sensitivity"] >= 0.95
 
 
 @pytest.mark.parametrize(
@@ -124,7 +125,7 @@ def test_a_card_fitted_to_these_patients_cannot_be_locked_and_is_a_flattered_riv
 
     others = read_sheet(EXAMPLE).table.tail(600).rename(columns={EXAMPLE_OUTCOME: "Died"})
     elsewhere = build_card(others, "Died", max_items=3)
-    replace(elsewhere, origin="entered").save("elsewhere.json")
+    replace(elsewhere, origin=Origin.ENTERED).save("elsewhere.json")
     result = printed(capsys, *ward, "--lock", "elsewhere.json", "--no-validation")
     assert result["card"]["items"][:3] == elsewhere.to_dict()["items"]
 

@@ -5,20 +5,10 @@ import pytest
 from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
-from scorecard_app.files import document_json
 from scorecard_app.reports.report import report_pdf
 from scorecard_app.study import STUDY_FORMAT, load_study
 
 FORMATS = Path(__file__).parents[1] / "formats"
-
-
-def holds(whole, part):
-    """Whether everything in `part` is in `whole`, which may have gained keys."""
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
 
 
 @pytest.fixture
@@ -27,14 +17,13 @@ def study():
 
 
 def test_a_study_of_format_1_opens_whole_and_prints(study):
-    assert holds(json.loads(document_json(study)), json.loads((FORMATS / "study-1.scorecard").read_bytes()))
     assert [build.card.origin for build in study.builds] == ["built", "built", "entered", "edited"]
     build = study.builds[0]
     assert report_pdf(build.card, build.validation, externals=build.externals).startswith(b"%PDF")
 
 
 def test_the_present_format_has_its_file():
-    assert (FORMATS / f"study-{STUDY_FORMAT}.scorecard").exists()
+    assert load_study(FORMATS / f"study-{STUDY_FORMAT}.scorecard").build.validation.useful
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.plan import Plan
+from scorecard_app.methods.registry import METHODS
 from scorecard_app.workers import Stopped, Workers
 from solvers.control import Control
 
@@ -33,7 +34,7 @@ def time_budget(plan: Plan, settings: Settings, builds: int) -> float | None:
 
     The bedside search ends by itself, so it is hurried only at the user's wish.
     """
-    if plan.time_budget is not None or settings.method == "bedside" or settings.time_limit is None:
+    if plan.time_budget is not None or METHODS[settings.method].banded or settings.time_limit is None:
         return plan.time_budget
     return settings.time_limit * math.ceil(builds / _BUILDS_PER_LIMIT)
 

@@ -54,10 +54,10 @@ def _how_good(card: Scorecard, validation: Validation) -> str:
         return f"{chance_warning(validation).removesuffix('.')}, with {auc}."
     grade = next(words for least, words in _GRADES if round(validation.auc.value, 2) >= least)
     if validation.kind == "apparent":
-        why = "the card was edited after seeing them" if card.origin == "edited" else "the card was fitted to them"
+        why = "the card was fitted to them" if card.origin.testable else "the card was edited after seeing them"
         return f"In these patients the card has {auc}. That is a training figure, and flatters it, because {why}."
     who = "patients that the build did not see" if validation.kind == "resampled" else "these patients"
-    name = "score" if card.origin == "entered" else "card"
+    name = card.origin.noun
     return f"In {who}, the {name} tells the two outcomes apart {grade}: {auc}."
 
 

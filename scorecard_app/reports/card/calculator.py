@@ -15,7 +15,7 @@ def card_calculator(card: Scorecard) -> bytes:
         "items": [[_part(part) for part in item.parts] for item in card.items],
         "rows": [{"low": row.low, "sentence": risk_sentence(row)} for row in (card.risks.rows if card.risks else ())],
         "threshold": card.threshold.total if card.threshold else None,
-        "advice": [{"total": each.total, "text": each.text} for each in sorted(card.advice, key=lambda it: it.total)],
+        "advice": [{"total": each.from_total, "text": each.advice} for each in card.groups],
         "decimals": POINT_DECIMALS,
         "typed": TYPED_NUMBER,
         "phrases": PHRASES,

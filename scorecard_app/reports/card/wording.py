@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from scorecard_app.cards.items import Band, Item, possible_totals
@@ -71,10 +72,10 @@ def card_wording(card: Scorecard) -> CardWording:
 def card_status(card: Scorecard) -> str:
     """How far the card can be trusted, such as "Validated in this cohort · not externally validated"."""
     validation, external = _validation(card), card.external
-    if card.origin == "entered":
+    if card.origin.independent:
         # The score was made elsewhere, so every test of it is external.
         first, external = "Existing score, entered unchanged", (*filter(None, [validation]), *external)
-    elif card.origin == "edited":
+    elif not card.origin.testable:
         first = "Edited after seeing the data" + ("" if external else ": not validated")
     elif validation is None:
         first = "No internal validation" if external else "Not validated"
@@ -131,7 +132,7 @@ def patient_sentences(card: Scorecard, patient: Assessment) -> tuple[str, ...]:
 
 def _validation(card: Scorecard) -> Evidence | None:
     """A card file that was changed by hand may still hold the validation of the card that it was."""
-    return None if card.origin == "edited" else card.validation
+    return card.validation if card.origin.testable else None
 
 
 def _risk_table(card: Scorecard) -> Table | None:
@@ -161,24 +162,22 @@ def _action(card: Scorecard) -> str:
 
 
 def _advice(card: Scorecard) -> tuple[tuple[str, str], ...]:
-    if not card.advice:
-        return ()
     totals = possible_totals(card.items)
-    steps = sorted(card.advice, key=lambda each: each.total)
+    steps = [next(same) for _, same in groupby(card.groups, lambda each: each.advice)]
     ranges = []
-    for step, end in zip(steps, [*(each.total for each in steps[1:]), float("inf")], strict=True):
-        within = totals[(totals >= step.total) & (totals < end)]
-        if len(within) and step.text:
+    for step, end in zip(steps, [*(each.from_total for each in steps[1:]), math.inf], strict=False):
+        within = totals[(totals >= step.from_total) & (totals < end)]
+        if len(within) and step.advice:
             low, high = number(within[0]), number(within[-1])
-            ranges.append((low if low == high else f"{low} to {high}", step.text))
+            ranges.append((low if low == high else f"{low} to {high}", step.advice))
     return tuple(ranges)
 
 
 def _evidence(card: Scorecard) -> list[str]:
     sentences = []
     if validation := _validation(card):
-        sentences.append(_test("Tested" if card.origin == "entered" else "Validated", validation))
-    elif card.origin == "edited":
+        sentences.append(_test("Tested" if card.origin.independent else "Validated", validation))
+    elif not card.origin.testable:
         sentences.append(
             "No validated AUC: edits made with the results in view cannot be checked on the same patients."
         )
@@ -211,10 +210,9 @@ def _rates(sensitivity: float, specificity: float) -> str:
 
 
 def _provenance(card: Scorecard) -> str:
-    made = {"built": "Built", "edited": "Edited", "entered": "Entered"}[card.origin]
-    sentences = [f"{made} {card.date}."] if card.date else []
-    if card.origin == "built" and card.settings and (method := METHODS.get(card.settings.method)):
-        norm = f", {NORMS.get(card.settings.norm, '')} norm" if "norm" in method.options else ""
+    sentences = [f"{card.origin.capitalize()} {card.date}."] if card.date else []
+    if (settings := card.build_settings) and (method := METHODS.get(settings.method)):
+        norm = f", {NORMS.get(settings.norm, '')} norm" if "norm" in method.options else ""
         sentences.append(f"Method: {method.published}{norm}.")
         if card.search:
             sentences.append(f"{card.search.describe()}.")

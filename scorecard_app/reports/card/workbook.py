@@ -238,17 +238,16 @@ def _result(
         return f"AND({lowest}<{edge},{highest}>={edge})"
 
     span = f'IF({lowest}<{highest},"{PHRASES["range"]} "&{lowest}&" to "&{highest}&". ","")'
-    action, advice, edges = '""', '""', [each.total for each in card.advice]
+    action, advice, edges = '""', '""', [each.from_total for each in card.groups[1:]]
     if card.threshold:
-        edges.append(card.threshold.total)
         verdict = f'IF({total}>={card.threshold.total},"{PHRASES["act"]} ","{PHRASES["wait"]} ")'
         action = f'IF({crosses(card.threshold.total)},"",{verdict})'
-    for index, step in enumerate(sorted(card.advice, key=lambda each: each.total), 1):
-        tables.put(8, step.text, row=index)
-        advice = f'IF({total}>={step.total},Card!$H${index}&"",{advice})'
+    for index, step in enumerate(card.groups, 1):
+        tables.put(8, step.advice, row=index)
+        advice = f'IF({total}>={step.from_total},Card!$H${index}&"",{advice})'
     if edges:
         advice = f'IF(OR({",".join(map(crosses, edges))}),"{PHRASES["withheld"]}",{advice})'
-    room = 130 + max((len(each.text) for each in card.advice), default=0)
+    room = 130 + max((len(each.advice) for each in card.groups), default=0)
     score.paragraph("", shaded=True, room=room).value = f'=IF({nothing},"",{span}&{action}&{advice})'
     if wording.risks:
         score.paragraph(wording.risks.note, size=9)

@@ -23,16 +23,16 @@ def _making(card: Scorecard, validation: Validation, chosen_among: int) -> Itera
     cohort, settings = validation.cohort, card.settings
     span = f" ({card.time_span})" if card.time_span else ""
     yield f"The outcome was “{card.outcome.describe()}”{span}, which {cohort.events:,} of {cohort.n_rows:,} had."
-    if card.origin == "entered" or settings is None:
+    if card.origin.independent or settings is None:
         yield "The score's items, cut-offs and points were entered by the user."
     else:
         yield from _build(settings, len(cohort.columns) if validation.kind == "resampled" else None)
-        if card.origin == "edited":
+        if not card.origin.testable:
             yield "The user then edited the card by hand, with the results in view."
         elif card.search is not None:
             yield f"The result is the {card.search.describe().lower()}."
     if card.risks is not None:
-        shrunk = ", its slope shrunk for the number of parameters fitted" * (card.origin == "built")
+        shrunk = ", its slope shrunk for the number of parameters fitted" * card.origin.repeatable
         yield f"Totals were turned into risks by logistic regression on the total{shrunk}."
         yield "Their intervals allow for the scatter of true risks about that line, as well as for its uncertainty."
     if card.recalibrated_on:

@@ -15,6 +15,7 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.overlap import LOCKED_HERE
 from scorecard_app.files import refuse_overwrite
+from scorecard_app.methods.registry import DEFAULT_METHOD, METHODS
 from scorecard_app.reports.exports import CARD_FORMATS
 from scorecard_app.study import Build
 from scorecard_app.window.card.apply_dialog import ApplyDialog
@@ -93,11 +94,11 @@ class CardActions:
     def build_on(self) -> None:
         """Lock the items of the entered score on screen, and let the build add more."""
         card, settings = self._shown()[1].card, self._session.study.settings
-        if card.origin != "entered":
+        if not card.origin.independent:
             raise InputError(LOCKED_HERE)
         items = card.items
-        if settings.method != "bedside":
-            settings = replace(settings, method="bedside", levels=None).in_force()
+        if "locked" not in METHODS[settings.method].options:
+            settings = replace(settings, method=DEFAULT_METHOD, levels=None).in_force()
         used = {part.column for item in items for part in item.parts}
         exclude = tuple(name for name in settings.exclude if name not in used)
         most = settings.max_items if settings.max_items > len(items) else len(items) + 2

@@ -187,7 +187,7 @@ class CardView(QWidget):
                 picker.changed.connect(self._score)
                 picker.typed.connect(partial(self._typed, part.column))
                 block.addWidget(picker)
-                if card.origin == "built" and part.column not in self._confirmed:
+                if card.origin.repeatable and part.column not in self._confirmed:
                     heading.addWidget(self._question(part))
 
     def _question(self, part: Item) -> QWidget:

@@ -1,6 +1,6 @@
 """Editing a card, or entering an existing score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -19,16 +19,16 @@ from PySide6.QtWidgets import (
 )
 
 from scorecard_app.cards.editing import Editing
+from scorecard_app.cards.groups import GroupRule
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.known_scores import KNOWN_SCORES, KnownScore
-from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.window.editor.figures import FiguresPanel
-from scorecard_app.window.editor.item import ItemForm, NumberField, column_button
+from scorecard_app.window.editor.item import ItemForm, column_button
 from scorecard_app.window.editor.template import TemplateDialog
 from scorecard_app.window.editor.wording import WordingForm
-from scorecard_app.window.widgets.basics import Dialog, button, message_box, plain_label, row, tooltip
+from scorecard_app.window.widgets.basics import Dialog, button, message_box, plain_label, row
 from scorecard_app.words import number
 
 if TYPE_CHECKING:
@@ -55,7 +55,6 @@ class EditorDialog(Dialog):
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.form = ItemForm(self._predictors, self.editing.following)
         self.wording, self.figures = WordingForm(), FiguresPanel()
-        self.threshold = NumberField(None, "Action threshold")
         self.add = column_button("Add an item", self._predictors, self._add)
         self.remove = button("Remove", self._remove)
         self.up, self.down = button("Move up", partial(self._move, -1)), button("Move down", partial(self._move, 1))
@@ -70,8 +69,9 @@ class EditorDialog(Dialog):
         self.items.currentRowChanged.connect(self._turn_to)
         self.tabs.currentChanged.connect(lambda: self._act(lambda: None))
         self.form.reshaped.connect(self._reshape)
+        self.wording.groups.reshaped.connect(self._regroup)
         self.figures.requested.connect(partial(self._act, self.editing.show_figures))
-        for edited in (self.form.edited, self.wording.edited, self.threshold.editingFinished):
+        for edited in (self.form.edited, self.wording.edited):
             edited.connect(self._keep)
 
     @property
@@ -120,7 +120,6 @@ class EditorDialog(Dialog):
         listed.addWidget(self.items, 1)
         listed.addLayout(row(self.add, self.remove))
         listed.addLayout(row(self.up, self.down))
-        listed.addLayout(row(plain_label("Act from a total of", wrap=False), None, self.threshold))
         items = QWidget()
         sides = QHBoxLayout(items)
         sides.setSpacing(12)
@@ -129,7 +128,7 @@ class EditorDialog(Dialog):
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Parts of the card")
         self.tabs.addTab(items, "&Items and points")
-        self.tabs.addTab(self.wording, "Title and &advice")
+        self.tabs.addTab(self.wording, "Title, groups and &advice")
         halves = QHBoxLayout()
         halves.setSpacing(12)
         halves.addWidget(self.tabs, 13)
@@ -149,7 +148,6 @@ class EditorDialog(Dialog):
         self._shown = min(max(index, 0), len(card.items) - 1)
         self.form.show_item(card.items[self._shown] if card.items else None)
         self.wording.show_card(card)
-        self.threshold.setText(number(card.rule.value) if card.rule.kind == "total" else "")
         self.problem.hide()
         self._refresh()
 
@@ -171,10 +169,6 @@ class EditorDialog(Dialog):
         self.down.setEnabled(self._shown < len(card.items) - 1)
         self.undo.setEnabled(self.editing.can_undo)
         self.redo.setEnabled(self.editing.can_redo)
-        self.threshold.setEnabled(has_data and card.origin != "built")
-        self.threshold.setPlaceholderText(number(card.threshold.total) if card.threshold else "")
-        why = "Choose it on the Accuracy tab, where the choice is validated."
-        self.threshold.setToolTip(tooltip(why if card.origin == "built" else "Leave it empty to follow the data."))
         self.figures.show_editing(self.editing)
 
     def _try(self, action: Callable[[], object]) -> bool:
@@ -192,12 +186,8 @@ class EditorDialog(Dialog):
         """Take what is typed into the card, or say why not."""
 
         def change() -> None:
-            item, rule = self.form.item(), self.card.rule
-            if self.threshold.text().strip():
-                rule = Rule("total", self.threshold.value())
-            elif rule.kind == "total":
-                rule = Rule()
-            self.editing.change(items=self._with(item) if item else (), rule=rule, **self.wording.fields())
+            item = self.form.item()
+            self.editing.change(items=self._with(item) if item else (), **self.wording.fields())
 
         return self._try(change)
 
@@ -224,6 +214,9 @@ class EditorDialog(Dialog):
 
     def _reshape(self, reshape: Callable[[Item], Item]) -> None:
         self._act(lambda: self.editing.change(items=self._with(reshape(self.card.items[self._shown]))))
+
+    def _regroup(self, regroup: Callable[[Sequence[GroupRule]], Sequence[GroupRule]]) -> None:
+        self._act(lambda: self.editing.change(group_rules=regroup(self.card.grouping)))
 
     def _add(self, item: Item) -> None:
         self._act(lambda: self.editing.change(items=(*self.card.items, item)), len(self.card.items))

@@ -32,8 +32,7 @@ class FiguresPanel(Page):
         self.status, self.training = plain_label(role="info"), plain_label()
         self.reveal = button("Finished: show its figures", self.requested.emit)
         self.risks = TableView(Table("", (), ()))
-        self.mismatch = plain_label("The advice does not change at the action threshold. Check its totals.", "warning")
-        self.add(self.status, self.mismatch, self.reveal, self.training, self.risks)
+        self.add(self.status, self.reveal, self.training, self.risks)
         self._card: Scorecard | None = None
         self._first_auc: float | None = None
 
@@ -43,8 +42,6 @@ class FiguresPanel(Page):
         wording, blind = card_wording(card), not editing.figures_seen
         self.status.setText(_BLIND if blind else wording.status)
         set_role(self.status, "info" if blind else {"good": "good", "open": "warning", "bad": "error"}[wording.tone])
-        starts = {each.total for each in card.advice}
-        self.mismatch.setVisible(bool(starts) and card.threshold is not None and card.threshold.total not in starts)
         self.reveal.setVisible(blind and editing.cohort is not None)
         self.reveal.setEnabled(bool(card.items))
         self.risks.setVisible(wording.risks is not None)

@@ -1,14 +1,14 @@
-"""The form for a card's title, population, time span and advice."""
+"""The form for a card's title, population, time span and risk groups."""
+
+from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QVBoxLayout
+from PySide6.QtWidgets import QFormLayout, QLineEdit
 
-from scorecard_app.cards.editing import MAX_ADVICE
-from scorecard_app.cards.items import possible_totals
-from scorecard_app.cards.scorecard import Advice, Scorecard
-from scorecard_app.window.editor.item import NumberField
-from scorecard_app.window.widgets.basics import Page, button, clear_layout, plain_label, row
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.window.editor.groups import GroupsForm
+from scorecard_app.window.widgets.basics import Page, plain_label
 
 
 class WordingForm(Page):
@@ -29,43 +29,23 @@ class WordingForm(Page):
         ):
             form.addRow(label, field)
             field.editingFinished.connect(self.edited)
-        self.advice: list[tuple[NumberField, QLineEdit]] = []
-        self._rows = QVBoxLayout()
-        self.more = button("Add a range of totals", lambda: self._add_row(None, ""), "link")
-        hint = "Each piece of advice holds from its total up to the next one. Leave its text empty to remove it."
-        self.add(form, plain_label("Advice", "heading"), plain_label(hint, "muted"), self._rows, row(self.more, None))
+        self.groups = GroupsForm()
+        self.groups.edited.connect(self.edited)
+        self.add(form, plain_label("Risk groups and advice, lowest first", "heading"), self.groups)
 
     def show_card(self, card: Scorecard) -> None:
-        """Fill the form afresh. A card without advice offers one range below its threshold and one from it."""
+        """Fill the form afresh."""
         self.title.setText(card.title)
         self.title.setPlaceholderText(replace(card, title="").heading)
         self.population.setText(card.population)
         self.time_span.setText(card.time_span)
-        self.blockSignals(True)
-        clear_layout(self._rows)
-        self.blockSignals(False)
-        self.advice = []
-        starts = {float(possible_totals(card.items)[0]), *([card.threshold.total] if card.threshold else [])}
-        for each in card.advice or [Advice(total, "") for total in sorted(starts)]:
-            self._add_row(each.total, each.text)
+        self.groups.show_card(card)
 
-    def fields(self) -> dict[str, object]:
+    def fields(self) -> dict[str, Any]:
         """The card's fields as typed."""
-        advice = [Advice(total.value(), text.text().strip()) for total, text in self.advice if text.text().strip()]
         return {
             "title": self.title.text().strip(),
             "population": self.population.text().strip(),
             "time_span": self.time_span.text().strip(),
-            "advice": tuple(sorted(advice, key=lambda each: each.total)),
+            "group_rules": self.groups.groups(),
         }
-
-    def _add_row(self, total: float | None, advice: str) -> None:
-        index = len(self.advice) + 1
-        start = NumberField(total, f"Lowest total for advice {index}")
-        text = QLineEdit(advice, maxLength=400, placeholderText="What to do")
-        text.setAccessibleName(f"Advice {index}")
-        for field in (start, text):
-            field.editingFinished.connect(self.edited)
-        self._rows.addLayout(row(plain_label("From a total of", wrap=False), start, text))
-        self.advice.append((start, text))
-        self.more.setEnabled(index < MAX_ADVICE)

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from scorecard_app.cards.settings import MAX_CUTS, MAX_ITEMS, Settings, check_settings, parse_levels
 from scorecard_app.errors import InputError
-from scorecard_app.methods.registry import LEVEL_PRESETS, METHODS, NORMS, describe_levels
+from scorecard_app.methods.registry import DEFAULT_METHOD, LEVEL_PRESETS, METHODS, NORMS, describe_levels
 from scorecard_app.window.widgets.basics import button, plain_label, row, tooltip
 from scorecard_app.words import listing
 
@@ -79,7 +79,7 @@ class OptionsForm(QWidget):
         self._more_button = button("▸ More options", self._toggle_more, "link")
         self.plan_button = button("How the card is validated…", self.validation_requested.emit)
         self.more = QWidget()
-        self._shown_method = "bedside"
+        self._shown_method = DEFAULT_METHOD
         self._filling = False
         self._lay_out()
         for entry in self.findChildren(QLineEdit):

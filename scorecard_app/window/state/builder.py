@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from scorecard_app.cards.build import cohort_for, with_population
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
@@ -111,7 +112,7 @@ class Builder(QObject):
         added = study.with_build(Build(card=card, data_version=study.data_version))
         self.session.set_study(added.showing(len(study.builds)))
         self.built.emit()
-        if card.origin == "entered" and (built := study.current("built")):
+        if card.origin.independent and (built := study.current(Origin.BUILT)):
             self.validate(study.shown if study.shown in built else built[-1])
         self.validate(len(study.builds))
 
@@ -175,7 +176,7 @@ class Builder(QObject):
         (sheet, outcome), study = self.session.patients(), self.session.study
         card, plan = study.builds[index].card, study.plan
         settings = study.builds[index].settings or Settings(include=study.settings.include)
-        others = [] if card.origin == "entered" else study.current("entered")
+        others = [] if card.origin.independent else study.current(Origin.ENTERED)
         comparators = tuple(study.builds[each].card for each in others)
 
         def work(control: Control) -> Validation:

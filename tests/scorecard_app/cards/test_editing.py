@@ -8,12 +8,11 @@ from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.editing import Editing, check_limits, first_item, typical_points
 from scorecard_app.cards.known_scores import KNOWN_SCORES, Match, entered_fields, likely_column
 from scorecard_app.cards.risks import Rule
-from scorecard_app.cards.scorecard import Advice
 from scorecard_app.cards.settings import Settings
 from scorecard_app.reports.card.wording import card_wording
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import Outcome
-from tests.sample_cards import AGE, LACTATE, VALIDATED, ward_patients
+from tests.sample_cards import AGE, LACTATE, VALIDATED, advised, groups_at, ward_patients
 
 QSOFA, CURB, WELLS = KNOWN_SCORES
 TABLE = ward_patients()
@@ -32,8 +31,8 @@ def card():
 def test_wording_and_order_keep_the_validation(card):
     editing = Editing(card, None, None)
     items = tuple(replace(item, label=item.column.upper()) for item in reversed(card.items))
-    editing.change(items=items, title="Ours", advice=(Advice(2, "Call"),))
-    assert editing.card == replace(card, items=items, title="Ours", advice=(Advice(2, "Call"),))
+    editing.change(items=items, title="Ours", group_rules=advised(card, "", "Call").grouping)
+    assert editing.card == replace(advised(card, "", "Call"), items=items, title="Ours")
     with pytest.raises(InputError, match="Open the sheet"):
         editing.change(items=items[1:])
 
@@ -60,7 +59,7 @@ def test_editing_does_not_wash_away_a_warning(card, cohort):
 
 def test_a_refused_change_leaves_no_step(card, cohort):
     editing = Editing(card, TABLE, cohort)
-    for fields in ({"advice": (Advice(1, "a"), Advice(1, "b"))}, {"rule": Rule("total", 99)}):
+    for fields in ({"group_rules": groups_at(1, 1)}, {"rule": Rule("total", 99)}):
         with pytest.raises(InputError):
             editing.change(**fields)
     assert (editing.card, editing.can_undo) == (card, False)

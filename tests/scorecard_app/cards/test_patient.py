@@ -1,18 +1,9 @@
 import pytest
-from msgspec.structs import replace
 
 from scorecard_app.cards.patient import assess, typed_number
-from scorecard_app.cards.risks import Threshold
-from scorecard_app.cards.scorecard import Advice
-from tests.sample_cards import AGE, LACTATE, PRESSURE, card_of
+from tests.sample_cards import AGE, LACTATE, PRESSURE, card_of, groups_at
 
-CARD = card_of(
-    AGE,
-    LACTATE,
-    PRESSURE,
-    threshold=Threshold(total=5, sensitivity=0.8, specificity=0.7),
-    advice=(Advice(0, "Watch"), Advice(5, "Call")),
-)
+CARD = card_of(AGE, LACTATE, PRESSURE).regrouped(groups_at(5, action=5, advice=["Watch", "Call"]))
 
 
 def test_nothing_known_gives_no_risk_and_no_advice():
@@ -35,7 +26,7 @@ def test_a_gap_cannot_matter_once_the_other_part_of_an_either_has_the_points():
 
 
 def test_advice_that_the_gaps_could_change_is_withheld_below_the_threshold_too():
-    card = replace(CARD, advice=(Advice(0, "Home"), Advice(3, "Admit")))
+    card = CARD.regrouped(groups_at(3, 5, action=5, advice=["Home", "Admit", "Admit"]))
     patient = assess(card, {(0, 0): 0, (1, 0): 1})
     assert (patient.act, patient.advice, patient.withheld) == (False, "", True)
 

@@ -18,7 +18,7 @@ def test_a_file_of_format_1_still_opens_and_scores():
     )
     assert [each.tolist() for each in card.score(table)] == [[6, 1, 0], [0, 2, 1]]
     assert card.risk(table).tolist() == [0.36, 0.08, 0.08]
-    assert (card.advice_at(2), card.advice_at(3)) == ("", "Senior review.")
+    assert (card.group_at(2).advice, card.group_at(3).advice) == ("", "Senior review.")
 
 
 def test_a_saved_card_comes_back_the_same(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from msgspec.structs import replace
 
 from scorecard_app import build_card
+from scorecard_app.cards.origin import Origin
 from scorecard_app.evaluation.overlap import shaped_by
 from tests.sample_patients import ward
 
@@ -19,7 +20,7 @@ def population():
 def test_the_training_patients_are_recognised_with_rows_added_or_removed(population, rows):
     card, totals, events = population
     assert shaped_by(card, totals[rows], events[rows])
-    assert not shaped_by(replace(card, origin="entered"), totals[rows], events[rows])
+    assert not shaped_by(replace(card, origin=Origin.ENTERED), totals[rows], events[rows])
 
 
 @pytest.mark.parametrize("size", [3, 30, 200, 700, 3000])

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sklearn import metrics as oracle
 
 from scorecard_app.cards.build import fit_card, with_risks
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.evidence import validation_dict, with_evidence, with_rule
@@ -258,7 +259,7 @@ def test_a_built_card_must_clear_chance_by_more_than_a_fixed_one(auc, built_here
 
 
 def test_an_edited_card_has_training_figures_only(study):
-    edited = replace(full_study()[0], origin="edited")
+    edited = replace(full_study()[0], origin=Origin.EDITED)
     validation = validate(*study[:2], edited)
     assert validation.kind == "apparent"
     assert with_evidence(edited, validation).validation is None
@@ -279,7 +280,7 @@ def test_an_entered_score_counts_as_externally_tested(study):
 
 def test_an_existing_score_is_compared_on_the_patients_who_have_it(study):
     table, cohort, card = study
-    edited = replace(card, origin="edited")
+    edited = replace(card, origin=Origin.EDITED)
     _, old, recorded = validate(table, cohort, edited, Plan(score_column="Recorded"), comparators=[OLD_SCORE]).models
     both = table.dropna(subset="Recorded")
     aucs = [oracle.roc_auc_score(both["Died"], each) for each in (both["Recorded"], card.total(both))]

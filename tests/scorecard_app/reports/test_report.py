@@ -7,6 +7,7 @@ import pypdfium2
 import pytest
 from msgspec.structs import replace
 
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.evaluation.evidence import with_evidence, with_rule
 from scorecard_app.evaluation.plan import Plan
@@ -73,7 +74,7 @@ def odd_studies():
     yield "separated", *built(table.assign(Died=(table["Age"] >= 70) * 1.0), require=("Age",))
     yield "few events", *built(table.assign(Died=np.isin(np.arange(400), table["Age"].nlargest(40).index[::4]) * 1.0))
     yield "entered", table, cohort, OLD_SCORE
-    yield "edited", table, cohort, replace(card, origin="edited")
+    yield "edited", table, cohort, replace(card, origin=Origin.EDITED)
 
 
 def test_odd_results_can_be_told_and_drawn():

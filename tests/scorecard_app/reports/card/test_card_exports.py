@@ -11,14 +11,15 @@ from PySide6.QtGui import QColor, QPalette
 
 from scorecard_app import InputError, build_card, load_card, read_sheet
 from scorecard_app.cards.items import Item
-from scorecard_app.cards.scorecard import Advice, Scorecard
+from scorecard_app.cards.origin import Origin
+from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.card.page import card_pdf
 from scorecard_app.reports.card.text import card_text
 from scorecard_app.reports.card.wording import card_status, card_wording, item_title
 from scorecard_app.reports.document.pdf import to_pdf
 from scorecard_app.reports.exports import CARD_FORMATS, export_card
 from scorecard_app.sheets.decisions import Outcome
-from tests.sample_cards import AGE, VALIDATED, card_of, crowded_card, ward_card
+from tests.sample_cards import AGE, VALIDATED, advised, card_of, crowded_card, ward_card
 
 USELESS = replace(VALIDATED, useful=False, lower=0.45)
 LABELS = ("=1+1", "<b>x</b>", "$x^2$", "$_$ 50% {a}", "<5 & >2", "@home", "+NYHA", "Ηλικία", "Возраст", "Âge fiévreux")
@@ -83,9 +84,9 @@ def test_every_export_says_all_that_a_reader_must_know(tmp_path, name):
         ({"validation": VALIDATED, "external": (VALIDATED,)}, "Validated in this cohort · externally tested", "good"),
         ({"validation": replace(USELESS, lower=0.51)}, "Not clearly better than chance", "bad"),
         ({"external": (VALIDATED, USELESS)}, "no better than chance in 1 of 2 external tests", "bad"),
-        ({"origin": "edited", "validation": VALIDATED}, "Edited after seeing the data: not validated", "open"),
-        ({"origin": "entered"}, "entered unchanged · not externally validated", "open"),
-        ({"origin": "entered", "external": (VALIDATED,)}, "entered unchanged · externally tested", "good"),
+        ({"origin": Origin.EDITED, "validation": VALIDATED}, "Edited after seeing the data: not validated", "open"),
+        ({"origin": Origin.ENTERED}, "entered unchanged · not externally validated", "open"),
+        ({"origin": Origin.ENTERED, "external": (VALIDATED,)}, "entered unchanged · externally tested", "good"),
     ],
 )
 def test_the_status_is_the_true_one(fields, status, tone):
@@ -98,7 +99,7 @@ def test_the_status_is_the_true_one(fields, status, tone):
 @pytest.mark.parametrize("suffix", CARD_FORMATS)
 def test_users_text_stays_text_letter_for_letter(tmp_path, suffix):
     items = [Item(column=name, categories={f"{name}!": 1, "other": 0}, unknown=0) for name in LABELS]
-    card = card_of(*items, title="=2+2 <i>", population="&amp; {{x}}", advice=(Advice(0, "-3+<u>4"),))
+    card = advised(card_of(*items, title="=2+2 <i>", population="&amp; {{x}}"), "-3+<u>4", "")
     text = squeezed(exported_text(card, tmp_path / f"card{suffix}"))
     for label in (*LABELS, *(f"{name}!" for name in LABELS), card.title, card.population, "-3+<u>4"):
         assert squeezed(label) in text

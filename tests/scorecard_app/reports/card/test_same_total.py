@@ -12,18 +12,16 @@ import openpyxl
 import pandas as pd
 import pypdfium2
 import pytest
-from msgspec.structs import replace
 
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import assess, band_of
-from scorecard_app.cards.scorecard import Advice
 from scorecard_app.reports.card.calculator import card_calculator
 from scorecard_app.reports.card.page import card_pdf
 from scorecard_app.reports.card.wording import PHRASES, patient_sentences, risk_sentence
 from scorecard_app.reports.card.workbook import card_workbook
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.words import risk_percent
-from tests.sample_cards import card_of
+from tests.sample_cards import advised, card_of, groups_at
 
 POINTS = (-3, -1.5, -1, -0.5, 0, 0.1, 0.2, 0.5, 1, 2, 2.5, 4)
 CUTS = (-2.5, -1, 0, 0.001, 0.1, 0.3, 0.7, 1, 7, 37.5, 65, 1200, 150000)
@@ -68,7 +66,9 @@ def random_case(seed):
     card = card_of(*items, patients=400)
     rows = card.risks.rows
     if seed % 3:
-        card = replace(card, advice=(Advice(rows[0].low, '=Say "when"'), Advice(rows[-1].low, "<i>Call</i>")))
+        starts = sorted({card.threshold.total if card.threshold else rows[-1].low, rows[-1].low})
+        advice = ['=Say "when"'] * len(starts) + ["<i>Call</i>"]
+        card = card.regrouped(groups_at(*starts, action=starts[0], advice=advice))
     parts = [part for item in items for part in item.parts]
     patients = [{part.column: random_value(random, part) for part in parts} for _ in range(12)]
     return card, [dict.fromkeys(card.columns), *patients]
@@ -218,7 +218,7 @@ def test_the_calculator_agrees_in_a_browser(cases, phone, tmp_path):
 def test_the_calculator_asks_for_nothing_and_keeps_markup_as_text(phone, tmp_path):
     name = "</script><img src=x onerror=alert(1)> Ώρα {{ 1 }}"
     item = Item(column=name, cuts=(2,), points=(0, 3), unknown=0, usual=(1, 9))
-    (tmp_path / "card.html").write_bytes(card_calculator(card_of(item, title=name, advice=(Advice(0, name),))))
+    (tmp_path / "card.html").write_bytes(card_calculator(advised(card_of(item, title=name), name, name)))
     asked = []
     phone.on("request", lambda request: asked.append(request.url))
     phone.goto((tmp_path / "card.html").as_uri())

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QLabel, QScrollArea
 
+from scorecard_app.cards.origin import Origin
 from scorecard_app.reports.card.wording import PHRASES, risk_sentence
 from scorecard_app.window.card.card_view import CardView
 from scorecard_app.window.card.printing import PrintDialog
@@ -66,7 +67,7 @@ def test_only_a_built_card_asks_whether_an_item_is_known(view, qtbot):
     with qtbot.waitSignal(view.item_refused) as signal:
         view.refusals["Lactate"].click()
     assert signal.args == ["Lactate"]
-    view.show_card(replace(view.card, origin="entered"))
+    view.show_card(replace(view.card, origin=Origin.ENTERED))
     assert view.refusals == {}
 
 

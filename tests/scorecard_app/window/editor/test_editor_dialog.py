@@ -5,16 +5,15 @@ from PySide6.QtWidgets import QMessageBox
 
 from scorecard_app.cards.build import cohort_for, with_risks
 from scorecard_app.cards.known_scores import KNOWN_SCORES
-from scorecard_app.cards.scorecard import Advice
 from scorecard_app.window.editor.dialog import EditorDialog
-from tests.sample_cards import ward_card, ward_patients
+from tests.sample_cards import advised, ward_card, ward_patients
 
 TABLE = ward_patients()
 
 
 @pytest.fixture(scope="module")
 def study():
-    card = ward_card(advice=())
+    card = advised(ward_card(), "", "")
     cohort = cohort_for(TABLE, card.outcome, card.settings)
     return with_risks(card, card.total(cohort), cohort.target), cohort
 
@@ -97,12 +96,12 @@ def test_without_data_only_wording_changes(editor, enter, study):
     dialog = editor(table=None, cohort=None)
     assert not any(each.isEnabled() for each in (dialog.form.parts[0].cuts[0], dialog.add, dialog.remove))
     enter(dialog.form.parts[0].label, "Age today")
-    enter(dialog.wording.advice[1][1], "Call")
+    enter(dialog.wording.groups.rows[1].advice, "Call")
     dialog.wording.title.setText("Typed last")
     dialog.accept()
     card = study[0]
     items = (replace(card.items[0], label="Age today"), *card.items[1:])
-    assert dialog.card == replace(card, items=items, title="Typed last", advice=(Advice(card.threshold.total, "Call"),))
+    assert dialog.card == replace(advised(card, "", "Call"), items=items, title="Typed last")
 
 
 def test_closing_asks_before_discarding(editor, enter):
@@ -142,5 +141,6 @@ def test_a_published_score_is_laid_on_the_columns(editor, enter):
     assert dialog.card.total(TABLE).tolist() == (1 * low + (TABLE["Smoker"] != "No") + (TABLE["Age"] >= 65)).tolist()
     dialog.figures.reveal.click()
     assert (dialog.card.origin, dialog.figures.risks.isVisible()) == ("entered", True)
-    enter(dialog.threshold, "2")
+    dialog.tabs.setCurrentIndex(1)
+    enter(dialog.wording.groups.rows[1].amount, "2")
     assert dialog.card.origin == "edited"

@@ -1,0 +1,163 @@
+"""Risk groups: ranges of totals, each with a name and advice. An action threshold is the case of two."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from scorecard_app.cards.risks import Risks, Rule, Share, choose_threshold
+from scorecard_app.errors import InputError
+from solvers.arrays import Floats
+
+GROUP_NAMES = {
+    2: ("Lower risk", "Higher risk"),
+    3: ("Low risk", "Intermediate risk", "High risk"),
+    4: ("Low risk", "Intermediate risk", "High risk", "Very high risk"),
+    5: ("Very low risk", "Low risk", "Intermediate risk", "High risk", "Very high risk"),
+}
+MAX_GROUPS = max(GROUP_NAMES)
+
+
+class GroupRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A group as the user asked for it. It outlasts a change of the points or the risks, even while it is empty."""
+
+    start: Rule | None = None
+    """How its first total is chosen. The lowest group has none."""
+    name: str = ""
+    advice: str = ""
+    action: bool = False
+    """Whether its start is the action threshold."""
+
+
+class RiskGroup(Struct, frozen=True, kw_only=True):
+    """The totals from `from_total` up to the next group's. It has no figures if it splits a row of the risk table."""
+
+    name: str = ""
+    from_total: float
+    advice: str = ""
+    acts: bool = False
+    """Whether it lies at or above the action threshold."""
+    patients: int | None = None
+    events: int | None = None
+    risk: Share | None = None
+    lower: Share | None = None
+    upper: Share | None = None
+    sensitivity: Share | None = None
+    specificity: Share | None = None
+    """With `sensitivity`, of calling this group and all above it positive, in the patients behind the risk table."""
+
+
+def group_rules(starts: Sequence[Rule], action: Rule | None = None) -> tuple[GroupRule, ...]:
+    """Groups with the usual names. The action threshold is the start `action`, or else that of the highest group."""
+    acting = starts.index(action) + 1 if action in starts else len(starts)
+    return tuple(
+        GroupRule(start=start, name=name, action=index == acting)
+        for index, (start, name) in enumerate(zip((None, *starts), GROUP_NAMES[len(starts) + 1], strict=True))
+    )
+
+
+def with_action(rules: Sequence[GroupRule], start: Rule) -> tuple[GroupRule, ...]:
+    """The groups with another rule for the action threshold. Its group takes its name and advice along."""
+    if not any(each.action for each in rules):
+        return (*rules, GroupRule(start=start, action=True, advice=rules[-1].advice))
+    return tuple(replace(each, start=start) if each.action else each for each in rules)
+
+
+def with_group_added(risks: Risks | None, rules: Sequence[GroupRule]) -> tuple[GroupRule, ...]:
+    """One more group, which takes the upper half of the group that spans the most rows of the risk table."""
+    starts = first_totals(rules, risks)
+    lows = np.array([row.low for row in risks.rows] if risks else [])
+    spans = [lows[(lows >= start) & (lows < end)] for start, end in zip(starts, _ends(starts), strict=True)]
+    index = max(reversed(range(len(rules))), key=lambda each: len(spans[each]))
+    total = spans[index][len(spans[index]) // 2] if risks else starts[np.isfinite(starts)].max(initial=0) + 1
+    return _renamed(rules, [*rules[: index + 1], GroupRule(start=Rule("total", float(total))), *rules[index + 1 :]])
+
+
+def with_group_removed(index: int, rules: Sequence[GroupRule]) -> tuple[GroupRule, ...]:
+    """The groups with this one joined to the one below. If it held the action threshold, the highest now does."""
+    kept = [*rules[:index], *rules[index + 1 :]]
+    kept[-1] = replace(kept[-1], action=kept[-1].action or rules[index].action)
+    return _renamed(rules, kept)
+
+
+def _renamed(earlier: Sequence[GroupRule], rules: Sequence[GroupRule]) -> tuple[GroupRule, ...]:
+    """The usual names follow the number of groups. The user's own stay."""
+    if tuple(each.name for each in earlier) != GROUP_NAMES.get(len(earlier)):
+        return tuple(rules)
+    return tuple(replace(each, name=name) for each, name in zip(rules, GROUP_NAMES[len(rules)], strict=True))
+
+
+def check_starts(starts: Sequence[Rule]) -> None:
+    """Raise InputError for starts of groups, lowest first, that make no sense for any card."""
+    for index, rule in enumerate(starts):
+        if not math.isfinite(rule.value) or (rule.kind in ("sensitivity", "risk") and not 0 < rule.value <= 1):
+            raise InputError(f"The threshold's {rule.kind} must lie between 0 and 1 (0.95 is 95%), not {rule.value}.")
+        sign = -1 if rule.kind in ("sensitivity", "cost") else 1
+        for lower in starts[:index]:
+            if lower.kind == rule.kind and sign * lower.value >= sign * rule.value:
+                raise InputError(
+                    f"A group that starts at {rule.describe()} cannot lie above one that starts at {lower.describe()}. "
+                    "Give each group its own start, from the lowest risk to the highest."
+                )
+
+
+def first_totals(rules: Sequence[GroupRule], risks: Risks | None) -> Floats:
+    """Where each group starts. It is empty if that is infinite, or if a later one starts no higher."""
+    starts = np.array([_first_total(each, risks) for each in rules])
+    for index, each in enumerate(rules):
+        # Where rules cross, the action threshold stays and the others give way.
+        if each.action and math.isfinite(starts[index]):
+            starts[index:] = starts[index:].clip(min=starts[index])
+    return starts
+
+
+def _ends(starts: Floats) -> Floats:
+    return np.minimum.accumulate(np.append(starts[1:], math.inf)[::-1])[::-1]
+
+
+def risk_groups(rules: Sequence[GroupRule], risks: Risks | None, possible: Floats) -> tuple[RiskGroup, ...]:
+    """The groups that hold any of the `possible` totals, with their figures."""
+    return groups_from(rules, first_totals(rules, risks), risks, possible)
+
+
+def groups_from(
+    rules: Sequence[GroupRule], starts: Floats, risks: Risks | None, possible: Floats
+) -> tuple[RiskGroup, ...]:
+    """The same, for groups whose first totals are given."""
+    threshold = next((start for each, start in zip(rules, starts, strict=True) if each.action), math.inf)
+    groups = []
+    for each, start, end in zip(rules, starts.tolist(), _ends(starts), strict=True):
+        if ((possible >= start) & (possible < end)).any():
+            first = max(start, float(possible[0]))
+            group = RiskGroup(name=each.name, from_total=first, advice=each.advice, acts=bool(start >= threshold))
+            groups.append(_with_figures(group, end, risks) if risks else group)
+    return tuple(groups)
+
+
+def _first_total(group: GroupRule, risks: Risks | None) -> float:
+    if group.start is None:
+        return -math.inf
+    if group.start.kind == "total" and not (group.action and risks):
+        return group.start.value
+    threshold = risks and choose_threshold(risks, group.start)
+    return threshold.total if threshold else math.inf
+
+
+def _with_figures(group: RiskGroup, end: float, risks: Risks) -> RiskGroup:
+    """The group's risk is the mean over its patients of the risks that the card prints, so the two tables agree."""
+    rows = [row for row in risks.rows if row.high >= group.from_total and row.low < end]
+    if not rows or rows[0].low < group.from_total:
+        return group
+    if threshold := choose_threshold(risks, Rule("total", group.from_total)):
+        group = replace(group, sensitivity=threshold.sensitivity, specificity=threshold.specificity)
+    patients, events = np.array([(row.patients, row.events) for row in rows]).T
+    if rows[-1].high >= end or not patients.any():
+        return group
+    # In a case-control sample, each patient stands for as many of the population as the stated event rate implies.
+    weights = events * risks.prevalence / max(risks.events, 1)
+    weights += (patients - events) * (1 - risks.prevalence) / max(risks.patients - risks.events, 1)
+    means = np.average([(row.risk, row.lower, row.upper) for row in rows], axis=0, weights=weights).round(8).tolist()
+    counts = {"patients": int(patients.sum()), "events": int(events.sum())}
+    return replace(group, **counts, **dict(zip(("risk", "lower", "upper"), means, strict=True)))
