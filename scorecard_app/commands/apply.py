@@ -44,6 +44,7 @@ def run(arguments: Namespace) -> None:
     import numpy as np
 
     from scorecard_app.cards.applying import score_sheet
+    from scorecard_app.cards.request import Request
     from scorecard_app.cards.scorecard import load_card
     from scorecard_app.files import save_file
     from scorecard_app.reports.card.scored_sheet import scored_sheet
@@ -58,10 +59,10 @@ def run(arguments: Namespace) -> None:
         source = open_source(arguments.file, reading, expected=[*card.columns, *mapping.values()])
         scores = score_sheet(card, source, mapping, decimal=reading.decimal)
         if arguments.outcome:
-            from scorecard_app.evaluation.external import NewOutcome, examine_sheet
+            from scorecard_app.evaluation.external import examine_sheet
 
-            outcome = NewOutcome(arguments.outcome, arguments.event, arguments.follow_up, arguments.prevalence)
-            test = examine_sheet(card, source, scores, outcome, decimal=reading.decimal)
+            testing = (arguments.outcome, arguments.event, arguments.follow_up, arguments.prevalence)
+            test = examine_sheet(Request(card, source.path, reading, mapping, *testing), source, scores)
             card = test.card
     if test and arguments.recalibrate:
         if test.recalibrated is None:

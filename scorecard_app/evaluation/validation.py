@@ -24,6 +24,7 @@ from scorecard_app.outcomes.roc import Roc
 from scorecard_app.sheets.cells.spellings import name_key
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.workers import Workers
+from solvers.arrays import Floats, Integers
 from solvers.control import Control, core_count
 
 if TYPE_CHECKING:
@@ -195,11 +196,15 @@ def _fixed(
 
 
 def _test_fixed(table: "pd.DataFrame", data: ValidationData, card: Scorecard, *, control: Control) -> Validation:
+    totals, unknown = card.score(table)
+    return validate_totals(data, card, totals[data.cohort.rows], unknown[data.cohort.rows])
+
+
+def validate_totals(data: ValidationData, card: Scorecard, totals: Floats, unknown: Integers) -> Validation:
+    """Test a card as it stands, given each patient's total and number of unknown items."""
     cohort, everyone = data.cohort, np.arange(len(data.cohort))
     if not cohort.target.main.smaller_group:
         raise InputError("All these patients had the same outcome, so they cannot test the card. Check the outcome.")
-    totals, unknown = card.score(table)
-    totals, unknown = totals[cohort.rows], unknown[cohort.rows]
     acts_at = card.threshold.total if card.threshold else _own_total(card)
     own = fixed_card(card, totals, cohort, acts_at)
     if card.risks is None and acts_at is None:

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from scorecard_app.cards.patient import typed_number
+from scorecard_app.cards.request import Request
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
 from scorecard_app.files import refuse_overwrite, save_file
@@ -27,7 +28,7 @@ from scorecard_app.reports.accuracy.tables import comparison_table
 from scorecard_app.reports.card.wording import item_title
 from scorecard_app.reports.exports import SHEET_FORMATS
 from scorecard_app.sheets.notes import Note
-from scorecard_app.window.state.apply_tasks import Preview, Request, preview, scored_content
+from scorecard_app.window.state.apply_tasks import Preview, preview, scored_content
 from scorecard_app.window.state.jobs import JobKind, Jobs
 from scorecard_app.window.widgets.basics import (
     Dialog,

@@ -1,12 +1,10 @@
 """The work behind the dialog that applies a card. It runs in a worker, so the patients' rows never reach the window."""
 
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.cards.request import Request
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.decisions import Reading
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion
 from solvers.control import Control
 
@@ -15,20 +13,6 @@ if TYPE_CHECKING:
     from scorecard_app.sheets.formats.source import Source
 
 _MARKS = (Answer("Decimal point", {"decimal": "."}, True), Answer("Decimal comma", {"decimal": ","}, True))
-
-
-@dataclass(frozen=True)
-class Request:
-    """The user's choices. An `outcome` or `follow_up` of None is looked for by name, and an empty outcome is none."""
-
-    card: Scorecard
-    path: Path
-    reading: Reading = field(default_factory=Reading)
-    mapping: dict[str, str] = field(default_factory=dict)
-    outcome: str | None = None
-    event: str | None = None
-    follow_up: str | None = None
-    prevalence: float | None = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +41,7 @@ def preview(request: Request, *, control: Control) -> Preview:
 
     from scorecard_app.cards.applying import score_sheet
     from scorecard_app.cards.matching import match_columns
-    from scorecard_app.evaluation.external import NewOutcome, examine_sheet
+    from scorecard_app.evaluation.external import examine_sheet
     from scorecard_app.sheets.columns.frame import find_name
 
     card, source, decimal = request.card, _source(request, control), request.reading.decimal
@@ -83,8 +67,8 @@ def preview(request: Request, *, control: Control) -> Preview:
     if not outcome:
         return found
     try:
-        new = NewOutcome(outcome, request.event, follow_up or None, request.prevalence)
-        return replace(found, test=examine_sheet(card, source, scores, new, decimal=decimal, control=control))
+        request = replace(request, outcome=outcome, follow_up=follow_up)
+        return replace(found, test=examine_sheet(request, source, scores))
     except InputError as error:
         return replace(found, test_problem=str(error))
 
