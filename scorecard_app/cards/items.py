@@ -1,6 +1,7 @@
 """One line of a card: a column, its bands and their points."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
@@ -44,6 +45,9 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The column holds 0 for no and 1 for yes. Any other number is not known."""
     usual: tuple[float, float] | None = None
     """A rounded range that held nearly all the original values, to notice another unit later."""
+    median: float | None = None
+    extent: tuple[float, float] | None = None
+    """Their median, rounded, and a range that held them all, widened to one digit so that it is no patient's value."""
     reading: ColumnReading = ColumnReading()
 
     def __post_init__(self) -> None:
@@ -194,12 +198,16 @@ def item_for(
     known = predictor.values[~np.isnan(predictor.values)]
     edges = tuple(_plain(each) for each in cuts)
     categories: dict[str, float] = {}
-    usual = None
+    usual = middle = extent = None
     if predictor.categories is None:
-        places = [len(known) // 200, (len(known) - 1) // 2, len(known) - 1 - len(known) // 200]
-        low, median, high = np.partition(known, places)[places] if len(known) else (0.0, 0.0, 0.0)
+        # Neither end of the usual range is among the four most extreme values, which could identify a patient.
+        last = len(known) - 1
+        tail = min(max(len(known) // 200, 4), last // 2)
+        places = [0, tail, last // 2, last - tail, last]
+        least, low, median, high, most = np.partition(known, places)[places].tolist() if len(known) else [0.0] * 5
         typical = scores[int(np.searchsorted(edges, median, side="right"))]
-        usual = (float(f"{low:.2g}"), float(f"{high:.2g}"))
+        usual, middle = (float(f"{low:.2g}"), float(f"{high:.2g}")), float(f"{median:.2g}")
+        extent = (-_just_above(-least) + 0.0, _just_above(most))
     else:
         counts = np.bincount(known.astype(np.intp), minlength=len(scores))
         categories = {name: scores[index] for index, name in enumerate(predictor.categories) if counts[index]}
@@ -215,8 +223,16 @@ def item_for(
         unit=predictor.unit,
         yes_no=predictor.yes_no and edges == (1,),
         usual=usual,
+        median=middle,
+        extent=extent,
         reading=predictor.reading,
     )
+
+
+def _just_above(value: float) -> float:
+    """The next number with one significant digit."""
+    digit, power = f"{value:.12e}".split("e")
+    return min(float(f"{math.floor(float(digit)) + 1}e{power}"), sys.float_info.max) if value else 0.0
 
 
 def _plain(value: float) -> float:
