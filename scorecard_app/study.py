@@ -1,5 +1,6 @@
 """A study: the decisions, cards and results of one piece of work. It holds no patient's row."""
 
+from collections.abc import Collection
 from pathlib import Path, PureWindowsPath
 
 from msgspec import Struct
@@ -38,6 +39,12 @@ class Build(Struct, frozen=True, kw_only=True):
     plan: Plan | None = None
     """The plan that was asked for when `validation` was made."""
     externals: tuple[Validation, ...] = ()
+    label: str = ""
+    """The user's name for it among the study's cards."""
+    hidden: bool = False
+    """Whether it is left out of the comparison. It still counts among the cards that could have been picked."""
+    picked: bool = False
+    """Whether it is drawn beside the other picked cards."""
 
     def __post_init__(self) -> None:
         if self.card.settings is not None:
@@ -50,7 +57,9 @@ class Build(Struct, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
-        """How the card came about."""
+        """The user's name for the card, or else how it came about."""
+        if self.label:
+            return self.label
         if self.settings is not None:
             return self.settings.method_name + ", recalibrated" * bool(self.card.recalibrated_on)
         return self.card.title or "Existing score" if self.card.origin.testable else "Edited card"
@@ -100,12 +109,10 @@ class Study(Struct, frozen=True, kw_only=True):
 
     def with_validation(self, index: int, plan: Plan, validation: Validation, rule: Rule) -> "Study":
         """The study with this card validated. `rule` is the card's when that began, and may have changed since."""
-        build = self.builds[index]
-        card = build.card
+        card = self.builds[index].card
         if card.rule != rule:
             card, validation = with_rule(card, validation, card.rule)
-        card = with_evidence(card, validation)
-        return self.with_build(replace(build, card=card, validation=validation, plan=plan), index)
+        return self.with_fields(index, card=with_evidence(card, validation), validation=validation, plan=plan)
 
     def with_test(self, index: int, card: Scorecard, test: Validation) -> "Study":
         """The study with an external test on a card, beside every earlier one. A recalibrated `card` is kept too."""
@@ -114,9 +121,11 @@ class Study(Struct, frozen=True, kw_only=True):
         build = replace(build, card=with_evidence(build.card, test), externals=tuple(externals.values()))
         study = self.with_build(build, index)
         copy = replace(build, card=replace(card, validation=build.card.validation, external=build.card.external))
-        if card.risks == build.card.risks or copy in study.builds:
+        if card.risks == build.card.risks or any(copy.card == each.card for each in study.builds):
             return study
-        return study.with_build(copy).showing(len(study.builds))
+        return study.with_build(replace(copy, label=build.label and f"{build.label}, recalibrated")).showing(
+            len(study.builds)
+        )
 
     def with_rule(self, rule: Rule) -> "Study":
         """The study with the shown card's action threshold chosen by this rule, which later builds use too."""
@@ -140,7 +149,31 @@ class Study(Struct, frozen=True, kw_only=True):
     def showing(self, index: int) -> "Study":
         """The study with this card on screen, and with the settings that made it."""
         own = self.builds[index].settings if index in self.current() else None
-        return replace(self, shown=index, settings=own or self.settings)
+        return replace(self.with_fields(index, hidden=False), shown=index, settings=own or self.settings)
+
+    def with_fields(self, index: int, **fields: object) -> "Study":
+        """The study with these fields of one build changed."""
+        return self.with_build(replace(self.builds[index], **fields), index)
+
+    def hiding(self, index: int) -> "Study":
+        """The study with this card out of the comparison, and the latest other on screen in its place."""
+        study = self.with_fields(index, hidden=True, picked=False)
+        return study.showing((study.listed or [index])[-1]) if index == self.shown else study
+
+    @property
+    def listed(self) -> list[int]:
+        """The places of the cards that are not hidden."""
+        return [index for index, each in enumerate(self.builds) if not each.hidden]
+
+    @property
+    def picked(self) -> list[int]:
+        """The places of the cards to draw side by side: the user's choice, or else the latest three."""
+        return [index for index in self.listed if self.builds[index].picked] or self.listed[-3:]
+
+    def picking(self, places: Collection[int]) -> "Study":
+        """The study with just these cards picked."""
+        builds = tuple(replace(each, picked=index in places) for index, each in enumerate(self.builds))
+        return replace(self, builds=builds)
 
     def current(self, origin: Origin | None = None) -> list[int]:
         """The places of the cards that are about today's patients, or of those of one origin."""

@@ -44,7 +44,7 @@ def start_long_run(user, folder, run):
     options.max_items.setValue(24)
     options.time_limit.setValue(3600)
     if run == "cbc":
-        options.engine.setCurrentIndex(options.engine.findData("cbc"))
+        user.click(options.engines["cbc"])
     else:
         options.ticks["as_published"].setChecked(True)
     reports = []

@@ -54,8 +54,8 @@ class RandomUser:
             lambda: user.open(pick(list(self.files)), wait=False),
             lambda: user.show("data").use_changed.emit("Ward", pick([True, False])),
             lambda: user.show(pick(["data", "scorecard", "accuracy", "diagnostics", "compare"])),
-            lambda: user.show("compare").how_many.click(),
-            lambda: user.build and user.show("compare").summary.row_clicked.emit(0),
+            lambda: user.show("compare").items.how_many.click(),
+            lambda: user.build and user.show("compare").cards.summary.row_clicked.emit(0),
         ]
         (self._reopen if self.random.random() < self.closing else pick(moves))()
         self.user.pause(pick([0, 0, 0.01, 0.05, 0.3]))
@@ -69,7 +69,7 @@ class RandomUser:
     def _change_method(self):
         options, method = self.user.side.options, self.random.choice(list(METHODS))
         self.user.choose(method, self.random.choice(["l1", "l2", "linf"]) if method == "plane" else None)
-        options.engine.setCurrentIndex(int(method == "milp" and self.random.random() < 0.5))
+        self.random.choice(list(options.engines.values())).click()
         options.time_limit.setValue(2)
 
     def _close(self):

@@ -60,8 +60,16 @@ def through_window(path: Path, folder: Path) -> None:
             user.line(f"Accuracy: {page}", lambda page=page: (user.show("accuracy").show_page(page), user.drawn()))
         user.line("scroll the data", partial(_scroll, user))
         user.line("Compare", partial(user.show, "compare"))
-        user.line("How many items?", lambda: (user.click(user.results.compare.how_many), user.idle(), user.drawn()))
-        user.line("Cards with other items", lambda: (user.click(user.results.compare.others), user.idle()))
+        compare = user.results.compare
+        user.line(
+            "Discrete against continuous", lambda: (compare.pages.turn_to("Discrete against continuous"), user.drawn())
+        )
+        user.line(
+            "the curve of weight levels", lambda: (user.click(compare.rounding.add_curve), user.idle(), user.drawn())
+        )
+        compare.pages.turn_to("Items")
+        user.line("How many items?", lambda: (user.click(compare.items.how_many), user.idle(), user.drawn()))
+        user.line("Cards with other items", lambda: (user.click(compare.items.others), user.idle()))
         for suffix in ("pdf", "xlsx", "html"):
             user.line(f"export .{suffix}", partial(user.save, "export", folder / f"card.{suffix}"))
         user.line("the report", partial(user.save, "report", folder / "report.pdf"))

@@ -14,7 +14,15 @@ from scorecard_app.cards.groups import MAX_GROUPS, GroupRule, check_starts, grou
 from scorecard_app.cards.items import POINT_DECIMALS, Item
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
-from scorecard_app.methods.registry import DEFAULT_METHOD, LEVEL_PRESETS, METHODS, NORMS, describe_levels
+from scorecard_app.methods.registry import (
+    DEFAULT_METHOD,
+    ENGINES,
+    L2_ALGORITHM,
+    LEVEL_PRESETS,
+    METHODS,
+    NORMS,
+    describe_levels,
+)
 from scorecard_app.words import count, listing, number, percent
 
 MAX_LEVELS = 201
@@ -53,7 +61,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """How many false alarms one missed event is worth, or None to give both outcome groups equal weight."""
     as_published: Annotated[bool, Phrase(lambda _: "As published")] = False
     randomised: Annotated[bool, Phrase(lambda _: "Randomised rounding")] = False
-    engine: Annotated[Literal["auto", "cbc"], Phrase(lambda _: "Solved by CBC")] = "auto"
+    engine: Annotated[Literal["auto", "built-in", "cbc"], Phrase(lambda name: f"{ENGINES[name]} solver")] = "auto"
+    """With "auto", a method as published uses CBC where it can, and any other the built-in solver."""
     quick: Annotated[bool, Phrase(lambda _: "Search alone")] = False
     """Take the plane that the neighbourhood search finds, without a proof."""
 
@@ -107,6 +116,19 @@ class Settings(Struct, frozen=True, kw_only=True):
         return replace(self, rule=rule, risk_groups=several)
 
     @property
+    def cbc_applies(self) -> bool:
+        """Whether CBC can solve this method's problem."""
+        return "engine" in METHODS[self.method].options and (
+            self.method != "plane" or (self.norm == "linf" and not self.quick)
+        )
+
+    @property
+    def solver(self) -> str:
+        """The engine in force: "built-in" or "cbc"."""
+        wanted = self.engine == "cbc" or (self.engine == "auto" and self.as_published)
+        return "cbc" if wanted and self.cbc_applies else "built-in"
+
+    @property
     def locked_columns(self) -> tuple[str, ...]:
         """The columns that the locked items use."""
         return tuple(dict.fromkeys(part.column for item in self.locked for part in item.parts))
@@ -116,6 +138,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         method = METHODS[self.method]
         ignored = frozenset().union(*(each.options for each in METHODS.values())) - method.options
         defaults = {name: getattr(Settings(), name) for name in ignored}
+        if self.solver == replace(self, engine="auto").solver:
+            defaults["engine"] = "auto"
         return replace(self, levels=None if self.allowed_points == method.levels else self.allowed_points, **defaults)
 
     def describe(self) -> tuple[str, ...]:
@@ -137,7 +161,9 @@ class Settings(Struct, frozen=True, kw_only=True):
         """The method's title, with the norm where there is one."""
         method = METHODS[self.method]
         title = method.title.removesuffix(" (recommended)")
-        return f"{title}, {NORMS[self.norm]}" if "norm" in method.options else title
+        if "norm" not in method.options:
+            return title
+        return f"{title}, {NORMS[self.norm]}" + f" ({L2_ALGORITHM})" * (self.norm == "l2" and not self.quick)
 
     def with_choices(self, column: str, **choices: object) -> "Settings":
         """The settings with these choices about one column, by field. A false value takes the choice back."""
@@ -215,7 +241,7 @@ def check_settings(settings: Settings) -> None:
     if settings.locked and "locked" not in method.options:
         raise InputError(f"“{method.title}” cannot add to locked items. Choose the bedside card, or unlock them.")
     if settings.method == "plane" and settings.engine == "cbc" and settings.norm != "linf" and not settings.quick:
-        raise InputError("CBC solves the separating plane only under L∞. Choose that norm, or the automatic engine.")
+        raise InputError("CBC solves the separating plane only under L∞. Choose that norm, or the built-in solver.")
 
 
 def parse_numbers(text: str, what: str) -> tuple[float, ...]:

@@ -22,7 +22,7 @@ class Method:
     """Whether each band gets points of its own, not equal steps, from a search that ends by itself."""
 
 
-_SVM_OPTIONS = frozenset({"cost", "tune_cost", "as_published"})
+_SVM_OPTIONS = frozenset({"cost", "tune_cost", "as_published", "engine"})
 DEFAULT_METHOD = "bedside"
 METHODS = {
     DEFAULT_METHOD: Method(
@@ -35,24 +35,24 @@ METHODS = {
         banded=True,
     ),
     "milp": Method(
-        "Fewest errors, exact",
+        "MILP (SVM-DISC)",
         "SVM-DISC as a mixed-integer program",
         "Searches all allowed points for the card that misclassifies the fewest patients.",
         (-2, -1, 0, 1, 2),
         "scorecard_app.methods.separating.svm",
-        _SVM_OPTIONS | {"engine"},
+        _SVM_OPTIONS,
         exact=True,
     ),
     "rounding": Method(
-        "Fewest errors, fast",
+        "Relaxation and rounding",
         "SVM-DISC by relaxation and rounding",
-        "Solves an easier problem first, then rounds its answer to the allowed points.",
+        "Aims at the fewest errors too, but fast: solves with any weights, then rounds them to the allowed points.",
         (-2, -1, 0, 1, 2),
         "scorecard_app.methods.separating.svm",
         _SVM_OPTIONS | {"randomised"},
     ),
     "dilsvm": Method(
-        "Widest margin",
+        "DILSVM",
         "DILSVM, the discrete-level SVM with hinge loss",
         "Keeps patients as far as it can on their own side of the threshold.",
         (-2, -1, 0, 1, 2),
@@ -70,6 +70,8 @@ METHODS = {
     ),
 }
 NORMS = {"l1": "L1", "l2": "L2", "linf": "L∞"}
+L2_ALGORITHM = "RLT branch and cut"
+ENGINES = {"built-in": "Built-in", "cbc": "PuLP-CBC"}
 LEVEL_PRESETS: dict[str, tuple[float, ...]] = {
     "0 or 1": (0, 1),
     **{f"0 to {top}": tuple(range(top + 1)) for top in (3, 5)},

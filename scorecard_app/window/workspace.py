@@ -47,7 +47,7 @@ class Workspace(QWidget):
         study, build = session.study, session.study.build
         # A dialog that opened during a reading would hand its result to other patients, or to another study.
         settled = not session.jobs.is_running(JobKind.READ)
-        has_card, has_cohort = settled and build is not None, settled and session.cohort is not None
+        has_card, has_cohort = settled and build is not None, session.ready
         is_current = (
             has_cohort and build is not None and study.shown in study.current() and not build.card.recalibrated_on
         )

@@ -7,7 +7,6 @@ import numpy as np
 
 from scorecard_app.cards.items import Item
 from scorecard_app.methods.registry import NORMS
-from scorecard_app.methods.separating.diagnostics import Sides
 from scorecard_app.reports.card.wording import item_title
 from scorecard_app.reports.document.charts import BLUE, GREY, ORANGE, Chart
 from scorecard_app.reports.document.table import Table
@@ -20,25 +19,34 @@ if TYPE_CHECKING:
 
 
 def norm_charts(comparison: "NormComparison") -> tuple[Chart, Chart]:
-    """The fit to all the patients, and the cross-validated accuracy."""
+    """The fit to all the patients, and the cross-validated accuracy, with errors weighed as the planes weigh them."""
     names = [NORMS[each.settings.norm] for each in comparison.results]
-    fitted, unseen = (
-        [sum(getattr(each, which), Sides(0, 0, 0, 0)) for each in comparison.results] for which in ("fitted", "unseen")
-    )
+    share = _event_share(comparison)
+    plain = comparison.results[0].settings.as_published and comparison.results[0].settings.miss_cost is None
+    measure = "accuracy" if plain else "balanced accuracy" if share == 0.5 else "cost-weighted accuracy"
+    weighing = "" if plain else f" The patients with the event count for {percent(share)}, as they do in the fit."
+
+    def chart(title: str, which: str, caption: str) -> Chart:
+        bars = [
+            [share * getattr(cases, kind) / cases.patients + (1 - share) * getattr(others, kind) / others.patients
+             for cases, others in (getattr(each, which) for each in comparison.results)]
+            for kind in ("right", "on")
+        ]  # fmt: skip
+        return Chart(title, _draw_accuracy, (names, bars, max(share, 1 - share), measure), caption + weighing)
+
     return (
-        Chart(
-            "Fit to all the patients",
-            _draw_accuracy,
-            (names, fitted, comparison.guessing),
-            "From the training patients, and so flattering.",
-        ),
-        Chart(
-            f"{comparison.folds}-fold accuracy",
-            _draw_accuracy,
-            (names, unseen, comparison.guessing),
-            "From patients that each build did not see.",
-        ),
+        chart("Fit to all the patients", "fitted", "From the training patients, and so flattering."),
+        chart(f"{comparison.folds}-fold {measure}", "unseen", "From patients that each build did not see."),
     )
+
+
+def _event_share(comparison: "NormComparison") -> float:
+    """The share of the planes' loss that the patients with the event carry."""
+    settings, (cases, others) = comparison.results[0].settings, comparison.results[0].fitted
+    if settings.miss_cost is None and not settings.as_published:
+        return 0.5
+    weight = cases.patients * (settings.miss_cost or 1)
+    return weight / (weight + others.patients)
 
 
 def norm_table(comparison: "NormComparison") -> Table:
@@ -47,6 +55,7 @@ def norm_table(comparison: "NormComparison") -> Table:
         "Own side, training patients",
         "On the plane, training patients",
         "Accuracy, unseen patients",
+        "Balanced accuracy, unseen patients",
         "Sensitivity, unseen patients",
         "Specificity, unseen patients",
         "AUC of the plane, unseen patients",
@@ -57,7 +66,7 @@ def norm_table(comparison: "NormComparison") -> Table:
     columns = [_figures(each) for each in comparison.results]
     note = (
         f"Always guessing the commoner outcome is right for {percent(comparison.guessing, 1)}. A plane that weighs a "
-        "rare outcome more can fall below that and still be of use, so read sensitivity and specificity too. A patient "
+        "rare outcome more can fall below that and still be of use, so read balanced accuracy too. A patient "
         "on the plane never counts as right. The best of three looks a little better than it is."
     )
     return Table("The norms side by side", ("", *NORMS.values()), tuple(zip(labels, *columns, strict=True)), note)
@@ -93,10 +102,11 @@ def _bands(fullest: Item, items: list[Item | None]) -> Iterator[tuple[str, tuple
 
 def _figures(result: "NormResult") -> tuple[str, ...]:
     fitted, unseen = (with_event + without for with_event, without in (result.fitted, result.unseen))
+    shares = [sides.right / sides.patients for sides in result.unseen]
     return (
         percent(fitted.right / fitted.patients, 1),
         f"{fitted.on:,}",
-        *(percent(sides.right / sides.patients, 1) for sides in (unseen, *result.unseen)),
+        *(percent(share, 1) for share in (unseen.right / unseen.patients, sum(shares) / 2, *shares)),
         f"{result.plane_auc:.3f}",
         f"{result.card_auc:.3f}",
         "proven best" if result.card.search and result.card.search.proven else "best found",
@@ -104,9 +114,11 @@ def _figures(result: "NormResult") -> tuple[str, ...]:
     )
 
 
-def _draw_accuracy(figure: "Figure", names: list[str], sides: list[Sides], guessing: float) -> None:
+def _draw_accuracy(
+    figure: "Figure", names: list[str], shares: list[list[float]], guessing: float, measure: str
+) -> None:
     axes = figure.subplots()
-    right, on = 100 * np.array([(each.right / each.patients, each.on / each.patients) for each in sides]).T
+    right, on = 100 * np.array(shares)
     bars = axes.bar(names, right, 0.55, color=BLUE, label="Own side")
     if on.any():
         axes.bar(names, on, 0.55, bottom=right, color=GREY, label="On the plane")
@@ -114,6 +126,6 @@ def _draw_accuracy(figure: "Figure", names: list[str], sides: list[Sides], guess
         axes.text(bar.get_center()[0], 4, f"{share:.1f}%", ha="center", color="white" if share > 14 else None)
     axes.axhline(100 * guessing, color=ORANGE, linestyle="--", label="Guessing")
     axes.set_ylim(0, 100)
-    axes.set_ylabel("Patients (%)")
+    axes.set_ylabel(f"{measure.capitalize()} (%)")
     axes.grid(axis="x", visible=False)
     figure.legend(loc="outside upper right", ncols=3, columnspacing=1)

@@ -72,11 +72,11 @@ def findings_of(diagnostics: Diagnostics, row_numbers: Integers | None = None) -
     )
 
 
-def search_figures(progress: Progress) -> tuple[str, ...]:
+def search_figures(progress: Progress, digits: int = 6) -> tuple[str, ...]:
     """The values of `FIGURES`."""
     gap = relative_gap(progress.objective, progress.bound)
     return (
-        *("–" if value is None else _digits(value, 6) for value in (progress.objective, progress.bound)),
+        *("–" if value is None else _digits(value, digits) for value in (progress.objective, progress.bound)),
         "–" if gap is None else percent(gap, 2),
         f"{progress.nodes:,}",
         f"{progress.seconds:.{2 if progress.seconds < 10 else 1}f} s" if progress.seconds >= 0.01 else "<0.01 s",

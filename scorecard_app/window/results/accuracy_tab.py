@@ -1,9 +1,9 @@
-"""The Accuracy tab: the verdict first, and the evidence for it on pages that are filled when they are opened."""
+"""The Accuracy tab: one verdict and a picture first, and the evidence on pages that are filled when they are opened."""
 
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.evidence import size_warning
@@ -14,9 +14,10 @@ from scorecard_app.reports.document.table import Table
 from scorecard_app.window.results.validation_threshold import ThresholdPage
 from scorecard_app.window.widgets.basics import Page, button, named, plain_label, row
 from scorecard_app.window.widgets.chart_view import chart_grid
+from scorecard_app.window.widgets.pages import Pages
 from scorecard_app.window.widgets.table_view import TableView
 
-PAGES = ("Summary", "Figures", "Threshold", "Items and size", "Subgroups")
+PAGES = ("Summary", "Figures", "Tables", "Threshold", "Items and size", "Subgroups")
 
 
 class AccuracyTab(QWidget):
@@ -33,7 +34,7 @@ class AccuracyTab(QWidget):
         super().__init__(parent)
         self._card: Scorecard | None = None
         self._validations: tuple[Validation, ...] = ()
-        self._filled: set[int] = set()
+        self._filled: set[str] = set()
         self.message = plain_label(role="muted")
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(40)
@@ -43,16 +44,11 @@ class AccuracyTab(QWidget):
         self.threshold = ThresholdPage()
         self.threshold.rule_chosen.connect(self.rule_chosen)
         self.threshold.prevalence_chosen.connect(self.prevalence_chosen)
-        self.pages = QStackedWidget()
-        self.page_buttons = QButtonGroup(self)
-        for index, name in enumerate(PAGES):
-            self.pages.addWidget(named(self.threshold if name == "Threshold" else Page(), name))
-            choice = button(name, lambda name=name: self.show_page(name), "choice")  # type: ignore[misc]
-            choice.setCheckable(True)
-            self.page_buttons.addButton(choice, index)
-        self.page_buttons.button(0).setChecked(True)
         self.options = button("Options…", self.plan_wanted.emit, "link")
         self.options.setAccessibleName("Validation options")
+        self.pages = Pages({name: self.threshold if name == "Threshold" else Page() for name in PAGES}, self.options)
+        self.pages.head.addWidget(self.sources)
+        self.pages.turned.connect(self._fill)
         self._later = QTimer(self, singleShot=True, interval=0)
         self._later.timeout.connect(self._add_waiting)
         self._waiting: list[tuple[Page, Table]] = []
@@ -60,27 +56,17 @@ class AccuracyTab(QWidget):
         self.show_message("Build a card to see how accurate it is.")
 
     def _lay_out(self) -> None:
-        self._results = QWidget()
-        top = QVBoxLayout()
-        top.setContentsMargins(16, 10, 16, 0)
-        top.addLayout(row(*self.page_buttons.buttons(), None, self.options, spacing=4))
-        top.addWidget(self.sources)
-        column = QVBoxLayout(self._results)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(top)
-        column.addWidget(self.pages)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.message)
-        layout.addWidget(self._results)
+        layout.addWidget(self.pages)
 
     def show_message(self, text: str) -> None:
         """Replace the results with a sentence, such as why there are none."""
         self._card, self._validations = None, ()
         self.message.setText(text)
         self.message.show()
-        self._results.hide()
+        self.pages.hide()
 
     def show_validation(self, card: Scorecard, validation: Validation, externals: Sequence[Validation] = ()) -> None:
         """Show the card's validation. External tests are chosen from a list, and a new one comes to the front."""
@@ -92,30 +78,36 @@ class AccuracyTab(QWidget):
         self.sources.setCurrentIndex(0 if not before or added < 0 else len(externals) if added else shown)
         self.sources.setVisible(bool(externals))
         self.message.hide()
-        self._results.show()
+        self.pages.show()
         self._refresh()
 
     def show_page(self, name: str) -> None:
         """Turn to one of `PAGES`."""
-        index = PAGES.index(name)
-        self.page_buttons.button(index).setChecked(True)
-        self.pages.setCurrentIndex(index)
-        if self._card is None or index in self._filled:
+        self.pages.turn_to(name)
+
+    def _fill(self) -> None:
+        name, page = self.pages.name, self.pages.page
+        if self._card is None or name in self._filled:
             return
-        self._filled.add(index)
+        self._filled.add(name)
         card, validation = self._card, self._validations[self.sources.currentIndex()]
-        page = self.pages.widget(index)
         if isinstance(page, ThresholdPage):
             page.show_validation(card, validation, changeable=self.sources.currentIndex() == 0)
         elif isinstance(page, Page):
             page.clear()
-            fill = {"Summary": self._summary, "Figures": self._figures, "Items and size": self._items}
-            fill.get(name, self._subgroups)(page, card, validation)
+            fill = {
+                "Summary": self._summary,
+                "Figures": self._figures,
+                "Tables": self._tables,
+                "Items and size": self._items,
+                "Subgroups": self._subgroups,
+            }
+            fill[name](page, card, validation)
 
     def _refresh(self) -> None:
         self._filled.clear()
         self._waiting.clear()
-        self.show_page(PAGES[self.pages.currentIndex()])
+        self._fill()
 
     def _add_tables(self, page: Page, *made: Table | None) -> None:
         """Add the first table now and the others one by one, so that the window never waits for them all."""
@@ -129,12 +121,17 @@ class AccuracyTab(QWidget):
             self._later.start()
 
     def _summary(self, page: Page, card: Scorecard, validation: Validation) -> None:
-        first, *others = sentences.verdict(card, validation)
         trusted = validation.kind != "apparent"
-        page.add(plain_label(first, "error" if not validation.useful else "lead" if trusted else "warning"))
-        small = size_warning(validation)
-        for sentence in (*others, *sentences.comparator_sentences(validation)):
-            page.add(plain_label(sentence, "warning" if sentence == small else ""))
+        role = "error" if not validation.useful else "lead" if trusted else "warning"
+        page.add(plain_label(sentences.verdict(card, validation)[0], role))
+        for warning in filter(None, (size_warning(validation), sentences.target_warning(card, validation))):
+            page.add(plain_label(warning, "warning"))
+        page.add(chart_grid(accuracy_charts(card, validation)[:2], height=360))
+        page.add(plain_label(f"{sentences.headline(validation)}.", "muted"))
+
+    def _tables(self, page: Page, card: Scorecard, validation: Validation) -> None:
+        for sentence in (*sentences.verdict(card, validation)[1:], *sentences.comparator_sentences(validation)):
+            page.add(plain_label(sentence))
         how = " ".join((f"{sentences.headline(validation)}.", *sentences.resample_sentences(card, validation)))
         page.add(plain_label(how, "muted"))
         made = tables.comparison_table(card, validation), tables.difference_table(validation)

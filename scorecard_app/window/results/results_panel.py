@@ -1,4 +1,4 @@
-"""The right of the window: the five tabs, under a line that says when what they show is out of date."""
+"""The right of the window: the five tabs, above a line that says when what they show is out of date."""
 
 from functools import partial
 
@@ -13,9 +13,9 @@ from scorecard_app.evaluation.norms import NormComparison, compare_norms
 from scorecard_app.sheets.decisions import Reading
 from scorecard_app.study import DataVersion
 from scorecard_app.window.card.scorecard_tab import ScorecardTab
+from scorecard_app.window.compare.compare_tab import CompareTab
 from scorecard_app.window.data.data_tab import DataTab
 from scorecard_app.window.results.accuracy_tab import AccuracyTab
-from scorecard_app.window.results.compare_tab import CompareTab
 from scorecard_app.window.results.diagnostics_tab import DiagnosticsTab
 from scorecard_app.window.state.builder import Builder
 from scorecard_app.window.state.jobs import JobKind
@@ -48,8 +48,9 @@ class Results(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(self.banner)
         layout.addWidget(self.tabs)
+        # Below the tabs, so that nothing moves from under the pointer when it appears.
+        layout.addWidget(self.banner)
         self._connect()
         self.accuracy.plan_wanted.connect(actions["plan"].trigger)
         self.compare.entry_requested.connect(actions["enter"].trigger)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QLabel,
     QLineEdit,
+    QPushButton,
     QSpinBox,
     QVBoxLayout,
     QWidget,
@@ -19,28 +20,36 @@ from PySide6.QtWidgets import (
 
 from scorecard_app.cards.settings import MAX_CUTS, MAX_ITEMS, Settings, check_settings, parse_levels
 from scorecard_app.errors import InputError
-from scorecard_app.methods.registry import DEFAULT_METHOD, LEVEL_PRESETS, METHODS, NORMS, describe_levels
-from scorecard_app.window.widgets.basics import button, plain_label, row, tooltip
-from scorecard_app.words import listing
+from scorecard_app.methods.registry import (
+    DEFAULT_METHOD,
+    ENGINES,
+    L2_ALGORITHM,
+    LEVEL_PRESETS,
+    METHODS,
+    NORMS,
+    describe_levels,
+)
+from scorecard_app.window.widgets.basics import button, named, plain_label, row, tooltip
 
 _HINTS = {
-    "levels": "The points that an item may give (the weight levels). Pick a set, or type one such as −1, 0, 0.5, 2.",
+    "levels": "The points that an item, or one step of it, may give. Pick a set, or type one such as −1, 0, 0.5, 2.",
     "norm": "How a patient's distance from the plane is measured.",
     "max_cuts": "With 1, the card is a tick list.",
     "time_limit": "When time is up, the best card so far is kept.",
     "miss_cost": "How many false alarms are as bad as one missed event. Balanced gives both groups equal weight.",
     "cost": "The price of a misclassified patient against large points. A smaller C gives a simpler card.",
     "tune_cost": "Choose C on the paper's grid, by cross-validation inside the training patients.",
-    "engine": "Automatic is much faster. CBC solves the paper's own mixed-integer program (for a plane, under L∞).",
+    "engine": "The built-in solver is much faster. PuLP-CBC solves the paper's own linear or mixed-integer program.",
     "as_published": "The paper's own set-up, without the changes that make it work on clinical tables.",
     "quick": "Take the plane that the neighbourhood search finds, without proving it best.",
     "randomised": "Draw each weight's level by its share in the relaxation, not the likeliest level.",
     "seed": "The same seed gives the same resamples and the same card.",
 }
+_USUAL = Settings()
 
 
 class OptionsForm(QWidget):
-    """Edits the method's part of `Settings`. An option that does not apply is disabled, and says why."""
+    """Edits the method's part of `Settings`. An option that does not apply is hidden."""
 
     changed = Signal()
     validation_requested = Signal()
@@ -51,7 +60,7 @@ class OptionsForm(QWidget):
         self.setLocale(QLocale.c())
         self.method = QComboBox()
         for name, method in METHODS.items():
-            self.method.addItem(method.title, name)
+            self.method.addItem(method.title + f" (L2: {L2_ALGORITHM})" * ("norm" in method.options), name)
         self.levels = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.levels.addItems(list(LEVEL_PRESETS))
         self.levels.setCompleter(None)  # type: ignore[arg-type]
@@ -63,9 +72,7 @@ class OptionsForm(QWidget):
         self.miss_cost.setSpecialValueText("Balanced")
         self.cost = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=100_000)
         self.seed = QSpinBox(maximum=2**31 - 1)
-        self.engine = QComboBox()
-        self.engine.addItem("Automatic", "auto")
-        self.engine.addItem("CBC, through PuLP", "cbc")
+        self.engines = {name: button(title, self._edited, "choice") for name, title in ENGINES.items()}
         self.ticks = {
             "tune_cost": QCheckBox("Tune C"),
             "as_published": QCheckBox("As published"),
@@ -73,14 +80,14 @@ class OptionsForm(QWidget):
             "randomised": QCheckBox("Randomised rounding"),
         }
         self._about = plain_label(role="muted")
-        self._norm_note = plain_label("A norm applies only to the separating plane.", "muted")
         self.problem = plain_label(role="error")
         self.problem.hide()
-        self._more_button = button("▸ More options", self._toggle_more, "link")
+        self._more_button = button("", self._toggle_more, "link")
         self.plan_button = button("How the card is validated…", self.validation_requested.emit)
         self.more = QWidget()
         self._shown_method = DEFAULT_METHOD
         self._filling = False
+        self._rows: dict[str, tuple[QLabel | None, QWidget]] = {}
         self._lay_out()
         for entry in self.findChildren(QLineEdit):
             # A file that is dropped here is meant for the window, and not as text.
@@ -89,34 +96,29 @@ class OptionsForm(QWidget):
         self._connect()
 
     def _lay_out(self) -> None:
-        norm = QWidget()
-        norm.setLayout(row(*self.norms.values(), spacing=4))
-        group = QButtonGroup(self)
-        for name, choice in self.norms.items():
-            choice.setCheckable(True)
-            choice.setAccessibleName(f"Norm {NORMS[name]}")
-            group.addButton(choice)
-        self._fields: dict[str, QWidget] = {"norm": norm, **self.ticks}
-        for name in ("levels", "max_items", "max_cuts", "time_limit", "miss_cost", "cost", "engine", "seed"):
-            self._fields[name] = getattr(self, name)
         # A form layout would cut off the wrapped sentences when their height changes.
         main, more = QGridLayout(), QGridLayout(self.more)
-        _add_row(main, "&Method", self.method)
-        _add_line(main, self._about)
-        _add_row(main, "&Points", self.levels)
-        _add_row(main, "Norm", norm)
-        _add_line(main, self._norm_note)
-        _add_row(main, "&At most", self.max_items)
-        _add_row(more, "Cut-offs", self.max_cuts)
-        _add_row(more, "Time limit", self.time_limit)
-        _add_row(more, "A miss is worth", self.miss_cost)
-        _add_row(more, "SVM's C", self.cost)
-        more.addWidget(self.ticks["tune_cost"], more.rowCount(), 1)
-        _add_row(more, "Engine", self.engine)
-        for name in ("as_published", "quick", "randomised"):
-            _add_line(more, self.ticks[name])
-        _add_row(more, "Seed", self.seed)
-        _add_line(more, self.plan_button)
+        heading = plain_label("&Method", "heading", wrap=False)
+        heading.setBuddy(named(self.method, "Method"))
+        for index, part in enumerate((heading, self.method, self._about)):
+            main.addWidget(part, index, 0, 1, 2)
+        for box in (self.method, self.levels):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        for form, name, text, field in (
+            (main, "norm", "Norm", _choices("Norm", self.norms)),
+            (main, "engine", "Solver", _choices("Solver", self.engines)),
+            (main, "as_published", "", self.ticks["as_published"]),
+            (main, "levels", "&Points", self.levels),
+            (main, "max_items", "&At most", self.max_items),
+            (more, "max_cuts", "Cut-offs", self.max_cuts),
+            (more, "time_limit", "Time limit", self.time_limit),
+            (more, "miss_cost", "A miss is worth", self.miss_cost),
+            (more, "cost", "SVM's C", self.cost),
+            *((more, name, "", self.ticks[name]) for name in ("tune_cost", "quick", "randomised")),
+            (more, "seed", "Seed", self.seed),
+        ):
+            self._add_row(form, name, text, field)
+        more.addWidget(self.plan_button, more.rowCount(), 0, 1, 2)
         self.more.hide()
         layout = QVBoxLayout(self)
         for each in (layout, main, more):
@@ -129,7 +131,7 @@ class OptionsForm(QWidget):
     def _connect(self) -> None:
         self.method.currentIndexChanged.connect(self._method_chosen)
         self.levels.currentTextChanged.connect(self._edited)
-        self.engine.currentIndexChanged.connect(self._edited)
+        self.ticks["as_published"].toggled.connect(self._publication_chosen)
         for box in (self.max_items, self.max_cuts, self.time_limit, self.miss_cost, self.cost, self.seed):
             box.valueChanged.connect(self._edited)
         for tick in self.ticks.values():
@@ -148,7 +150,7 @@ class OptionsForm(QWidget):
         self.miss_cost.setValue(settings.miss_cost or 0)
         self.cost.setValue(settings.cost)
         self.seed.setValue(settings.seed)
-        self.engine.setCurrentIndex(self.engine.findData(settings.engine))
+        self.engines[replace(settings, method="milp").solver].setChecked(True)
         for name, tick in self.ticks.items():
             tick.setChecked(getattr(settings, name))
         self._filling = False
@@ -158,28 +160,29 @@ class OptionsForm(QWidget):
     def applied_to(self, settings: Settings) -> Settings:
         """Those settings with the form's values. Raises InputError, and shows why, if they make no sense."""
         try:
-            values: dict[str, Any] = {name: tick.isChecked() for name, tick in self.ticks.items()}
-            chosen = replace(
-                settings,
-                method=self.method.currentData(),
-                levels=parse_levels(self.levels.currentText()),
-                norm=next(name for name, choice in self.norms.items() if choice.isChecked()),
-                max_items=self.max_items.value(),
-                max_cuts=self.max_cuts.value(),
-                time_limit=self.time_limit.value(),
-                miss_cost=self.miss_cost.value() or None,
-                cost=self.cost.value(),
-                seed=self.seed.value(),
-                engine=self.engine.currentData(),
-                **values,
-            )
-            check_settings(chosen)
+            chosen = replace(settings, levels=parse_levels(self.levels.currentText()), **self._values())
+            # `in_force` would drop the locked items without a word.
+            check_settings(replace(chosen, engine="auto"))
         except InputError as error:
             self.problem.setText(str(error))
             self.problem.show()
             raise
         self.problem.hide()
         return chosen.in_force()
+
+    def _values(self) -> dict[str, Any]:
+        return {
+            "method": self.method.currentData(),
+            "norm": next(name for name, choice in self.norms.items() if choice.isChecked()),
+            "engine": next(name for name, choice in self.engines.items() if choice.isChecked()),
+            "miss_cost": self.miss_cost.value() or None,
+            **{name: getattr(self, name).value() for name in ("max_items", "max_cuts", "time_limit", "cost", "seed")},
+            **{name: tick.isChecked() for name, tick in self.ticks.items()},
+        }
+
+    def _publication_chosen(self, published: bool) -> None:
+        if not self._filling:
+            self.engines["cbc" if published else "built-in"].setChecked(True)
 
     def _method_chosen(self) -> None:
         """Points that were the earlier method's own follow the method. Points that the user chose stay."""
@@ -193,35 +196,51 @@ class OptionsForm(QWidget):
             self._explain()
             self.changed.emit()
 
+    def _add_row(self, form: QGridLayout, name: str, text: str, field: QWidget) -> None:
+        label, index = QLabel(text) if text else None, form.rowCount()
+        self._rows[name] = label, field
+        field.setToolTip(tooltip(_HINTS.get(name, "")))
+        field.setAccessibleDescription(_HINTS.get(name, ""))
+        if label is None:
+            form.addWidget(field, index, 0, 1, 2)
+            return
+        label.setBuddy(named(field, text.replace("&", "")))
+        form.addWidget(label, index, 0)
+        form.addWidget(field, index, 1)
+        form.setColumnStretch(1, 1)
+
     def _explain(self) -> None:
-        method = METHODS[self.method.currentData()]
-        self._about.setText(f"{method.sentence} ({method.published}.)")
-        self._norm_note.setVisible("norm" not in method.options)
-        for name, field in self._fields.items():
-            takers = [f"“{each.title}”" for each in METHODS.values() if name in each.options]
-            applies = not takers or name in method.options
-            hint = _HINTS.get(name, "") if applies else f"This applies only to {listing(takers)}."
-            if name == "cost" and applies and self.ticks["tune_cost"].isChecked():
-                applies, hint = False, "C is being tuned."
-            field.setEnabled(applies)
-            field.setToolTip(tooltip(hint))
-            field.setAccessibleDescription(hint)
+        settings = Settings(**self._values())
+        method = METHODS[settings.method]
+        by_rlt = settings.method_name.endswith(f"({L2_ALGORITHM})")
+        self._about.setText(method.sentence + f" Under L2 it is proven best by {L2_ALGORITHM}." * by_rlt)
+        hidden = {name for each in METHODS.values() for name in each.options} - method.options
+        hidden |= {name for name, off in (("engine", not settings.cbc_applies), ("cost", settings.tune_cost)) if off}
+        for name, parts in self._rows.items():
+            for part in filter(None, parts):
+                part.setVisible(name not in hidden)
+        if label := self._rows["levels"][0]:
+            label.setText("&Weight levels" if "as_published" in method.options else "&Points")
+            self.levels.setAccessibleName(label.text().replace("&", ""))
+        changed = [
+            name
+            for name, (_, field) in self._rows.items()
+            if field.parent() is self.more and name not in hidden and getattr(settings, name) != getattr(_USUAL, name)
+        ]
+        note = f" ({len(changed)} changed)" * bool(changed)
+        self._more_button.setText(f"{'▸' if self.more.isHidden() else '▾'} More options{note}")
 
     def _toggle_more(self) -> None:
         self.more.setVisible(self.more.isHidden())
-        self._more_button.setText(f"{'▸' if self.more.isHidden() else '▾'} More options")
+        self._explain()
 
 
-def _add_row(form: QGridLayout, text: str, field: QWidget) -> None:
-    field.setAccessibleName(text.replace("&", ""))
-    if isinstance(field, QComboBox):
-        field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    label, index = QLabel(text), form.rowCount()
-    label.setBuddy(field)
-    form.addWidget(label, index, 0)
-    form.addWidget(field, index, 1)
-    form.setColumnStretch(1, 1)
-
-
-def _add_line(form: QGridLayout, part: QWidget) -> None:
-    form.addWidget(part, form.rowCount(), 0, 1, 2)
+def _choices(name: str, buttons: dict[str, QPushButton]) -> QWidget:
+    """Buttons side by side, of which one is chosen."""
+    field = QWidget()
+    field.setLayout(row(*buttons.values(), spacing=4))
+    group = QButtonGroup(field)
+    for choice in buttons.values():
+        choice.setCheckable(True)
+        group.addButton(named(choice, f"{name} {choice.text()}"))
+    return field

@@ -1,6 +1,8 @@
 """The left of the window: the outcome, the options, Build and Stop."""
 
 import contextlib
+import dataclasses
+from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
@@ -10,6 +12,7 @@ from scorecard_app.bundled import EXAMPLE
 from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
+from scorecard_app.reports.diagnostics.pages import search_figures
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.window.setup.choices_dialog import ChoicesDialog
 from scorecard_app.window.setup.options_form import OptionsForm
@@ -18,10 +21,12 @@ from scorecard_app.window.setup.validation_dialog import ValidationDialog
 from scorecard_app.window.state.builder import Builder
 from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.widgets.basics import Page, button, named, open_dialog, plain_label, row, tooltip
-from scorecard_app.words import count, listing, progress_words
+from scorecard_app.words import count, listing, percent, progress_words
 from solvers.control import Progress
 
 _WIDTH = 336
+_TAKE_BACK = {"locked": "Unlock", "rule": "Reset", "prevalence": "Reset"}
+"""Settings that are chosen elsewhere and shape every later build, each with the button that takes it back."""
 
 
 class SidePanel(QFrame):
@@ -42,13 +47,16 @@ class SidePanel(QFrame):
         self.choose = button("Choose…", self.choose_predictors)
         self.choose.setAccessibleName("Choose the predictors")
         self.questions = button("", self.questions_requested.emit, "link")
-        self.locked = plain_label(role="muted")
-        self.unlock = button("Unlock", self._unlock, "link")
+        self.standing = {
+            name: (plain_label(role="info"), button(text, partial(self._take_back, name), "link"))
+            for name, text in _TAKE_BACK.items()
+        }
         self.options = OptionsForm()
         self.build_button = button("Build", self.build, "primary")
         self.stop_button = button("Stop", builder.stop)
         self.bar = named(QProgressBar(textVisible=False), "Progress")
         self.status = plain_label(role="muted", wrap=False)
+        self.figures = plain_label(role="muted", wrap=False)
         self._settings = Settings()
         self._lay_out()
         self._connect()
@@ -58,22 +66,23 @@ class SidePanel(QFrame):
         page.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         page.column.setSpacing(8)
-        predictors, locked = row(self.predictors, self.choose), row(self.locked, self.unlock)
-        for line in (predictors, locked):
+        predictors, standing = row(self.predictors, self.choose), [row(*parts) for parts in self.standing.values()]
+        for line in (predictors, *standing):
             line.setStretch(0, 1)
         page.add(
             self.file, self.patients, _rule(), plain_label("Outcome", "heading"), self.outcome, self.problem, _rule()
         )
-        page.add(predictors, row(self.questions, None), locked, _rule(), self.options)
+        page.add(predictors, row(self.questions, None), _rule(), self.options, *standing)
         foot = QVBoxLayout()
-        foot.setContentsMargins(12, 8, 12, 8)
-        foot.setSpacing(6)
+        foot.setContentsMargins(12, 8, 12, 0)
+        foot.setSpacing(4)
         buttons = row(self.build_button, self.stop_button)
         buttons.setStretch(0, 2)
         buttons.setStretch(1, 1)
         foot.addLayout(buttons)
         foot.addWidget(self.bar)
         foot.addWidget(self.status)
+        foot.addWidget(self.figures)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -132,8 +141,8 @@ class SidePanel(QFrame):
             self._settings = self.options.applied_to(self._session.study.settings)
             self._session.change(settings=self._settings)
 
-    def _unlock(self) -> None:
-        self._session.change(settings=replace(self._session.study.settings, locked=()))
+    def _take_back(self, name: str) -> None:
+        self._session.change(settings=replace(self._session.study.settings, **{name: getattr(Settings(), name)}))
 
     def _show_settings(self) -> None:
         self._settings = self._session.study.settings
@@ -176,9 +185,16 @@ class SidePanel(QFrame):
         settings = self._session.study.settings
         if settings != self._settings:
             self._show_settings()
-        self.locked.setText(f"Locked: {listing(item.name for item in settings.locked)}")
-        for part in (self.locked, self.unlock):
-            part.setVisible(bool(settings.locked))
+        sentences = {
+            "locked": f"Locked: {listing(item.name for item in settings.locked)}",
+            "rule": f"Every build acts at {settings.threshold_rule.describe()}",
+            "prevalence": f"Risks are corrected to a true event rate of {percent(settings.prevalence or 0, 1)}",
+        }
+        for name, (label, undo) in self.standing.items():
+            label.setText(sentences[name])
+            undo.setAccessibleDescription(sentences[name])
+            for part in (label, undo):
+                part.setVisible(bool(getattr(settings, name)))
 
     def _show_jobs(self) -> None:
         running = set(self._session.jobs.running) - {JobKind.COHORT, JobKind.PREDICTORS}
@@ -189,14 +205,19 @@ class SidePanel(QFrame):
             self.bar.setRange(0, 1)
             self.bar.reset()
             self.status.setText("")
+        if JobKind.BUILD not in running:
+            self.figures.setText("")
 
     def _show_progress(self, kind: JobKind, progress: Progress) -> None:
         running = self._session.jobs.running
         if kind is (JobKind.BUILD if JobKind.BUILD in running else running[-1]):
             self.bar.setRange(0, progress.total)
             self.bar.setValue(progress.done)
-            words = progress_words(progress)
+            words = progress_words(dataclasses.replace(progress, bound=None))
             self.status.setText(self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, self.bar.width()))
+            if kind is JobKind.BUILD and progress.objective is not None:
+                objective, bound, gap, *_ = search_figures(progress, digits=4)
+                self.figures.setText(f"Objective {objective} · bound {bound} · gap {gap}")
 
 
 def _rule() -> QFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
 from scorecard_app.evaluation.plan import BOOTSTRAP_SAMPLES, MAX_FOLDS, MAX_REPEATS, SCHEMES, Plan, check_plan
@@ -26,7 +27,6 @@ class ValidationDialog(DataDialog):
         self, parent: QWidget | None, plan: Plan, columns: Sequence[str], score_columns: Sequence[str]
     ) -> None:
         super().__init__(parent, "Validation options")
-        self.setMinimumWidth(500)
         self.scheme = choice_box("Method", {words: scheme for scheme, words in SCHEMES.items()}, plan.scheme)
         self._explanation = plain_label(role="muted")
         self.group_column = _column_box("Choose a column", columns, plan.group_column)
@@ -55,6 +55,9 @@ class ValidationDialog(DataDialog):
         form.addRow("Results by &subgroup", self.subgroup_column)
         form.addRow("&Existing score to compare", self.score_column)
         self.add(form)
+        self._explanation.setFixedSize(400, 2 * self.fontMetrics().lineSpacing())
+        self._explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.fit_content()
 
     def _show_what_applies(self) -> None:
         scheme = self.scheme.currentData()

@@ -73,8 +73,7 @@ class Builder(QObject):
         settings = self.session.study.settings
         methods = [name for name, method in METHODS.items() if "locked" in method.options or not settings.locked]
         self.build_later(
-            settings if name == settings.method else replace(settings, method=name, levels=None, engine="auto")
-            for name in methods
+            settings if name == settings.method else replace(settings, method=name, levels=None) for name in methods
         )
 
     def build_later(self, several: Iterable[Settings]) -> None:
@@ -166,7 +165,7 @@ class Builder(QObject):
             self._to_validate.append(index)
 
     def _present(self, index: int, awaited: bool = True) -> None:
-        self.session.change(shown=index)
+        self.session.set_study(replace(self.session.study.with_fields(index, hidden=False), shown=index))
         if self.session.study.builds[index].plan != self.session.study.plan and not self._stopped:
             self.validate(index)
         if awaited and self._reveal:

@@ -58,6 +58,11 @@ class Session(QObject):
         return started and self.study != self._saved
 
     @property
+    def ready(self) -> bool:
+        """Whether there are patients to work on, who are not about to be replaced."""
+        return self.cohort is not None and not self.jobs.is_running(JobKind.READ)
+
+    @property
     def folder(self) -> Path:
         """Where to suggest opening and saving files."""
         known = self.path or (Path(self.study.data_path) if self.sheet is not None else None)

@@ -73,7 +73,7 @@ def literal(text: str) -> str:
 
 
 def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
-    """A push button. The roles in the style sheet are primary, link and choice (for one that can be checked)."""
+    """A push button. The roles in the style sheet are primary and link, and choice and page (to be checked)."""
     widget = QPushButton(text)
     widget.setProperty("role", role)
     widget.setAutoDefault(False)
@@ -163,6 +163,11 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         if size is not None:
             fit_screen(self, size)
+
+    def fit_content(self) -> None:
+        """From now on be just as large as what is shown, also when rows come and go."""
+        if (layout := self.layout()) is not None:
+            layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_tab_stops(self)

@@ -1,9 +1,8 @@
-"""The Compare tab: every card of the study, and help with choosing one."""
+"""The page that asks how many items a card needs, and which others would do."""
 
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout
 
 from scorecard_app.cards.alternatives import Alternative, alternatives
@@ -12,58 +11,43 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.results import SizePath
 from scorecard_app.evaluation.size_path import size_path
-from scorecard_app.reports.accuracy.comparison import side_by_side, summary_table
 from scorecard_app.reports.accuracy.figures import size_path_chart
 from scorecard_app.reports.document.table import Table
 from scorecard_app.study import DataVersion
 from scorecard_app.window.state.builder import Builder
 from scorecard_app.window.state.jobs import JobKind
-from scorecard_app.window.widgets.basics import Page, button, clear_layout, plain_label, row, tooltip
+from scorecard_app.window.widgets.basics import Page, button, clear_layout, plain_label, row
 from scorecard_app.window.widgets.chart_view import ChartView
 from scorecard_app.window.widgets.table_view import TableView
 from scorecard_app.words import listing
 from solvers.control import Control
 
 
-class CompareTab(Page):
-    """The aids are dropped as soon as the patients that they were worked out on change."""
-
-    entry_requested = Signal()
+class ItemsPage(Page):
+    """An answer is dropped as soon as the patients that it was worked out on change."""
 
     def __init__(self, builder: Builder) -> None:
         super().__init__()
         self._builder, self._session = builder, builder.session
-        self.try_all = button("Try all methods", builder.try_all)
         self.how_many = button("How many items?", self._find_curve)
         self.others = button("Other items", self._find_alternatives)
-        self.enter = button("Enter a score…", self.entry_requested.emit)
-        self.how_many.setToolTip(tooltip("Plot the validated AUC against the number of items"))
-        self.others.setToolTip(tooltip("Up to five nearly-as-good cards, for when a test is costly or slow"))
-        self.enter.setToolTip(tooltip("Enter a score such as qSOFA, to see it beside these cards"))
-        self.setAccessibleName("The cards compared")
-        self.summary = TableView(summary_table(self._session.study), clickable=True)
-        self.summary.row_clicked.connect(lambda index: self._session.set_study(self._session.study.showing(index)))
-        self.details = TableView(side_by_side(self._session.study))
-        self._empty = plain_label("Every card that you build, edit or enter is kept here.", "info")
         self._aid = QVBoxLayout()
         self._aid_version: DataVersion | None = None
         self.curve: ChartView | None = None
-        buttons = row(self.try_all, self.how_many, self.others, self.enter, None)
-        self.add(buttons, self._aid, self._empty, self.summary, self.details)
+        for choice, text in (
+            (self.how_many, "Plots the validated AUC against the number of items."),
+            (self.others, "Finds up to five nearly-as-good cards, for when a test is costly or slow."),
+        ):
+            choice.setMinimumWidth(self.how_many.sizeHint().width() + 12)
+            self.add(line := row(choice, plain_label(text, "muted")))
+            line.setStretch(1, 1)
+        self.add(self._aid)
 
     def refresh(self) -> None:
         """Show the study as it now is."""
-        study = self._session.study
-        checking = [index for index in range(len(study.builds)) if self._builder.is_validating(index)]
-        for view, table in ((self.summary, summary_table(study, checking)), (self.details, side_by_side(study))):
-            view.setVisible(bool(study.builds))
-            if table != view.table:
-                view.show_table(table)
-        self._empty.setVisible(not study.builds)
-        for each in (self.try_all, self.how_many, self.others, self.enter):
-            each.setEnabled(self._session.cohort is not None and not self._session.jobs.is_running(JobKind.READ))
-        if self._aid_version != study.data_version:
-            self._session.jobs.cancel(JobKind.COMPARE)
+        for each in (self.how_many, self.others):
+            each.setEnabled(self._session.ready)
+        if self._aid_version != self._session.study.data_version:
             self._clear_aid()
 
     def _clear_aid(self) -> None:
@@ -78,7 +62,9 @@ class CompareTab(Page):
             cohort, workers = cohort_for(sheet, outcome, study.settings), self._session.jobs.workers
             return size_path(sheet.table, cohort, study.settings, study.plan, control=control, workers=workers)
 
-        self._session.jobs.start(JobKind.COMPARE, work, partial(self._show_curve, study.data_version, study.settings))
+        self._session.jobs.start(
+            JobKind.COMPARE, work, partial(self._show_curve, study.data_version, study.settings), subject=self
+        )
 
     def _show_curve(self, data_version: DataVersion, settings: Settings, curve: SizePath) -> None:
         if data_version != self._session.study.data_version:
@@ -88,9 +74,9 @@ class CompareTab(Page):
         def pick(items: float) -> None:
             self._builder.build(replace(settings, max_items=curve.nearest(items).max_items), reveal=False)
 
-        name, size, *others = settings.describe()
-        chosen = (name, size.partition(", ")[2], *others)
-        self.curve = ChartView(size_path_chart(curve), height=230)
+        name, _size, *others = settings.describe()
+        chosen = (name, *others)
+        self.curve = ChartView(size_path_chart(curve), height=320)
         self.curve.clicked.connect(pick)
         self._aid.addWidget(self.curve)
         self._aid.addWidget(plain_label(f"Click a point to build that card. {'; '.join(chosen)}.", "muted"))
@@ -108,7 +94,10 @@ class CompareTab(Page):
             return tuple(self._session.jobs.workers.run(alternatives, cohort, settings, card, control=control))
 
         self._session.jobs.start(
-            JobKind.COMPARE, work, partial(self._show_alternatives, study.data_version, (study.shown or 0) + 1)
+            JobKind.COMPARE,
+            work,
+            partial(self._show_alternatives, study.data_version, (study.shown or 0) + 1),
+            subject=self,
         )
 
     def _show_alternatives(self, data_version: DataVersion, number: int, found: tuple[Alternative, ...]) -> None:
@@ -122,7 +111,7 @@ class CompareTab(Page):
             f"Nearly as good as card {number}",
             ("Without", "With instead"),
             tuple((listing(each.dropped), listing(each.added) or "nothing") for each in found),
-            "Each is added to the cards below, and validated there. Click one to show it.",
+            "Each is added to the study's cards, and validated. Click one to show it.",
             labels=2,
         )
         view = TableView(table, clickable=True)
