@@ -167,8 +167,9 @@ class Study(Struct, frozen=True, kw_only=True):
 
     @property
     def picked(self) -> list[int]:
-        """The places of the cards to draw side by side: the user's choice, or else the latest three."""
-        return [index for index in self.listed if self.builds[index].picked] or self.listed[-3:]
+        """The places of the cards to draw side by side: the user's choice, or else the one on screen and the latest."""
+        usual = sorted(sorted(self.listed, key=lambda index: index == self.shown)[-3:])
+        return [index for index in self.listed if self.builds[index].picked] or usual
 
     def picking(self, places: Collection[int]) -> "Study":
         """The study with just these cards picked."""
@@ -229,9 +230,9 @@ class Study(Struct, frozen=True, kw_only=True):
         places = [Path(self.data_path), *([folder / self.data_name] if folder else [])]
         return next((place for place in places if place.is_file()), None)
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the study file."""
-        save_file(path, document_json(self), protect=[self.data_path])
+        save_file(path, document_json(self), protect=[self.data_path], overwrite=overwrite)
 
 
 def load_study(path: str | Path) -> Study:

@@ -143,11 +143,18 @@ class MainWindow(QMainWindow):
 
     def save(self) -> bool:
         """Save the study, and say whether that was done."""
-        return self.save_as() if self.session.path is None else self._save_to(self.session.path)
+        if self.session.path is None:
+            return self.save_as()
+        if self.session.saved_elsewhere:
+            self._ask_about_other_version(self.session.path)
+            return False
+        return self._save_to(self.session.path)
 
     def save_as(self) -> bool:
         """Ask for a name, save the study, and say whether that was done."""
         name = self.session.path or self.session.folder / f"{Path(self.session.study.data_name).stem}{STUDY_SUFFIX}"
+        if self.session.saved_elsewhere:
+            name = name.with_stem(f"{name.stem} (copy)")
         path = ask_save_path(self, "Save the study", name, {STUDY_SUFFIX: "Study"})
         return path is not None and self._save_to(path)
 
@@ -214,6 +221,19 @@ class MainWindow(QMainWindow):
                 step()
 
         box.finished.connect(answered)
+        box.open()
+
+    def _ask_about_other_version(self, path: Path) -> None:
+        text = f"{path.name} was saved by another window or person after you opened it. Replacing it loses that work."
+        box = message_box(self, "The study has changed", text)
+        box.setIcon(QMessageBox.Icon.Warning)
+        copy = box.addButton("Save mine as a &copy…", QMessageBox.ButtonRole.AcceptRole)
+        copy.clicked.connect(lambda: self.save_as())
+        box.addButton("&Replace it", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(
+            lambda: self._save_to(path)
+        )
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(copy)
         box.open()
 
     def _save_to(self, path: Path) -> bool:

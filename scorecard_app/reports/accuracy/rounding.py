@@ -7,7 +7,7 @@ import numpy as np
 
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.results import Validation
-from scorecard_app.methods.registry import describe_levels
+from scorecard_app.methods.registry import L2_ALGORITHM, describe_levels
 from scorecard_app.reports.document.charts import BLUE, GREY, ORANGE, Chart, shortened
 from scorecard_app.words import number
 from solvers.arrays import Floats
@@ -29,7 +29,11 @@ def paired_chart(validations: Mapping[str, Validation]) -> Chart:
     """Each named card beside the same method with continuous weights."""
     tests = list(validations.values())
     caption = f"In patients that the builds did not see, with 95% intervals. {_ACCURACY}"
-    arguments = [shortened(name, 30) for name in validations], _estimates(tests), _guessing(tests[0])
+    arguments = (
+        [shortened(name.removesuffix(f" ({L2_ALGORITHM})"), 30) for name in validations],
+        _estimates(tests),
+        _guessing(tests[0]),
+    )
     return Chart("Each card beside its continuous model", _draw_pairs, arguments, caption)
 
 

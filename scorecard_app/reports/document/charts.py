@@ -8,6 +8,7 @@ import io
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 GREY = "#8A949E"
 EVENT, NO_EVENT = VERMILION, BLUE
+_OTHER_SCRIPTS = (
+    *("Microsoft YaHei", "Microsoft JhengHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
+    *("PingFang SC", "Hiragino Sans GB", "Apple SD Gothic Neo", "Arial Unicode MS"),
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+    *("Noto Sans Thai", "Noto Sans Devanagari"),
+)
+"""Fonts that come with Windows, macOS and Linux, for Chinese, Japanese, Korean, Thai and Indian scripts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +75,21 @@ def _first_axes(figure: "Figure") -> tuple[tuple[float, float, float, float], tu
     return (box.x0, box.y0, box.x1, box.y1), figure.axes[0].get_xlim()
 
 
+@cache
+def _font_families() -> list[str]:
+    """Matplotlib's own font, and then the computer's fonts for the scripts that it lacks."""
+    from matplotlib.font_manager import fontManager
+
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)]
+
+
 def _style(dark: bool) -> dict[Any, Any]:
     from matplotlib import cycler  # type: ignore[attr-defined]
 
     paper, ink, rule = ("#23282E", "#E6EAEE", "#3A424B") if dark else ("#FFFFFF", "#1C2630", "#E3E8EC")
     return {
+        "font.family": _font_families(),
         "text.parse_math": False,
         "axes.formatter.use_mathtext": False,
         "font.size": 8.5,

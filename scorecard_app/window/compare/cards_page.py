@@ -74,8 +74,9 @@ class CardsPage(Page):
     def _draw(self) -> None:
         study = self._session.study
         builds = [study.builds[index] for index in study.picked]
+        order = list(dict.fromkeys(item.name for build in builds for item in build.card.items))
         texts = [
-            _card_markup(card_name(study, index), build.card, settings)
+            _card_markup(card_name(study, index), build.card, settings, order)
             for index, build, settings in zip(study.picked, builds, differing_settings(builds), strict=True)
         ]
         if texts != [label.text() for label in self.drawn]:
@@ -110,12 +111,14 @@ class CardsPage(Page):
         self._session.set_study(study)
 
 
-def _card_markup(name: str, card: Scorecard, settings: tuple[str, ...]) -> str:
+def _card_markup(name: str, card: Scorecard, settings: tuple[str, ...], order: list[str]) -> str:
+    """The items follow `order`, so that the same ones stand side by side."""
+
     def text(words: str) -> str:
         return html.escape(breakable(words))
 
     rows = []
-    for item in card.items:
+    for item in sorted(card.items, key=lambda item: order.index(item.name)):
         rows.append(f'<tr><td colspan="2" style="padding-top:5px"><b>{text(item_title(item))}</b></td></tr>')
         rows += [
             f'<tr><td style="padding-left:10px">{text(f"{part.name} " * bool(item.either) + band.wording)}</td>'

@@ -74,8 +74,8 @@ class ItemsPage(Page):
         def pick(items: float) -> None:
             self._builder.build(replace(settings, max_items=curve.nearest(items).max_items), reveal=False)
 
-        name, _size, *others = settings.describe()
-        chosen = (name, *others)
+        name, size, *others = settings.describe()
+        chosen = (name, size.partition(", ")[2], *others)
         self.curve = ChartView(size_path_chart(curve), height=320)
         self.curve.clicked.connect(pick)
         self._aid.addWidget(self.curve)

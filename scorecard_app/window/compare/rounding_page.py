@@ -45,7 +45,7 @@ class RoundingPage(Page):
                 self.pairs = ChartView(paired_chart(validations), height=70 + 28 * max(len(validations), 2))
             self.add(self.pairs or plain_label("Press Build, or Try all methods, to see what points cost.", "info"))
             if self._path:
-                self.curve = ChartView(level_path_chart(*self._path[1:]), height=190)
+                self.curve = ChartView(level_path_chart(*self._path[1:]), height=210)
                 self.add(self.curve)
             self.add_curve = button("", self._find_curve)
             self.add(row(self.add_curve, None))

@@ -126,7 +126,7 @@ class AccuracyTab(QWidget):
         page.add(plain_label(sentences.verdict(card, validation)[0], role))
         for warning in filter(None, (size_warning(validation), sentences.target_warning(card, validation))):
             page.add(plain_label(warning, "warning"))
-        page.add(chart_grid(accuracy_charts(card, validation)[:2], height=360))
+        page.add(chart_grid(accuracy_charts(card, validation)[:2], height=400))
         page.add(plain_label(f"{sentences.headline(validation)}.", "muted"))
 
     def _tables(self, page: Page, card: Scorecard, validation: Validation) -> None:

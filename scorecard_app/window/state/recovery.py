@@ -53,7 +53,7 @@ class Recovery:
             if study is None:
                 self._path.unlink(missing_ok=True)
             else:
-                study.save(self._path)
+                study.save(self._path, overwrite=True)
 
 
 class _Heading(msgspec.Struct):

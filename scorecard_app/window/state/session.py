@@ -47,6 +47,7 @@ class Session(QObject):
         """Whether the data file has been written to since it was read."""
         self._stamp: tuple[int, int] | None = None
         self._saved: Study | None = self.study
+        self._study_stamp: tuple[int, int] | None = None
 
     @property
     def unsaved(self) -> bool:
@@ -56,6 +57,11 @@ class Session(QObject):
             chosen or bool(self.study.builds) or self.study.data_version.reading != Reading() or self.path is not None
         )
         return started and self.study != self._saved
+
+    @property
+    def saved_elsewhere(self) -> bool:
+        """Whether the study's file has been written to since this window last opened or saved it."""
+        return self.path is not None and _stamp(self.path) not in (None, self._study_stamp)
 
     @property
     def ready(self) -> bool:
@@ -79,7 +85,8 @@ class Session(QObject):
 
     def open_study(self, path: Path, *, recovered: bool = False) -> None:
         """Show a saved study at once, and then read its data if they can be found."""
-        study = load_study(path)
+        stamp, study = _stamp(path), load_study(path)
+        self._study_stamp = stamp
         self._begin(study, None if recovered else path, None, saved=not recovered)
         if (data := study.find_data(path.parent)) is not None:
             self.use_data(data)
@@ -118,9 +125,9 @@ class Session(QObject):
             self.changed.emit()
 
     def save(self, path: Path) -> None:
-        """Write the study."""
-        self.study.save(path)
-        self.path, self._saved = path, self.study
+        """Write the study to its own file, or to one that the user chose."""
+        self.study.save(path, overwrite=True)
+        self.path, self._saved, self._study_stamp = path, self.study, _stamp(path)
         self.changed.emit()
 
     def set_study(self, study: Study) -> None:

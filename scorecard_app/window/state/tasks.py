@@ -36,7 +36,7 @@ def write_card(card: Scorecard, path: Path, pocket: bool, paper: str, data: str,
     """Export the card."""
     from scorecard_app.reports.exports import export_card
 
-    export_card(card, path, pocket=pocket, paper=paper, protect=[data])
+    export_card(card, path, pocket=pocket, paper=paper, protect=[data], overwrite=True)
 
 
 def write_report(build: "Build", among: int, path: Path, paper: str, data: str, *, control: Control) -> None:
@@ -45,4 +45,4 @@ def write_report(build: "Build", among: int, path: Path, paper: str, data: str, 
 
     assert build.validation is not None
     report = report_pdf(build.card, build.validation, externals=build.externals, chosen_among=among, paper=paper)
-    save_file(path, report, protect=[data])
+    save_file(path, report, protect=[data], overwrite=True)

@@ -79,7 +79,7 @@ class ChartView(QWidget):
 
         def write(picture: Picture) -> None:
             try:
-                save_file(path, picture.content)
+                save_file(path, picture.content, overwrite=True)
             except InputError as error:
                 show_problem(window, str(error))
 

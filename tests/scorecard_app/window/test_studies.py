@@ -95,13 +95,14 @@ def test_no_identifier_is_saved_anywhere(built, tmp_path):
 
 def test_trying_all_methods_keeps_the_card_on_screen_and_the_report_counts_them(built, tmp_path):
     compare = built.show("compare")
+    compare.pages.turn_to("Cards")
     built.click(compare.try_all)
     built.idle()
     study = built.session.study
     assert [build.card.settings.method for build in study.builds] == list(METHODS)
     assert all(build.validation for build in study.builds)
-    assert (study.shown, len(compare.summary.table.rows)) == (0, 5)
-    compare.summary.row_clicked.emit(2)
+    assert (study.shown, len(compare.cards.summary.table.rows)) == (0, 5)
+    compare.cards.summary.row_clicked.emit(2)
     assert built.side.options.method.currentData() == "rounding"
     assert built.results.banner.isHidden()
     assert "among 5" in text_of(built.save("report", tmp_path / "report.pdf"))
@@ -109,14 +110,15 @@ def test_trying_all_methods_keeps_the_card_on_screen_and_the_report_counts_them(
 
 def test_the_aids_lead_to_other_cards(built):
     compare = built.show("compare")
-    built.click(compare.how_many)
+    compare.pages.turn_to("Items")
+    built.click(compare.items.how_many)
     built.idle()
-    compare.curve.clicked.emit(2.2)
+    compare.items.curve.clicked.emit(2.2)
     built.idle()
     first = built.build.card
     assert (len(first.items), built.side.options.max_items.value()) == (2, 2)
-    compare.summary.row_clicked.emit(0)
-    built.click(compare.others)
+    compare.cards.summary.row_clicked.emit(0)
+    built.click(compare.items.others)
     built.idle()
     original, _, *others = built.session.study.builds
     assert 1 <= len(others) <= 5
@@ -226,3 +228,34 @@ def test_closing_asks_and_a_crash_is_recovered(newcomer, ward, tmp_path):
     assert list((home / "recovery").iterdir()) == []
     assert not Preferences(home).geometry.isEmpty()
     assert Preferences(home).recent == [ward]
+
+
+def test_a_study_that_another_window_saved_is_replaced_only_when_the_user_says_so(built, tmp_path):
+    path = built.save("save_as", tmp_path / "ward.scorecard")
+    theirs = load_study(path).with_fields(0, label="Their work")
+    theirs.save(path)
+    built.trigger("save")
+    assert "another window" in built.dismiss()
+    assert load_study(path) == theirs
+    built.trigger("save")
+    built.click(next(each for each in built.messages()[0].buttons() if "Replace" in each.text()))
+    assert load_study(path) == built.session.study
+    built.trigger("save")
+    assert built.messages() == []
+
+
+def test_a_threshold_rule_stays_in_sight_and_the_banner_moves_no_tab(built):
+    label, reset = built.side.standing["rule"]
+    place = built.results.tabs.tabBar().mapTo(built.window, built.results.tabs.tabBar().pos())
+    assert not label.isVisible()
+    built.results.accuracy.rule_chosen.emit(Rule("sensitivity", 0.9))
+    built.pause(0.01)
+    assert "90%" in label.text()
+    built.click(reset)
+    built.pause(0.01)
+    assert (built.session.study.settings.rule, label.isVisible(), built.results.banner.isVisible()) == (
+        None,
+        False,
+        True,
+    )
+    assert built.results.tabs.tabBar().mapTo(built.window, built.results.tabs.tabBar().pos()) == place

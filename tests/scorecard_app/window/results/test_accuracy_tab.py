@@ -32,10 +32,14 @@ def titles(tab):
     return [view.table.title for view in shown(tab, TableView)]
 
 
-def test_it_opens_with_the_verdict_and_then_the_comparison(tab, qtbot):
+def test_it_opens_with_one_verdict_and_a_picture_and_keeps_the_tables_behind(tab, qtbot):
     tab.show()
-    qtbot.waitUntil(lambda: len(titles(tab)) == 3)
-    assert tuple(label.text() for label in shown(tab, QLabel)[:3]) == verdict(*full_study()[:2])
+    first, *others = verdict(*full_study()[:2])
+    assert shown(tab, QLabel)[0].text() == first
+    assert (len(shown(tab, ChartView)), titles(tab)) == (2, [])
+    tab.show_page("Tables")
+    qtbot.waitUntil(lambda: len(titles(tab)) >= 3)
+    assert set(others) <= {label.text() for label in shown(tab, QLabel)}
     assert shown(tab, TableView)[0].table.header[1:3] == ("Card", "Unrestricted weights")
 
 
@@ -46,7 +50,7 @@ def test_a_message_replaces_the_results(tab):
 
 def test_the_other_pages(tab, qtbot):
     tab.show_page("Figures")
-    assert len(tab.pages.currentWidget().findChildren(ChartView)) == 4
+    assert len(tab.pages.page.findChildren(ChartView)) == 4
     tab.show_page("Items and size")
     tab.show()
     qtbot.waitUntil(lambda: titles(tab) == ["How often each item was chosen", "Patients needed"])
