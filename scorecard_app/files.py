@@ -32,7 +32,7 @@ def save_file(path: str | Path, content: bytes, *, protect: Iterable[str | Path]
     content = marked(content, target.suffix)
     draft = target.parent / f".{secrets.token_hex(6)}.saving"
     try:
-        refuse_overwrite(target, protect, overwrite=overwrite)
+        refuse_overwrite(target, protect, overwrite=overwrite, content=content)
         _remove_old_drafts(target.parent)
         try:
             with _drafting(draft, stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666) as stream:
@@ -75,7 +75,9 @@ def _remove_old_drafts(folder: Path) -> None:
                 draft.unlink()
 
 
-def refuse_overwrite(target: Path, protect: Iterable[str | Path] = (), *, overwrite: bool = False) -> None:
+def refuse_overwrite(
+    target: Path, protect: Iterable[str | Path] = (), *, overwrite: bool = False, content: bytes = b""
+) -> None:
     """Raise InputError for a protected or read-only file, and without `overwrite` for another program's file."""
     if not target.is_file():
         return
@@ -83,7 +85,7 @@ def refuse_overwrite(target: Path, protect: Iterable[str | Path] = (), *, overwr
         raise InputError(f"{target} is your data file, which is never written to. Choose another name.")
     if not (target.stat().st_mode & stat.S_IWUSR and os.access(target, os.R_OK | os.W_OK)):
         raise InputError(f"{target} is read-only, so it was not replaced. Choose another name.")
-    if not (overwrite or is_own(target)):
+    if not (overwrite or is_own(target, content)):
         raise InputError(
             f"{target} exists, and was written or changed by another program. Choose another name, or ask to "
             "replace it (--overwrite, or overwrite=True in Python)."

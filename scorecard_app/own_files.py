@@ -34,11 +34,17 @@ def marked(content: bytes, suffix: str) -> bytes:
     return stream.getvalue()
 
 
-def is_own(path: Path) -> bool:
-    """Whether this program wrote the file, or it is empty."""
+def is_own(path: Path, replacement: bytes = b"") -> bool:
+    """Whether this program wrote the file, or it is empty. A CSV file has no place for a mark, so its header tells."""
     size, sign = path.stat().st_size, _SIGNS.get(path.suffix.lower())
     with path.open("rb") as stream:
         ends = stream.read(_END_BYTES)
         stream.seek(max(len(ends), size - _END_BYTES))
         ends += stream.read()
+    if (
+        path.suffix.lower() == ".csv"
+        and replacement
+        and ends.startswith(replacement[: replacement.find(b"\n") + 1 or None])
+    ):
+        return True
     return not size or (sign is not None and re.search(sign, ends) is not None)

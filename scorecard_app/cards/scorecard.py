@@ -221,9 +221,9 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         """The card file."""
         return msgspec.json.format(document_json(self), indent=2) + b"\n"
 
-    def save(self, path: str | Path) -> None:
-        """Write the card file."""
-        save_file(path, self.to_json())
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write the card file. One that another program wrote is replaced only with `overwrite`."""
+        save_file(path, self.to_json(), overwrite=overwrite)
 
 
 def load_card(path: str | Path) -> Scorecard:

@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
     parser.add_argument("card", metavar="CARD.json", help="a saved card")
     parser.add_argument("file", metavar="FILE", help="the patients to score")
+    parser.add_argument("--overwrite", action="store_true", help="also replace files that another program wrote")
     parser.add_argument("--out", required=True, metavar="SCORED.xlsx|.csv", help="the rows, with their scores added")
     parser.add_argument(
         "--map", action="append", default=[], metavar="ITEM=COLUMN", help="the sheet's column for one of the card's"
@@ -69,9 +70,11 @@ def run(arguments: Namespace) -> None:
             raise InputError(test.obstacle)
         card = test.recalibrated
         scores = score_sheet(card, source, mapping, decimal=reading.decimal)
-    save_file(arguments.out, scored_sheet(card, source, scores, Path(arguments.out).suffix))
+    save_file(
+        arguments.out, scored_sheet(card, source, scores, Path(arguments.out).suffix), overwrite=arguments.overwrite
+    )
     for path in arguments.save_card:
-        export_card(card, path)
+        export_card(card, path, overwrite=arguments.overwrite)
 
     notes = [*(str(note) for note in scores.notes), *(test.notes if test else ())]
     warnings = [str(note) for note in scores.notes if note.asks]
@@ -99,9 +102,9 @@ def _check(arguments: Namespace) -> None:
     for option in ("event", "follow_up", "prevalence", "recalibrate", "save_card"):
         if getattr(arguments, option) and not arguments.outcome:
             raise InputError(f"--{option.replace('_', '-')} needs the patients' outcomes. Add --outcome COLUMN.")
-    check_export(arguments.out, [arguments.file, arguments.card], SHEET_FORMATS)
+    check_export(arguments.out, [arguments.file, arguments.card], SHEET_FORMATS, overwrite=arguments.overwrite)
     for path in arguments.save_card:
-        check_export(path, [arguments.file])
+        check_export(path, [arguments.file], overwrite=arguments.overwrite)
         if Path(path).resolve() == Path(arguments.out).resolve():
             raise InputError(f"{path} is named for both the scored sheet and the card. Give each its own name.")
 

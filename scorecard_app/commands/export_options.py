@@ -18,6 +18,7 @@ def add_arguments(group: _ArgumentGroup) -> None:
     add("--out", action="append", default=[], metavar="PATH", help="the card, by suffix: .pdf .json .xlsx .html")
     add("--report", metavar="PATH.pdf", help="the full report, for a statistician or a journal")
     add("--json", action="store_true", help="print one JSON object in place of the text")
+    add("--overwrite", action="store_true", help="also replace files that another program wrote")
     add("--pocket", action="store_true", help="make the PDF a pocket card")
     add("--paper", choices=("A4", "Letter"), type=str.capitalize, default="A4", help="default: A4")
 
@@ -31,7 +32,7 @@ def check_targets(arguments: Namespace, protect: Sequence[Path]) -> None:
     if arguments.report and Path(arguments.report).resolve() in {Path(each).resolve() for each in arguments.out}:
         raise InputError(f"The card and the report would both be saved as {arguments.report}. Give each its own name.")
     for target in filter(None, [*arguments.out, arguments.report]):
-        check_export(target, protect)
+        check_export(target, protect, overwrite=arguments.overwrite)
         if not Path(target).absolute().parent.is_dir():
             raise InputError(f"{target} cannot be saved, as its folder does not exist. Make it, or choose another.")
 
@@ -48,9 +49,11 @@ def save(
     from scorecard_app.reports.exports import export_card
 
     for target in arguments.out:
-        export_card(card, target, pocket=arguments.pocket, paper=arguments.paper, protect=protect)
+        export_card(
+            card, target, pocket=arguments.pocket, paper=arguments.paper, protect=protect, overwrite=arguments.overwrite
+        )
     if arguments.report:
         from scorecard_app.reports.report import report_pdf
 
         report = report_pdf(card, tests[0], externals=tests[1:], chosen_among=chosen_among, paper=arguments.paper)
-        save_file(arguments.report, report, protect=protect)
+        save_file(arguments.report, report, protect=protect, overwrite=arguments.overwrite)

@@ -18,18 +18,34 @@ SHEET_FORMATS = {".xlsx": "Excel workbook", ".csv": "Comma-separated text"}
 """For a scored sheet."""
 
 
-def check_export(path: str | Path, protect: Iterable[str | Path] = (), formats: Collection[str] = CARD_FORMATS) -> None:
+def check_export(
+    path: str | Path,
+    protect: Iterable[str | Path] = (),
+    formats: Collection[str] = CARD_FORMATS,
+    *,
+    overwrite: bool = False,
+) -> None:
     """Raise InputError for a name that cannot be saved under, so that a caller can ask before a long job."""
-    refuse_overwrite(Path(path), protect)
+    refuse_overwrite(Path(path), protect, overwrite=True)
     if Path(path).suffix.lower() not in formats:
         raise InputError(f"{path} is not a kind of file that can be saved. End the name with {listing(formats, 'or')}.")
+    refuse_overwrite(Path(path), overwrite=overwrite)
 
 
 def export_card(
-    card: Scorecard, path: str | Path, *, pocket: bool = False, paper: str = "A4", protect: Iterable[str | Path] = ()
+    card: Scorecard,
+    path: str | Path,
+    *,
+    pocket: bool = False,
+    paper: str = "A4",
+    protect: Iterable[str | Path] = (),
+    overwrite: bool = False,
 ) -> None:
-    """Save the card. `pocket` and `paper` apply to a PDF; `protect` names the user's data files."""
-    check_export(path, protect)
+    """Save the card. `pocket` and `paper` apply to a PDF; `protect` names the user's data files.
+
+    A file that another program wrote is replaced only with `overwrite`.
+    """
+    check_export(path, protect, overwrite=overwrite)
     suffix = Path(path).suffix.lower()
     if suffix == ".pdf":
         from scorecard_app.reports.card.page import card_pdf
@@ -45,4 +61,4 @@ def export_card(
         content = card_calculator(card)
     else:
         content = card.to_json()
-    save_file(path, content)
+    save_file(path, content, overwrite=overwrite)

@@ -51,7 +51,7 @@ def fit_design(design: Design, settings: Settings, control: Control) -> Fit:
             events,
             settings.norm,
             clearance,
-            "search" if settings.quick else settings.engine,
+            "search" if settings.quick else "cbc" if settings.solver == "cbc" else "auto",
             sample_weight=weights,
             signs=np.sign(per_step) * [sign for each in design.steps for sign in each.signs],
             seed=settings.seed,

@@ -63,7 +63,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
             events,
             C=cost,
             method=settings.method,
-            engine=settings.engine,
+            engine="cbc" if settings.solver == "cbc" else "auto",
             randomised=settings.randomised,
             control=control,
             **problem,

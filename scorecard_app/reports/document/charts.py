@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from scorecard_app.own_files import CREATOR
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -66,7 +68,7 @@ def render(
         chart.draw(figure, *chart.arguments)
         stream = io.BytesIO()
         quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if file_type == "png" else {}
-        figure.savefig(stream, format=file_type, **quick)
+        figure.savefig(stream, format=file_type, metadata={"Software" if quick else "Creator": CREATOR}, **quick)
     return Picture(stream.getvalue(), *_first_axes(figure))
 
 

@@ -28,6 +28,7 @@ from PySide6.QtGui import (
 )
 
 from scorecard_app.errors import InputError
+from scorecard_app.own_files import CREATOR
 from scorecard_app.words import listing
 
 PAPERS = {"A4": QPageSize.PageSizeId.A4, "Letter": QPageSize.PageSizeId.Letter}
@@ -52,7 +53,7 @@ def write_pdf(paint: Callable[[QPagedPaintDevice], None], *, paper: str = "A4", 
     writer = QPdfWriter(buffer)
     writer.setPageLayout(QPageLayout(page_size(paper), QPageLayout.Orientation.Portrait, QMarginsF()))
     writer.setTitle(title)
-    writer.setCreator("Scorecard")
+    writer.setCreator(CREATOR)
     paint(writer)
     return bytes(buffer.data().data())
 

@@ -96,9 +96,13 @@ class ApplyDialog(Dialog):
         request, checksum, jobs = replace(self._request, card=self._card()), self.preview.checksum, self._jobs
 
         def work(control: Control) -> None:
-            refuse_overwrite(target, self._protect)
+            refuse_overwrite(target, self._protect, overwrite=True)
             # Written from here, because a worker that is stopped could leave half a file of patients behind.
-            save_file(target, jobs.workers.run(scored_content, request, checksum, target.suffix, control=control))
+            save_file(
+                target,
+                jobs.workers.run(scored_content, request, checksum, target.suffix, control=control),
+                overwrite=True,
+            )
 
         jobs.start(JobKind.SAVE, work, lambda _: self._saved(target), on_error=self._failed)
         self._enable()

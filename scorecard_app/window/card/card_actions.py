@@ -137,7 +137,7 @@ class CardActions:
         name = re.sub(r"\W+", " ", f"{Path(self._session.study.data_name).stem} {noun}")
         path = ask_save_path(self._window, title, self._session.folder / name, kinds)
         if path is not None:
-            refuse_overwrite(path, [self._session.study.data_path])
+            refuse_overwrite(path, [self._session.study.data_path], overwrite=True)
         return path
 
     def _write(self, path: Path, task: Callable[..., None], *arguments: Any) -> None:

@@ -1,6 +1,7 @@
 """Printing the card, with a preview."""
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,12 +11,23 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QVBoxLayout, QWidget
 
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.files import refuse_overwrite
-from scorecard_app.reports.card.page import paint_card, paint_within
+from scorecard_app.files import refuse_overwrite, save_file
+from scorecard_app.reports.card.page import card_pdf, paint_card, paint_within
 from scorecard_app.reports.card.wording import card_status
 from scorecard_app.reports.document.pdf import MARGIN, page_size
-from scorecard_app.window.widgets.basics import Dialog, Page, button, named, open_dialog, plain_label, row
+from scorecard_app.window.widgets.basics import (
+    Dialog,
+    Page,
+    ask_save_path,
+    button,
+    named,
+    open_dialog,
+    plain_label,
+    row,
+)
 
+_DIALOG_OFFERS_PDF = sys.platform not in ("win32", "darwin")
+"""On Windows and macOS, Qt's print dialog does not open at all without a printer."""
 _LETTER_COUNTRIES = {"US", "CA", "MX", "CL", "CO", "VE", "PH", "PR", "CR", "GT", "PA", "SV", "NI", "BZ"}
 
 
@@ -61,11 +73,21 @@ class PrintDialog(Dialog):
         if printer.outputFormat() == QPrinter.OutputFormat.PdfFormat:
             # No printer is installed, so none has said what paper it holds.
             printer.setPageSize(page_size(self._paper))
+            if not _DIALOG_OFFERS_PDF:
+                self._offer_pdf(printer.docName())
+                return
         open_dialog(QPrintDialog(printer, self), lambda: self._print(printer))
+
+    def _offer_pdf(self, name: str) -> None:
+        title = "No printer is installed. Save the page as a PDF, to print elsewhere"
+        if path := ask_save_path(self, title, Path.home() / name, {".pdf": "Printable page"}):
+            page = card_pdf(self.sheet.card, pocket=self.pocket.isChecked(), paper=self._paper)
+            save_file(path, page, protect=self._protect, overwrite=True)
+            self.accept()
 
     def _print(self, printer: QPrinter) -> None:
         if printer.outputFileName():
-            refuse_overwrite(Path(printer.outputFileName()), self._protect)
+            refuse_overwrite(Path(printer.outputFileName()), self._protect, overwrite=True)
         paint_card(printer, self.sheet.card, pocket=self.pocket.isChecked())
         self.accept()
 

@@ -25,7 +25,7 @@ from scorecard_app.words import count, listing, percent, progress_words
 from solvers.control import Progress
 
 _WIDTH = 336
-_TAKE_BACK = {"locked": "Unlock", "rule": "Reset", "prevalence": "Reset"}
+_TAKE_BACK = {"locked": "Unlock", "rule": "Reset", "risk_groups": "Reset", "prevalence": "Reset"}
 """Settings that are chosen elsewhere and shape every later build, each with the button that takes it back."""
 
 
@@ -188,6 +188,7 @@ class SidePanel(QFrame):
         sentences = {
             "locked": f"Locked: {listing(item.name for item in settings.locked)}",
             "rule": f"Every build acts at {settings.threshold_rule.describe()}",
+            "risk_groups": f"Risk groups start at {listing(each.describe() for each in settings.risk_groups)}",
             "prevalence": f"Risks are corrected to a true event rate of {percent(settings.prevalence or 0, 1)}",
         }
         for name, (label, undo) in self.standing.items():

@@ -128,11 +128,10 @@ def test_changed_settings_mark_the_card_and_its_export_keeps_its_own(user, tmp_p
     assert user.results.banner.isHidden()
 
 
-def test_an_option_that_does_not_apply_is_disabled_and_says_why(user):
+def test_an_option_that_does_not_apply_is_hidden(user):
     user.open(EXAMPLE)
     options = user.side.options
     assert not options.norms["l1"].isVisible()
-    assert "applies only to “Separating plane”" in options.ticks["quick"].toolTip()
     user.choose("plane")
     assert options.norms["l1"].isVisible()
     assert options.levels.currentText() == "−5 to 5"

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from PySide6.QtGui import QFontDatabase
 
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.norms import compare_norms
@@ -88,8 +89,25 @@ def test_a_bedside_cards_bands_hold_all_its_patients():
     assert sum(int(row[4]) for row in rows) == cohort.events.sum()
 
 
-def test_the_norms_bars_are_their_accuracies():
-    comparison = compare_norms(ward_cohort(150), Settings(method="plane", max_items=1, require=("Age",)))
+@pytest.mark.parametrize("as_published", [False, True])
+def test_the_norms_bars_and_the_line_of_guessing_weigh_errors_as_the_planes_do(as_published):
+    settings = Settings(method="plane", max_items=1, require=("Age",), as_published=as_published, engine="built-in")
+    comparison = compare_norms(ward_cohort(150), settings)
     for chart, which in zip(norm_charts(comparison), ("fitted", "unseen"), strict=True):
-        right = [sum(sides.right for sides in getattr(each, which)) for each in comparison.results]
-        assert [bar.get_height() for bar in axes_of(chart).containers[0]] == pytest.approx(np.divide(right, 1.5))
+        pairs, axes = [getattr(each, which) for each in comparison.results], axes_of(chart)
+        plain = [(cases.right + others.right) / 1.5 for cases, others in pairs]
+        balanced = [50 * sum(group.right / group.patients for group in pair) for pair in pairs]
+        assert [bar.get_height() for bar in axes.containers[0]] == pytest.approx(plain if as_published else balanced)
+        assert axes.lines[0].get_ydata()[0] == pytest.approx(100 * comparison.guessing if as_published else 50)
+
+
+def test_chinese_labels_are_drawn_in_a_font_that_has_them():
+    if QFontDatabase.WritingSystem.SimplifiedChinese not in QFontDatabase.writingSystems():
+        pytest.skip("no Chinese font is installed")
+    # Without such a font, both would be the same two boxes.
+    first, second = (render(Chart("", labelled, (name,)), (2, 1), 60).content for name in ("年龄", "血压"))
+    assert first != second
+
+
+def labelled(figure, name):
+    figure.add_subplot(xlabel=name)

@@ -2,14 +2,16 @@ import pypdfium2
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtPrintSupport import QPrintDialog
-from PySide6.QtWidgets import QLabel, QScrollArea
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtWidgets import QFileDialog, QLabel, QScrollArea
 
 from scorecard_app.cards.origin import Origin
 from scorecard_app.reports.card.wording import PHRASES, risk_sentence
+from scorecard_app.window.card import printing
 from scorecard_app.window.card.card_view import CardView
 from scorecard_app.window.card.printing import PrintDialog
 from tests.sample_cards import AGE, LACTATE, SMOKER, TEMPERATURE, card_of, crowded_card, ward_card
+from tests.sample_validations import full_study
 
 
 @pytest.fixture
@@ -92,3 +94,14 @@ def test_the_printer_gets_the_same_page(view, tmp_path):
     with pypdfium2.PdfDocument(tmp_path / "printed.pdf") as document:
         assert len(document) == 1
         assert "65 to under 75" in document[0].get_textpage().get_text_bounded()
+
+
+def test_without_a_printer_print_offers_the_pdf(qtbot, tmp_path, monkeypatch):
+    monkeypatch.setattr(printing, "_DIALOG_OFFERS_PDF", False)
+    monkeypatch.setattr(QPrinter, "outputFormat", lambda _: QPrinter.OutputFormat.PdfFormat)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "card.pdf"), ""))
+    dialog = printing.PrintDialog(full_study()[0], "Letter", None)
+    qtbot.addWidget(dialog)
+    dialog.print_button.click()
+    with pypdfium2.PdfDocument(tmp_path / "card.pdf") as document:
+        assert [page.get_size() for page in document] == [(612, 792)]
