@@ -27,7 +27,8 @@ class CardsPage(Page):
         self.summary.row_clicked.connect(self._show_card)
         self.ticks: dict[int, QCheckBox] = {}
         self._about = plain_label(wrap=False)
-        self.name = named(QLineEdit(maxLength=60, acceptDrops=False), "Name of the card on screen")
+        self.name = named(QLineEdit(maxLength=60), "Name of the card on screen")
+        self.name.setAcceptDrops(False)
         self.name.textEdited.connect(self._rename)
         self.hide_button = button("Hide this card", self._hide)
         self.unhide = button("", self._unhide, "link")

@@ -1,6 +1,7 @@
 """The page that shows what whole points cost: each card beside its continuous model."""
 
 from scorecard_app.cards.build import cohort_for
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.level_path import LevelPoint, level_path
 from scorecard_app.evaluation.plan import Plan
@@ -32,7 +33,7 @@ class RoundingPage(Page):
             self._path = None
         validations = {
             card_name(study, index): validation
-            for index in study.current("built")
+            for index in study.current(Origin.BUILT)
             if index in study.listed
             and (validation := study.builds[index].validation)
             and not study.builds[index].card.recalibrated_on

@@ -13,7 +13,7 @@ class Pages(QWidget):
 
     def __init__(self, pages: dict[str, QWidget], *corner: QWidget) -> None:
         super().__init__()
-        self._names = list(pages)
+        self._pages, self._names = pages, list(pages)
         self._stack, self._buttons = QStackedWidget(), QButtonGroup(self)
         for index, (name, page) in enumerate(pages.items()):
             self._stack.addWidget(named(page, name))
@@ -39,7 +39,7 @@ class Pages(QWidget):
     @property
     def page(self) -> QWidget:
         """The page in front."""
-        return self._stack.currentWidget()
+        return self._pages[self.name]
 
     def turn_to(self, name: str) -> None:
         """Bring a page to the front."""
