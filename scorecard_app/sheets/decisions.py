@@ -3,7 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from scorecard_app.words import listing, number
 
@@ -37,6 +37,8 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """On a card: the values, in rising order, of a column that held only a few whole numbers."""
     decimal: Mark | None = None
     """The decimal mark, for cells such as 1,234 that fit both."""
+    day_first: bool | None = None
+    """The order in dates such as 01/02/2024."""
     missing: tuple[str, ...] = ()
     """Values that mean "not known", such as 999."""
     real: tuple[str, ...] = ()
@@ -49,6 +51,17 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For cells typed in another unit: what to multiply them by."""
     drop_unreadable: bool = False
     """The user agrees that cells which cannot be read are gaps."""
+    ignore_code_book: bool = False
+    """The user has taken something out of the code book's entry, so these decisions stand alone."""
+
+    def over(self, entry: "ColumnReading") -> "ColumnReading":
+        """These decisions, with a code book's entry for whatever they leave open."""
+        if self.ignore_code_book:
+            return self
+        unset = ColumnReading()
+        own = {name: value for name, value in asdict(self).items() if value != getattr(unset, name)}
+        missing = (*(code for code in entry.missing if code not in self.real), *self.missing)
+        return replace(entry, **own | {"missing": tuple(dict.fromkeys(missing))})
 
     def for_scoring(self) -> "ColumnReading":
         """What a card keeps: the meaning, without the answers that concerned only the cells of one file."""
@@ -60,6 +73,8 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
             blank_is_no=self.blank_is_no or None,
             match_case=self.match_case or None,
             drop_unreadable=False,
+            day_first=None,
+            ignore_code_book=False,
         )
 
 
@@ -96,6 +111,9 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     delimiter: str | None = None
     encoding: str | None = None
     decimal: Mark | None = None
+    day_first: bool | None = None
+    code_book: dict[str, ColumnReading] | None = None
+    """What a code book in another file says of each column. None looks for one beside the data."""
     names: dict[str, str] = {}
     filters: tuple[Filter, ...] = ()
     visible_only: bool = False

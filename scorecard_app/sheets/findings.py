@@ -78,6 +78,8 @@ def summarise(column: Column) -> Summary:
     bars = amounts[:_BARS]
     if not len(ordered):
         spread = ""
+    elif column.kind == "date":
+        spread = f"{column.text(ordered[0])[:10]} to {column.text(ordered[-1])[:10]}"
     elif column.kind == "number" and len(column.levels) > 4:
         low, middle, high = (number(float(f"{ordered[index]:.6g}")) for index in (0, (len(ordered) - 1) // 2, -1))
         spread = f"{low} to {high}, median {middle}"
@@ -101,7 +103,7 @@ def with_suspects(column: Column) -> Column:
     name, reading, notes = column.name, column.reading, []
     codes = suspects.likely_codes(column)
     zeros = [0.0] if suspects.unlikely_zero(column) else []
-    scales = suspects.two_scales(column, codes)
+    scales = suspects.two_scales(column)
     slips = [] if scales else suspects.outliers(column, codes + zeros).tolist()
     doubtful = np.zeros(len(column.values), dtype=np.bool_)
     for values, what in (
@@ -123,12 +125,28 @@ def with_suspects(column: Column) -> Column:
     if scales:
         low, high = (number(float(f"{middle:.2g}")) for middle in scales)
         text = f"“{name}” has values around {low} and around {high}, and none between. Does it mix two units?"
+        text += " It is left out until you say."
         answers = (Answer("It has one unit", {"unit": column.unit}), Answer("Do not use it", use=False))
         notes.append(Note(text, name, "", answers, "mixed_units", asks=True))
     if not notes:
         return column
     changes = np.where(doubtful, np.uint8(Change.DOUBTFUL), np.uint8(0) if column.changes is None else column.changes)
     return replace(column, notes=(*column.notes, *notes), changes=changes)
+
+
+def code_notes(columns: Sequence[Column], summaries: Sequence[Summary]) -> list[Note]:
+    """Offers to read a few whole numbers as categories. As codes they may have no order, which no cell can show."""
+    names = [
+        column.name
+        for column, summary in zip(columns, summaries, strict=True)
+        if 2 < len(summary.counts) <= 10 and not (summary.guard or column.unit or column.reading.kind)
+        if replace(column).few_whole_numbers
+    ]
+    text = "a few whole numbers, read as amounts or grades. If they are codes, read them as categories."
+    if len(names) > 5:
+        return [Note(f"{quote(names)} hold {text}")]
+    answers = (Answer("Read as categories", {"kind": "category"}),)
+    return [Note(f"“{name}” holds {text}", name, "", answers, "kind") for name in names]
 
 
 def copied_rows(columns: Sequence[Column]) -> Flags:

@@ -11,6 +11,7 @@ from scorecard_app.words import listing
 
 Decision = Literal[
     "sheet", "header_row", "first_row", "last_row", "encoding", "visible_only", "drop_copies", "decimal", "unit",
+    "date_order", "kind", "range", "labels", "dictionary",
     "mixed_units", "convert", "unreadable", "missing", "real", "blank", "match_case", "use", "exclude", "map",
     "event", "other_outcomes", "threshold",
 ]  # fmt: skip
@@ -28,6 +29,7 @@ class Change(IntEnum):
     CONVERTED = 5
     DOUBTFUL = 6
     UNREADABLE = 7
+    IMPOSSIBLE = 8
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import pandas as pd
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.names import names_identifier, names_outcome, names_person
 from scorecard_app.sheets.cells.spellings import text_of
+from scorecard_app.sheets.cells.units import unit_in_header
 from scorecard_app.sheets.cohorts import guards
 from scorecard_app.sheets.cohorts.events import COMPARE, outcome_values, places_among
 from scorecard_app.sheets.columns.column import Column
@@ -20,10 +21,11 @@ from scorecard_app.sheets.columns.frame import find_name, place_of, table_of
 from scorecard_app.sheets.columns.kinds import read_column
 from scorecard_app.sheets.columns.numbers import numbers_among
 from scorecard_app.sheets.columns.suspects import likely_codes
-from scorecard_app.sheets.decisions import Filter, Reading
+from scorecard_app.sheets.decisions import ColumnReading, Filter, Reading
 from scorecard_app.sheets.findings import (
     Originals,
     Summary,
+    code_notes,
     copied_rows,
     originals_of,
     repeat_notes,
@@ -31,7 +33,7 @@ from scorecard_app.sheets.findings import (
     with_suspects,
 )
 from scorecard_app.sheets.formats.source import Source, naming, open_source
-from scorecard_app.sheets.notes import Note, quote
+from scorecard_app.sheets.notes import Note, OpenQuestion, quote
 from scorecard_app.words import count, listing
 from solvers.arrays import Flags, Integers
 from solvers.control import Control
@@ -54,6 +56,8 @@ class Sheet:
     row_numbers: Integers
     """Each table row's number in the file, from 1."""
     columns: tuple[Column, ...]
+    variables: tuple[ColumnReading, ...]
+    """What the file and its code book say of each column, under the user's decisions."""
     summaries: tuple[Summary, ...]
     originals: tuple[Originals, ...]
     choices: dict[str, tuple[str, ...]]
@@ -72,7 +76,9 @@ class Sheet:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Numbers as floats, categories as text, and gaps as NA."""
+        """Numbers as floats, categories as text, and gaps as NA. Raises OpenQuestion while the alphabet is unknown."""
+        if unsure := [note for note in self.findings if note.blocks and note.decision == "encoding"]:
+            raise OpenQuestion(f"{unsure[0]} Give it as the reading's encoding.", "encoding")
         return table_of(self.columns, self.flow)
 
     @property
@@ -116,19 +122,24 @@ def read_sheet(
     reading: Reading | None = None,
     *,
     sheet: str | None = None,
+    dictionary: str | Path | None = None,
     expected: Collection[str] = (),
     control: Control | None = None,
 ) -> Sheet:
-    """Read a workbook or delimited text. Column names that are `expected` help to find the table."""
+    """Read a workbook, delimited text, or an SPSS, Stata or SAS file.
+
+    `dictionary` is a code book or a REDCap data dictionary. Column names that are `expected` help to find the table.
+    """
     reading = reading or Reading()
     if sheet is not None:
         reading = msgspec.structs.replace(reading, sheet=sheet)
-    return type_sheet(open_source(path, reading, expected=expected, control=control), reading, control)
+    source = open_source(path, reading, expected=expected, dictionary=dictionary, control=control, verbatim=False)
+    return type_sheet(source, reading, control)
 
 
 def type_sheet(source: Source, reading: Reading, control: Control | None = None) -> Sheet:
     """Type every column, keep the wanted patients, and look for what is amiss."""
-    control = control or Control()
+    control, reading = control or Control(), msgspec.structs.replace(reading, code_book=source.code_book)
     with naming(source.path):
         columns = []
         for place, name in enumerate(_new_names(source.names, reading)):
@@ -146,6 +157,7 @@ def type_sheet(source: Source, reading: Reading, control: Control | None = None)
         # The copy leaves behind the sorted values, which would double the size.
         columns[place] = replace(with_suspects(column))
         notes += columns[place].notes
+    notes += code_notes(columns, summaries)
     grid, header = source.grid, source.layout.header
     return Sheet(
         path=source.path,
@@ -156,6 +168,7 @@ def type_sheet(source: Source, reading: Reading, control: Control | None = None)
         header_row=None if header is None else header + 1,
         row_numbers=source.rows[kept] + 1,
         columns=tuple(columns),
+        variables=source.variables,
         summaries=summaries,
         originals=tuple(
             originals_of(cells, each.reading, each.unit) for cells, each in zip(source.cells, columns, strict=True)
@@ -177,7 +190,12 @@ def _new_names(headers: Sequence[str], reading: Reading) -> list[str]:
 
 def _column(source: Source, place: int, name: str, reading: Reading) -> Column:
     header, cells = source.names[place], source.cells[place]
-    own = msgspec.structs.replace(reading.column(header), header=header if name != header else "")
+    declared = source.variables[place]
+    # A code book's unit counts as a header's does: it answers no question about cells in other units.
+    own = reading.column(header).over(
+        msgspec.structs.replace(declared, unit=None, label=declared.label * (name == header))
+    )
+    own = msgspec.structs.replace(own, header=header if name != header else "")
     if (
         own.decimal is None
         and reading.decimal
@@ -185,7 +203,11 @@ def _column(source: Source, place: int, name: str, reading: Reading) -> Column:
         and any(each.shows is None for each in cells.quantities.values())
     ):
         own = msgspec.structs.replace(own, decimal=reading.decimal)
-    column = read_column(name, cells, own, source.layout.units[place], source.mark)
+    unit = unit_in_header(reading.column(header).label) or declared.unit or ""
+    column = read_column(name, cells, own, unit, source.mark)
+    if column.kind == "date" and column.doubt:
+        day_first = source.day_first if reading.day_first is None else reading.day_first
+        column = read_column(name, cells, msgspec.structs.replace(own, day_first=day_first))
     if note := source.uncomputed(place):
         return replace(column, notes=(replace(note, column=name), *column.notes))
     return column

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from scorecard_app.sheets.cells.spellings import Quantity, key_of, quantity, text_of, texts_of
+from scorecard_app.sheets.cells.times import span_of
 from scorecard_app.sheets.cells.units import is_unit
 from scorecard_app.sheets.decisions import Mark
 from solvers.arrays import Flags, Floats, Integers
@@ -31,6 +32,8 @@ class Cells:
 
     codes: Integers
     distinct: Objects
+    parsed: tuple[Floats, set[Mark]] | None = None
+    """`numbers` and `marks`, where the file's reader has found them already."""
 
     @staticmethod
     def of(values: Any) -> "Cells":
@@ -50,11 +53,32 @@ class Cells:
             distinct = np.append(distinct, np.array([""], dtype=object))
         return Cells(codes, distinct)
 
+    @staticmethod
+    def each(cells: "Sequence[object] | Objects") -> "Cells":
+        """One row for each of these."""
+        return Cells(np.arange(len(cells)), np.array(cells, dtype=object))
+
     def take(self, rows: Integers) -> "Cells":
         """The cells of those rows."""
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.distinct)) > 0
-        return Cells((np.cumsum(used) - 1)[codes], self.distinct[used])
+        parsed = self.parsed
+        taken = Cells((np.cumsum(used) - 1)[codes], self.distinct[used], parsed and (parsed[0][used], parsed[1]))
+        if "blank" in vars(self):
+            vars(taken)["blank"] = self.blank[used]
+        return taken
+
+    def under(self, header: str) -> "Cells":
+        """These cells with one more above them."""
+        others = np.flatnonzero(np.isnan(self.parsed[0])) if self.parsed else np.arange(len(self.distinct))
+        if (same := others[self.distinct[others] == header]).size:
+            return Cells(np.append(same[0], self.codes), self.distinct, self.parsed)
+        parsed = self.parsed and (np.append(self.parsed[0], Cells.each([header]).numbers), self.parsed[1])
+        distinct = np.append(self.distinct, np.array([header], dtype=object))
+        return Cells(np.append(len(self.distinct), self.codes), distinct, parsed)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"codes": self.codes, "distinct": self.distinct, "parsed": self.parsed}
 
     def spelt(self, among: Flags) -> list[str]:
         """Some of the different cells as text, the commonest first."""
@@ -63,13 +87,12 @@ class Cells:
 
     def sample(self) -> "Cells":
         """A few hundred of the different cells, once each."""
-        distinct = self.distinct[:: max(len(self.distinct) // 200, 1)]
-        return Cells(np.arange(len(distinct)), distinct)
+        return Cells.each(self.distinct[:: max(len(self.distinct) // 200, 1)])
 
     @cached_property
     def is_prose(self) -> bool:
         """Whether there are very many different cells and hardly a number, so that no cell needs a closer look."""
-        if len(self.distinct) <= _MANY:
+        if len(self.distinct) <= _MANY or self.parsed:
             return False
         sample = self.sample()
         numbers = sum(not each.unit or is_unit(each.unit) for each in sample.quantities.values())
@@ -88,13 +111,15 @@ class Cells:
     def blank(self) -> Flags:
         """Which different cells are empty, or hold only white space."""
         blank = np.zeros(len(self.distinct), dtype=np.bool_)
-        texts = self._kinds == str  # noqa: E721
+        texts = np.flatnonzero(np.isnan(self.parsed[0]) if self.parsed else self._kinds == str)  # noqa: E721
         stripped = map(str.strip, self.distinct[texts], repeat(" \t\r\n\xa0\u200b\ufeff\u3000"))
         blank[texts] = ~np.fromiter(map(bool, stripped), dtype=np.bool_)
         return blank
 
     @cached_property
     def _plain(self) -> tuple[Floats, set[Mark]]:
+        if self.parsed:
+            return self.parsed
         numbers = np.full(len(self.distinct), np.nan)
         stored = (self._kinds == float) | (self._kinds == int)  # noqa: E721
         texts = np.flatnonzero(self._kinds == str)  # noqa: E721
@@ -125,6 +150,11 @@ class Cells:
     def quantities(self) -> dict[int, Quantity]:
         """The `words` that hold a number."""
         return {index: found for index, text in self.words.items() if (found := quantity(text))}
+
+    @cached_property
+    def spans(self) -> dict[int, Quantity]:
+        """The `words` that hold a duration or a gestation."""
+        return {index: found for index, key in self.keys.items() if (found := span_of(key))}
 
     @cached_property
     def marks(self) -> set[Mark]:

@@ -11,15 +11,24 @@ from scorecard_app.sheets.decisions import Mark
 
 YES, NO = "Yes", "No"
 _YES = {"yes", "y", "true", "t", "1", "ja", "j", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "да", "ναι", "✓", "✔"}
+_YES |= {"checked", "evet", "tak", "ano", "igen", "kyllä"}
 _NO = {"no", "n", "false", "f", "0", "nein", "nee", "nej", "non", "não", "falsch", "faux", "нет", "όχι"}
+_NO |= {"unchecked", "hayır", "nie", "nem"}
 DASHES = {"-", "--", "---"}
 _GAP_WORDS = (
     "na|n/a|n.a|n\\a|nan|<na>|nat|null|.|..|...|?|??|???|unknown|unk|not known|nk|n/k|missing|not done|nd|n/d|"
     "n.d|not recorded|not available|not measured|not tested|not assessed|not documented|not stated|not reported|"
-    "no data|pending|(blank)|k.a|unbekannt|inconnu|desconocido|inf|-inf|#error"
+    "no data|pending|(blank)|k.a|unbekannt|inconnu|desconocido|inf|-inf|#error|error|"
+    "fehler|erreur|asku|nask|nav|navu|pinf|ninf"
 )
+REDCAP_CODES = {"ni", "inv", "msk", "np", "qs", "qi", "trc", "unc", "der", "oth"}
+"""REDCap's missing codes that could also be a category, such as MSK. Those that could not are among the gaps."""
 _GAPS = {*_GAP_WORDS.split("|"), *DASHES}
-_ERROR = re.compile(r"#(n/a|nv|name\?|getting_data|[a-z/0]{3,8}!)|#{3,}|err:\d{3}")
+# Stata's and SAS's missing values, and Excel's errors in any language. #NOF is a fracture, and no error.
+_ERROR = re.compile(
+    r"\.[a-z_]|#{3,}|err:\d{3}|#(?:\S{2,20}!|\w/\w|nv|yok|hiányzik|getting_data|není_k_dispozici|nedostupný"
+    r"|¿?(?:n[aoi]\w{1,4}|név|název|ad|имя|ονομα)\?)"
+)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\0"))
 # Dashes of every kind, and the full-width characters of East Asian keyboards.
 _TO_ASCII = dict.fromkeys(map(ord, "−–—‐‑"), ord("-")) | {0xFF00 + index: 0x20 + index for index in range(1, 0x5F)}
@@ -70,6 +79,9 @@ def text_of(cell: object) -> str:
         return "" if math.isnan(cell) else f"{cell + 0.0:.15g}"
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(cell, datetime.timedelta) and cell.days >= 0:
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return "" if cell is None else text_of(str(cell))
 
 
@@ -98,7 +110,7 @@ def name_key(name: object) -> str:
 
 def is_missing(key: str) -> bool:
     """Whether the cell says that the value is not known."""
-    return key in _GAPS or (key[:1] in "#e" and _ERROR.fullmatch(key) is not None)
+    return key in _GAPS or (key[:1] in "#e." and _ERROR.fullmatch(key) is not None)
 
 
 def yes_or_no(key: str) -> bool | None:

@@ -25,10 +25,10 @@ _SCALES = {
 _SYNONYMS = {
     synonym: unit
     for unit, synonyms in {
-        "year": "y yr yo j jahre ans años",
-        "month": "mo mth",
-        "week": "wk",
-        "day": "d tage jours",
+        "year": "y yr yo jahr jahre an ans año años anni",
+        "month": "mo mth mois monate meses mesi",
+        "week": "wk wochen semaines semanas",
+        "day": "d j tag tage jour jours días giorni",
         "h": "hr hour",
         "min": "minute",
         "s": "sec second",
@@ -49,6 +49,8 @@ _BRACKETS = re.compile(r"[(\[]([^()\[\]]{1,24})[)\]]\s*$|(?:, | in )(\S{1,16})$"
 @lru_cache(maxsize=4096)
 def unit_key(unit: str) -> str:
     """The same for every spelling of a unit."""
+    if unit == "J":  # Jahre, where the French j is days.
+        return "year"
     key = unit.casefold().translate(str.maketrans("μµ²³⁹", "uu239", " ^")).removesuffix(".")
     if len(key) > 2 and key.endswith("s") and key not in _SYNONYMS:
         key = key[:-1]

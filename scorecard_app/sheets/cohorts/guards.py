@@ -8,6 +8,7 @@ import numpy as np
 
 from scorecard_app.sheets.cells import names
 from scorecard_app.sheets.cohorts.reasons import Reason
+from scorecard_app.sheets.columns import suspects
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
 from scorecard_app.sheets.columns.column import Column
 from solvers.arrays import Flags, Floats, Integers
@@ -42,13 +43,17 @@ def unsuitable(column: Column) -> Reason | None:
     name, levels = column.name, column.levels
     if is_identifier(column):
         return Reason.IDENTIFIER
+    if suspects.is_form_status(column):
+        return Reason.FORM_STATUS
     if column.kind == "number":
         # Excel's day numbers from 1910 to 2064, or dates written as 20240131.
         dated = 3_650 < levels[0] <= levels[-1] < 60_000 or 19e6 < levels[0] <= levels[-1] < 21e6
         recent = len(levels) >= 20 and 36_526 <= levels[0] <= levels[-1] < min(levels[0] + 7_500, 55_000)
         if (dated and names.names_date(name)) or (recent and (levels % 1 == 0).all()):
             return Reason.DATES
-        return Reason.LATER if len(levels) > 2 and names.names_later_time(name) else None
+        if len(levels) > 2 and names.names_later_time(name):
+            return Reason.LATER
+        return Reason.TWO_UNITS if suspects.two_scales(column) else None
     if names.names_person(name):
         return Reason.PERSONAL
     if names.names_remark(name):

@@ -19,6 +19,8 @@ class Reason(Enum):
     FREE_TEXT = "It is free text."
     PAIRS = "It holds two numbers in each cell. Give each a column of its own."
     TOO_MANY = f"It has more than {MAX_CATEGORIES} categories. Merge some to use it."
+    FORM_STATUS = "It is REDCap's record of whether a form was filled in."
+    TWO_UNITS = "Its values fall into two groups far apart, as if in two units."
     SCORED = "It was added by applying a card."
     LATER = "It looks like a follow-up time or length of stay."
     LEAK_BY_MISSING = "Whether it is filled in gives the outcome away."

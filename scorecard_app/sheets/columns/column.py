@@ -3,22 +3,26 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from scorecard_app.sheets.cells.cells import Cells, Texts
 from scorecard_app.sheets.cells.spellings import text_of
+from scorecard_app.sheets.cells.times import date_text, day_of
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import ColumnReading, Kind
 from scorecard_app.sheets.notes import Change, Note
 from solvers.arrays import Flags, Floats, Integers
 
 NO_LIMITS = (-np.inf, np.inf)
+_MAX_LEVELS = 16
+_EXCEL_EPOCH = 25_569
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` holds numbers, or positions in `labels` for any other kind. A gap is NaN."""
+    """`values` holds numbers, days since 1970, or for categories and text positions in `labels`. A gap is NaN."""
 
     name: str
     kind: Kind
@@ -59,6 +63,21 @@ class Column:
         return self.reading.label or self.name
 
     @property
+    def days(self) -> Floats:
+        """The values as days since 1 January 1970. Numbers are taken for Excel's day numbers, or for 20240131."""
+        if self.kind == "number":
+            return days_in(self.values)
+        return self.values if self.kind == "date" else np.full(len(self.values), np.nan)
+
+    @property
+    def few_whole_numbers(self) -> bool:
+        """Whether the values are codes, counts or grades, which a card names one by one."""
+        levels = self.levels
+        if self.kind != "number" or not 2 <= len(levels) <= _MAX_LEVELS or (levels % 1).any():
+            return False
+        return bool(levels[-1] - levels[0] < _MAX_LEVELS or (len(levels) == 2 and len(self.ordered) >= 20))
+
+    @property
     def doubt(self) -> str:
         """The open question that keeps this column from being used, if any."""
         return next((note.text for note in self.notes if note.blocks), "")
@@ -77,7 +96,9 @@ class Column:
 
     def text(self, value: float) -> str:
         """A value as the user knows it."""
-        return text_of(float(value)) if self.kind == "number" or np.isnan(value) else self.labels[int(value)]
+        if self.kind == "number" or np.isnan(value):
+            return text_of(float(value))
+        return date_text(value) if self.kind == "date" else self.labels[int(value)]
 
     def as_typed(self, row: int) -> str:
         """What the file holds in a cell that reading changed, and otherwise nothing."""
@@ -93,12 +114,14 @@ class Column:
         if self.kind != "number":
             return Predictor(self.name, self.values, tuple(self.labels.all()), reading=reading)
         yes_no = len(self.levels) == 2 and self.levels.tolist() == [0, 1]
+        if self.few_whole_numbers and not yes_no:
+            reading = msgspec.structs.replace(reading, levels=tuple(map(int, self.levels)))
         return Predictor(self.name, self.values, None, self.unit, yes_no, self.limits, reading)
 
     def take(self, rows: Integers) -> "Column":
         """The column for those rows, without the labels that none of them has."""
         values, labels = self.values[rows], self.labels
-        if self.kind != "number":
+        if self.kind in ("category", "text"):
             places = np.where(np.isnan(values), len(labels), values).astype(np.intp)
             used = np.bincount(places, minlength=len(labels) + 1)[:-1] > 0
             if not used.all():
@@ -106,6 +129,15 @@ class Column:
         changes = None if self.changes is None else self.changes[rows]
         typed_at = None if self.typed_at is None else self.typed_at[rows]
         return replace(self, values=values, labels=labels, changes=changes, typed_at=typed_at)
+
+
+def days_in(numbers: Floats) -> Floats:
+    """The days that Excel's day numbers, or numbers such as 20240131, stand for. A year alone is no date."""
+    days = np.where((numbers > 2_200) & (numbers < 80_000), numbers - _EXCEL_EPOCH, np.nan)
+    written = (numbers > 18e6) & (numbers < 22e6)
+    distinct, codes = np.unique(numbers[written], return_inverse=True)
+    days[written] = np.array([(day_of(f"{each:.0f}") or [np.nan])[0] for each in distinct])[codes]
+    return days
 
 
 def with_changes(column: Column, cells: Cells, changes: NDArray[np.uint8]) -> Column:

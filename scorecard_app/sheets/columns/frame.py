@@ -12,12 +12,14 @@ import pandas as pd
 from msgspec import Struct
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.cells.cells import Cells, Texts
-from scorecard_app.sheets.cells.spellings import name_key
+from scorecard_app.sheets.cells.cells import Cells
+from scorecard_app.sheets.cells.spellings import name_key, text_of
+from scorecard_app.sheets.cells.times import EPOCH
 from scorecard_app.sheets.cells.units import unit_in_header
 from scorecard_app.sheets.columns.column import Column
-from scorecard_app.sheets.columns.kinds import read_column
+from scorecard_app.sheets.columns.kinds import names_codes, read_column
 from scorecard_app.sheets.columns.numbers import numbers_among
+from scorecard_app.sheets.columns.suspects import highest_possible
 from scorecard_app.sheets.decisions import ColumnReading, Kind
 from scorecard_app.sheets.notes import Note, quote
 from solvers.arrays import Floats
@@ -83,10 +85,11 @@ def table_of(columns: Iterable[Column], flow: tuple[tuple[str, int], ...] = ()) 
 def _array(column: Column) -> Any:
     if column.kind == "number":
         return column.values.copy()
+    if column.kind == "date":
+        dates = pd.to_datetime(np.round(column.values * 86_400), unit="s")
+        # Dates whose order is still open stay text, as they were typed.
+        return dates.strftime("%d/%m/%Y %H:%M:%S").str.removesuffix(" 00:00:00").array if column.doubt else dates.array
     labels: Any = pd.array(column.labels.all(), dtype="str")
-    if column.kind == "date" and all(len(label) >= 10 and label[4] == "-" and len(label) < 20 for label in labels):
-        dates = pd.to_datetime(labels, format="ISO8601", errors="coerce")
-        labels = labels if dates.hasnans else dates.array
     return labels.take(np.nan_to_num(column.values, nan=-1).astype(np.intp), allow_fill=True)
 
 
@@ -153,20 +156,25 @@ def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) ->
     numbers = stored_numbers(series)
     if facts and (facts.kind == "number") != (numbers is not None):
         facts = None  # The column has been replaced since.
-    if series.dtype.kind in "mM" or isinstance(series.dtype, pd.PeriodDtype):
-        column = Column(name, "date", np.where(series.isna(), np.nan, 0.0), Texts(["a date"]))
-    elif numbers is not None and (facts or not _one_value_or_blank(numbers)):
+    if series.dtype.kind == "M" or isinstance(series.dtype, pd.PeriodDtype):
+        dates = (series if series.dtype.kind == "M" else series.dt.to_timestamp()).dt.tz_localize(None)
+        column = Column(name, "date", ((dates - EPOCH) / pd.Timedelta(days=1)).to_numpy(np.float64, na_value=np.nan))
+    elif numbers is not None and not facts and _needs_a_look(name, numbers):
+        return read_column(name, cells_of(series), ColumnReading(), unit_in_header(name))
+    elif numbers is not None:
         column = Column(name, "number", numbers, unit=unit_in_header(name))
     elif facts is None:
         # Whoever made site codes 1 to 4 an unordered Categorical has said that they are no quantity.
         dtype = series.dtype
         coded = isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered and 2 < len(dtype.categories) <= 20
-        reading = ColumnReading(kind="category" if coded else None)
+        ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and dtype.categories.dtype.kind not in "fiu"
+        order = tuple(map(text_of, series.cat.categories)) if ordered else ()
+        reading = ColumnReading(kind="category" if coded else None, order=order)
         return read_column(name, cells_of(series), reading, unit_in_header(name))
     else:
         old = facts.reading
         kept = (*old.real, *old.merged.values(), "-")
-        again = ColumnReading(kind=facts.kind, real=kept, match_case=old.match_case, blank_is_no=False)
+        again = ColumnReading(kind=facts.kind, real=kept, order=old.order, match_case=old.match_case, blank_is_no=False)
         column = read_column(name, cells_of(series), again)
     if facts is None:
         return column
@@ -189,5 +197,8 @@ def column_of(series: "pd.Series[Any]", name: str, facts: ColumnFacts | None) ->
     )
 
 
-def _one_value_or_blank(numbers: Floats) -> bool:
-    return bool(np.isnan(numbers).any() and np.fmin.reduce(numbers) == np.fmax.reduce(numbers))
+def _needs_a_look(name: str, numbers: Floats) -> bool:
+    """Whether stored numbers may be ticks or diagnosis codes, or hold an impossible value."""
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    ticks = low == high and np.isnan(numbers).any()
+    return bool(ticks or names_codes(name) or high > highest_possible(name, unit_in_header(name)))

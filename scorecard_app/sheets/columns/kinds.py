@@ -10,59 +10,163 @@ import numpy as np
 
 from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.names import names_identifier
-from scorecard_app.sheets.cells.spellings import DASHES, is_date, is_missing, key_of, text_of, yes_or_no
-from scorecard_app.sheets.cells.units import is_unit, unit_key
-from scorecard_app.sheets.columns.categories import MAX_CATEGORIES, category_column, text_column
+from scorecard_app.sheets.cells.spellings import DASHES, REDCAP_CODES, is_date, is_missing, key_of, text_of, yes_or_no
+from scorecard_app.sheets.cells.units import conversion, is_unit, unit_key
+from scorecard_app.sheets.columns.categories import (
+    MAX_CATEGORIES,
+    category_column,
+    labels_by_code,
+    missing_keys,
+    text_column,
+)
 from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.dates import date_column
 from scorecard_app.sheets.columns.numbers import number_column, numbers_among
+from scorecard_app.sheets.columns.ranges import dated_ranges, range_order
+from scorecard_app.sheets.columns.suspects import ceiling_of
 from scorecard_app.sheets.decisions import ColumnReading, Kind, Mark
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
-from scorecard_app.words import count
+from scorecard_app.words import count, listing
+from solvers.arrays import Flags
 
 _GRADE = re.compile(r"[0-9][a-z]")
 _PADDED = re.compile(r"0[0-9]+|[0-9]{16,}")
+_PAIR = re.compile(r"[1-9]\d{1,2} ?/ ?[1-9]\d{1,2}(?: ?mmhg)?")
+_ICD_9 = re.compile(r"(?:v\d\d|e\d{3}|0\d\d)(?:\.?\d\d?)?")
+_CODES = re.compile(
+    r"(?<![a-z])(?:icd|drg|cpt|opcs|snomed)(?![a-z])|(?<![a-z])code$"
+    r"|^(?:(?:main|primary|principal|secondary|admission|admitting|discharge|final).?)?(?:diag|diagnos[ie]s|dx).?\d*$"
+)
+_COUNT = re.compile(r"(?<![a-z])(?:n|no|num|number|count|weight|age|years?|days?|time|score|shocks?)(?![a-z])")
+_DURATION = re.compile(r"durat|dauer|dur[eé]e|length|elapsed|delay|wait|time (?:to|in|on)\b|(?<![a-z])to(?![a-z])")
+_NO_ANSWER = re.compile(r"refus|declin|n[o'’]t (?:know|app|ask|ans)|no (?:answer|response)|missing|unknown|unable")
+_TICKS = {"x", "+", "√", "☑", "☒", "✗", "positive", "pos", "present", "ticked", "selected"}
 
 
 def read_column(name: str, cells: Cells, reading: ColumnReading, unit: str = "", mark: Mark | None = None) -> Column:
     """The typed column. `unit` is what its header says, and `mark` the decimal mark of the rest of the file."""
     if cells.is_prose and reading.kind in (None, "text", "date") and not reading.merged:
         sample = cells.sample()
-        dated = _kind(name, sample, ~sample.blank) == "date"
-        column = text_column(name, cells, reading, reading.kind or ("date" if dated else "text"))
-        return replace(column, notes=tuple(_missing_notes(column, cells)))
-    missing, real = ({key_of(text_of(text)) for text in each} for each in (reading.missing, reading.real))
-    known = np.ones(len(cells.distinct), dtype=np.bool_)
-    known[
-        [
-            index
-            for index, key in cells.keys.items()
-            if not key or key in missing or (is_missing(key) and key not in real)
-        ]
-    ] = 0
-    if missing:
-        known &= ~np.isin(cells.numbers, numbers_among(reading.missing))
-    kind = reading.kind or ("category" if reading.merged else _kind(name, cells, known))
+        kind = reading.kind or _kind(name, sample, ~sample.blank, unit)
+        if kind != "number" or not sample.spans:
+            column = (date_column if kind == "date" else text_column)(name, cells, reading)
+            return replace(column, notes=(*column.notes, *_missing_notes(column, cells)))
+    reading = _with_redcap_codes(cells, reading)
+    known = _known(cells, reading)
+    reading, notes = _with_ranges_restored(name, cells, known, reading)
+    kind = (
+        reading.kind or _declared_kind(name, cells, known, reading) or _kind(reading.label or name, cells, known, unit)
+    )
+    if kind == "number" and reading.value_labels:
+        codes = [code for code, label in labels_by_code(reading).items() if _says_no_answer(key_of(label))]
+        reading = reading.over(ColumnReading(missing=tuple(codes))) if codes else reading
 
-    def read(reading: ColumnReading, kind: Kind) -> Column:
+    def read(kind: Kind, **changes: object) -> Column:
+        changed = msgspec.structs.replace(reading, **changes)
         if kind == "number":
-            return number_column(name, cells, reading, unit, mark)
-        return category_column(name, cells, reading, kind)
+            return number_column(name, cells, changed, unit, mark)
+        return date_column(name, cells, changed) if kind == "date" else category_column(name, cells, changed, kind)
 
-    column = read(reading, kind)
+    column = read(kind)
+    if kind == "number" and reading.maximum is None and (ceiling := ceiling_of(column)):
+        column = read(kind, maximum=ceiling)
     empty = [index for index, key in cells.keys.items() if not key or key in DASHES]
     if reading.blank_is_no is None and empty and kind in ("number", "category") and _is_tick(column, cells, empty):
-        kind = "number" if kind == "number" and (reading.kind or column.levels[0] == 1) else "category"
-        column = replace(read(msgspec.structs.replace(reading, blank_is_no=True), kind), assumed_no=True)
-    blank_missing = not column.reading.blank_is_no and bool(empty)
+        if _says_yes(key_of(column.text(column.levels[0])), column):
+            kind = "number" if kind == "number" and (reading.kind or column.levels[0] == 1) else "category"
+            column = replace(read(kind, blank_is_no=True), assumed_no=True)
+        else:
+            text = f"“{name}” holds one value or nothing. That value is no yes, so blank cells are read as gaps."
+            notes.append(Note(text, name, "", (Answer("Blank means no", {"blank_is_no": True}),), "blank"))
     worded_missing = column.changes is not None and bool(
-        np.isin(column.changes, (Change.MISSING, Change.UNREADABLE)).any()
+        np.isin(column.changes, (Change.MISSING, Change.UNREADABLE, Change.IMPOSSIBLE)).any()
     )
     return replace(
         column,
-        blank_missing=blank_missing,
+        blank_missing=not column.reading.blank_is_no and bool(empty),
         worded_missing=worded_missing,
-        notes=(*column.notes, *_missing_notes(column, cells)),
+        notes=(*notes, *column.notes, *_missing_notes(column, cells)),
     )
+
+
+def names_codes(name: str) -> bool:
+    """Such as "ICD-9" or "Main diagnosis", but not "Age at diagnosis" or "Number of ICD codes"."""
+    return bool(_CODES.search(name.casefold())) and not _COUNT.search(name.casefold())
+
+
+def _known(cells: Cells, reading: ColumnReading) -> Flags:
+    """Which different cells are no gap."""
+    missing, real = missing_keys(reading), {key_of(text_of(text)) for text in reading.real}
+    known = ~np.isin(cells.numbers, numbers_among(reading.missing))
+    for index, key in cells.keys.items():
+        known[index] = key and key not in missing and (key in real or not is_missing(key))
+    return known
+
+
+def _with_redcap_codes(cells: Cells, reading: ColumnReading) -> ColumnReading:
+    """A code such as NI is a gap beside numbers, beside yes and no, and beside another of REDCap's codes."""
+    meant = {*labels_by_code(reading), *(key_of(text_of(text)) for text in reading.real)}
+    found = {cells.words[index] for index, key in cells.keys.items() if key in REDCAP_CODES and key not in meant}
+    if not found:
+        return reading
+    words = {key for index, key in cells.keys.items() if index not in cells.quantities} - REDCAP_CODES
+    others = {key for key in words if key and not is_missing(key)}
+    answers = all(yes_or_no(key) is not None for key in others) and (others or len(cells.words) < len(cells.distinct))
+    if answers or words & {"asku", "nask", "navu"} or reading.value_labels:
+        return msgspec.structs.replace(reading, missing=tuple(dict.fromkeys((*reading.missing, *sorted(found)))))
+    return reading
+
+
+def _with_ranges_restored(
+    name: str, cells: Cells, known: Flags, reading: ColumnReading
+) -> tuple[ColumnReading, list[Note]]:
+    """Excel turns 3-5 into 5 March. The ranges are put back where they then fit together."""
+    if reading.kind not in (None, "category") or reading.value_labels or len(cells.distinct) > MAX_CATEGORIES:
+        return reading, []
+    texts = [text_of(cell) for cell in cells.distinct[known]]
+    if not (dated := dated_ranges(texts)):
+        return reading, []
+    text = f"In “{name}”, Excel has turned ranges into dates."
+    if not range_order({dated.get(each, each) for each in texts}):
+        text += " Retype them as text, or give each its range as a value label."
+        return reading, [Note(text, name, f"The file has {quote(dated)}.", (), "labels", asks=True, blocks=True)]
+    shown = listing(f"“{old}” as {new}" for old, new in sorted(dated.items()))
+    note = Note(text, name, f"Read: {shown}.", (Answer("That is right", {"value_labels": dated}),), "labels", asks=True)
+    return msgspec.structs.replace(reading, value_labels=dated), [note]
+
+
+def _declared_kind(name: str, cells: Cells, known: Flags, reading: ColumnReading) -> Kind | None:
+    """Categories, where merges, an order, labels or the name say so. A scale labelled at its ends stays a number."""
+    if reading.merged or reading.order:
+        return "category"
+    if by_code := labels_by_code(reading):
+        meant = {key for code, label in by_code.items() for key in (code, key_of(label))}
+        silent = {code for code, label in by_code.items() if _says_no_answer(key_of(label))}
+        keys = np.array([key_of(text_of(cell)) for cell in cells.distinct[known]], dtype=object)
+        answered = np.array([key not in silent for key in keys], dtype=np.bool_)
+        labelled = np.array([key in meant or key.lstrip("0") in meant for key in keys[answered]], dtype=np.bool_)
+        counts = cells.counts[known][answered]
+        most = len(by_code) > 1 and 2 * labelled.sum() >= len(labelled) and counts[labelled].sum() >= 0.9 * counts.sum()
+        if labelled.any() and (labelled.all() or most):
+            return "category"
+    numbers = cells.numbers[known]
+    if np.fmax.reduce(numbers, initial=0) > 1 and len(numbers) > 2 and not names_identifier(name):
+        icd_9 = sum(bool(_ICD_9.fullmatch(key)) and key[0] != "0" for key in cells.keys.values())
+        if names_codes(name) or names_codes(reading.label) or (icd_9 > 1 and np.fmax.reduce(numbers) < 100_000):
+            return "category" if 2 * len(numbers) <= len(cells.codes) or len(numbers) <= MAX_CATEGORIES else "text"
+    return None
+
+
+def _says_no_answer(key: str) -> bool:
+    return is_missing(key) or bool(_NO_ANSWER.search(key))
+
+
+def _says_yes(key: str, column: Column) -> bool:
+    """A yes, a tick, or the finding itself, as "Diabetes" typed under "History of diabetes"."""
+    named = (
+        len(key) > 2 and not key[0].isdigit() and any(key in name.casefold() for name in (column.name, column.label))
+    )
+    return bool(yes_or_no(key)) or key in _TICKS or (named and not key.startswith(("no", "neg", "absent")))
 
 
 def _is_tick(column: Column, cells: Cells, empty: list[int]) -> bool:
@@ -73,7 +177,7 @@ def _is_tick(column: Column, cells: Cells, empty: list[int]) -> bool:
     return bool(blanks) and yes_or_no(key_of(column.text(column.levels[0]))) is not False
 
 
-def _kind(name: str, cells: Cells, known: np.typing.NDArray[np.bool_]) -> Kind:
+def _kind(name: str, cells: Cells, known: Flags, unit: str) -> Kind:
     total = int(cells.counts[known].sum())
     words = {index: key for index, key in cells.keys.items() if known[index]}
     if not words:
@@ -84,6 +188,10 @@ def _kind(name: str, cells: Cells, known: np.typing.NDArray[np.bool_]) -> Kind:
     if different <= 40 and all(yes_or_no(key_of(text_of(cell))) is not None for cell in cells.distinct[known]):
         return "number" if all(key in "01" for key in words.values()) else "category"
     numeric = known & ~np.isnan(cells.numbers)
+    if 2 * sum(cells.counts[index] for index, key in words.items() if _PAIR.fullmatch(key)) > total and different > 7:
+        return "text"
+    if _holds_spans(name, cells, unit):
+        numeric[list(cells.spans)] = True
     quantities = {index: found for index, found in cells.quantities.items() if known[index]}
     suffixes = {unit_key(found.unit) for found in quantities.values() if found.unit and not is_unit(found.unit)}
     # One word after every number is a unit, however unusual. Several make labels, such as "1 mild" and "2 severe".
@@ -109,12 +217,22 @@ def _kind(name: str, cells: Cells, known: np.typing.NDArray[np.bool_]) -> Kind:
         return "date"
     if numbers + dates >= 0.97 * total or (2 * numbers + 2 * dates >= total and (varied > 10 or 2 * varied > numbers)):
         return "number"
-    if varied > 20 and different - varied < 10:
+    # However often it occurs, one word among many different numbers is an error or a gap, and no category.
+    lone_word = different - varied == 1 and not any(map(str.isdigit, words[others[0]])) and words[others[0]] != "none"
+    if (varied > 20 and different - varied < 10) or (varied > 5 and lone_word):
         return "number"
     if different > 4:
         different = len({*words.values()}) + int((known & ~np.isnan(cells.numbers)).sum())
     wordy = different > 10 and np.mean([key.count(" ") for key in islice(words.values(), 2000)]) >= 5
     return "text" if wordy or (different > max(0.6 * total, 7)) or different > 20 * MAX_CATEGORIES else "category"
+
+
+def _holds_spans(name: str, cells: Cells, unit: str) -> bool:
+    """Whether cells such as 2:18 are lengths of time, and not times of day."""
+    return any(
+        span.unit == "weeks" or span.with_point > 24 * 60 or isinstance(cells.distinct[index], datetime.timedelta)
+        for index, span in cells.spans.items()
+    ) or bool(cells.spans and (conversion(unit, "min") or _DURATION.search(name.casefold())))
 
 
 def _missing_notes(column: Column, cells: Cells) -> list[Note]:

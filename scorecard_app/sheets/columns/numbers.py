@@ -1,5 +1,6 @@
 """Cells read as numbers: decimal marks, units, laboratory limits and missing codes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,13 +11,23 @@ from numpy.typing import NDArray
 
 from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.names import names_age
-from scorecard_app.sheets.cells.spellings import DASHES, is_date, is_missing, key_of, quantity, text_of, yes_or_no
+from scorecard_app.sheets.cells.spellings import (
+    DASHES,
+    REDCAP_CODES,
+    is_date,
+    is_missing,
+    key_of,
+    quantity,
+    text_of,
+    yes_or_no,
+)
 from scorecard_app.sheets.cells.units import conversion, converted, is_unit, unit_key
+from scorecard_app.sheets.columns.categories import labels_by_code, missing_keys
 from scorecard_app.sheets.columns.column import Column, with_changes
 from scorecard_app.sheets.decisions import ColumnReading, Mark
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
 from scorecard_app.words import count, listing, number
-from solvers.arrays import Floats
+from solvers.arrays import Flags, Floats
 
 _FLAGS = ("H", "HH", "L", "LL")
 """A laboratory's marks for high and low, unless they fit the column as hours or litres."""
@@ -50,18 +61,20 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
     """Each cell by itself and the decisions, with no regard to the other cells."""
     values = cells.numbers.copy()
     changes, beyond = np.zeros(len(values), dtype=np.uint8), np.zeros(len(values), dtype=np.int8)
-    missing, codes = {key_of(text_of(text)) for text in reading.missing}, numbers_among(reading.missing)
+    missing, codes = missing_keys(reading), numbers_among(reading.missing)
+    labelled = {key_of(label): quantity(code) for code, label in labels_by_code(reading).items()}
+    spans = cells.spans if 0 < (conversion(unit, "weeks") or 0) <= 1 else {}
     factors = {unit_key(name): factor for name, factor in reading.factors.items()}
     for index, key in cells.keys.items():
-        found = cells.quantities.get(index)
+        found = spans.get(index) or labelled.get(key) or cells.quantities.get(index)
         if key in missing:
             changes[index] = Change.MISSING
         elif reading.blank_is_no and (not key or key in DASHES):
             values[index], changes[index] = 0.0, Change.FILLED
-        elif not key or is_missing(key):
+        elif not key or is_missing(key) or key in REDCAP_CODES:
             changes[index] = Change.MISSING if key else Change.NONE
         elif found is None:
-            answer = yes_or_no(key) if yes_no else None
+            answer = yes_or_no(key) if yes_no and not reading.levels else None
             values[index], changes[index] = (np.nan, Change.UNREADABLE) if answer is None else (answer, Change.RESPELT)
         else:
             value = found.with_comma if reading.decimal == "," else found.with_point
@@ -78,7 +91,15 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
     if codes:
         coded = np.isin(cells.numbers, codes)
         values[coded], changes[coded] = np.nan, Change.MISSING
+    outside = impossible(values, reading)
+    values[outside], changes[outside], beyond[outside] = np.nan, Change.IMPOSSIBLE, 0
     return Numbers(values + 0.0, changes, beyond)
+
+
+def impossible(values: Floats, reading: ColumnReading) -> Flags:
+    """Which values lie outside the variable's possible range."""
+    low, high = reading.minimum, reading.maximum
+    return (values < (-np.inf if low is None else low)) | (values > (np.inf if high is None else high))
 
 
 def _in_unit(value: float, found: str, wanted: str) -> float | None:
@@ -122,6 +143,14 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
     borrowed = reading.unit is None and not unit
     unit = reading.unit if reading.unit is not None else unit or max(likely, key=units.__getitem__, default="")
     notes = []
+    if cells.spans and (10 * cells.counts[list(cells.spans)].sum() > cells.counts[~cells.blank].sum()):
+        index, span = next(iter(cells.spans.items()))
+        unit, text = unit or span.unit, cells.words[index]
+        if re.search("m+(in)?:s", name.casefold()) and text.count(":") == 1:
+            reading = replace(reading, factors={"min": (conversion("s", unit) or 1.0), **reading.factors})
+        if not np.isnan(value := read_numbers(Cells.each([text]), reading, unit).values[0]):
+            example = f"So “{text}” is {number(round(value, 2))}."
+            notes.append(Note(f"“{name}” holds lengths of time, read as {unit}.", name, example))
     unsure = [index for index, found in cells.quantities.items() if found.with_point != found.with_comma]
     if unsure and reading.decimal is None:
         shown = cells.marks or ({file_mark} if file_mark else set())
@@ -140,6 +169,8 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
         notes += _borrowed_unit_notes(name, unit, units[unit], cells)
     asked |= {index for index, found in cells.quantities.items() if found.unit and is_unit(found.unit)}
     notes += _unreadable_notes(name, cells, read, reading, asked)
+    if (outside := read.changes == Change.IMPOSSIBLE).any():
+        notes.append(_range_note(name, cells, outside, reading, unit))
     low, high = read.limits()
     if read.beyond.any():
         ends = [f"at or under {number(low)}"] * (low > -np.inf) + [f"over {number(high)}"] * (high < np.inf)
@@ -157,6 +188,25 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
     values = read.values[cells.codes]
     column = Column(name, "number", values, unit=unit, limits=(low, high), reading=reading, notes=tuple(notes))
     return with_changes(column, cells, read.changes)
+
+
+def _range_note(name: str, cells: Cells, outside: Flags, reading: ColumnReading, unit: str) -> Note:
+    low, high = reading.minimum, reading.maximum
+    ends = [f"{side} {number(end)}" for side, end in (("under", low), ("over", high)) if end is not None]
+    text = (
+        f"“{name}” has {count(int(cells.counts[outside].sum()), 'cell')} outside its possible range "
+        f"({listing(ends, 'or')}), read as gaps."
+    )
+    values = read_numbers(cells, replace(reading, minimum=None, maximum=None), unit).values[outside]
+    # Rounded outwards, so that the card's range is no patient's own value.
+    reach = 10.0 ** np.ceil(np.log10(np.abs(values).max() + 1)).item()
+    wider = {"minimum": -reach} if low is not None and values.min() < low else {}
+    wider |= {"maximum": reach} if high is not None and values.max() > high else {}
+    answers = (Answer("Leave them as gaps", {"drop_unreadable": True}), Answer("The values are real", dict(wider)))
+    quoted = f"The file has {quote(cells.spelt(outside), 4)}."
+    # So many are no slips: the range is perhaps the normal one, or in another unit.
+    asks, many = not reading.drop_unreadable, 5 * cells.counts[outside].sum() > cells.counts[~cells.blank].sum()
+    return Note(text, name, quoted, answers[not asks :], "range", asks, bool(asks and many))
 
 
 def _drop_day_numbers(read: Numbers, reading: ColumnReading) -> None:
@@ -210,7 +260,7 @@ def _borrowed_unit_notes(name: str, unit: str, stating: int, cells: Cells) -> It
     """People often type a unit just where it is not the usual one: "6 months" among ages, "850 g" among weights."""
     plain = ~np.isnan(cells.numbers)
     bare, amount = cells.numbers[plain], int(cells.counts[plain].sum())
-    if amount <= stating:
+    if amount <= stating or not stating:
         return
     stated = float(np.median([each.with_point for each in cells.quantities.values() if each.unit]))
     infants = names_age(name) and conversion(unit, "years") != 1

@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from scorecard_app.sheets.cells.names import highest_possible, names_vital
+from scorecard_app.sheets.cells.names import names_age, names_vital
+from scorecard_app.sheets.cells.units import converted
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.numbers import numbers_among
@@ -13,6 +14,36 @@ from solvers.arrays import Floats
 _HIGH_CODE = re.compile(r"9+(\.9+)?|9*[78]|8+|7+")
 _NINES = re.compile(r"-?9+")
 _LOW_CODE = re.compile(r"-(9+(\.9+)?|9+[78]|8+|7+|1)")
+_OLDEST = 122
+_SATURATION = re.compile(r"(?<![a-z])s[ap]o2|(?:o2|oxygen).?sat", re.IGNORECASE)
+
+
+def highest_possible(name: str, unit: str) -> float:
+    """What an age, in its unit, or an oxygen saturation cannot exceed."""
+    if names_age(name):
+        return converted(_OLDEST, "years", unit or "years") or np.inf
+    return 100 if _SATURATION.search(name) and unit in ("", "%") else np.inf
+
+
+def ceiling_of(column: Column) -> float | None:
+    """The highest possible value, if a few patients lie far beyond it, as where ages over 89 are given as 300.
+
+    Values that run on across it are in another unit, such as months, and missing codes have their own question.
+    """
+    ceiling = min(highest_possible(name, column.unit) for name in (column.name, column.label))
+    if not len(column.ordered) or column.ordered[-1] <= ceiling or column.ordered[len(column.ordered) // 4] < 0:
+        return None
+    values = column.ordered[~np.isin(column.ordered, [*likely_codes(column), *numbers_among(column.reading.real)])]
+    within = int(np.searchsorted(values, ceiling, "right"))
+    return ceiling if len(values) / 2 < within < len(values) and values[within] > 1.25 * values[within - 1] else None
+
+
+def is_form_status(column: Column) -> bool:
+    """Whether it is REDCap's record of how far a form was filled in."""
+    if not re.search(r"_complete$|^complete\?", column.name, re.IGNORECASE) or len(column.levels) > 3:
+        return False
+    values = set(map(column.text, column.levels))
+    return values <= {"Incomplete", "Unverified", "Complete"} or {"2"} <= values <= {"0", "1", "2"}
 
 
 @np.errstate(over="ignore")
@@ -92,7 +123,7 @@ def unlikely_zero(column: Column) -> bool:
     if len(positive) < 8:
         return False
     low, middle = positive[len(positive) // 20], positive[len(positive) // 2]
-    return bool(names_vital(column.name) and low > 0.2 * middle)
+    return bool(names_vital(column.label) and low > 0.2 * middle)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -110,9 +141,10 @@ def outliers(column: Column, known_codes: list[float]) -> Floats:
     )
     narrow = values[tail] > 0 and bottom[1:] > 3 * bottom[:-1]
     low = np.flatnonzero((np.diff(bottom) > 2 * spread) | (narrow & (np.diff(bottom) > 0.6 * spread)))
-    ceiling = highest_possible(column.name)
-    negative = bottom[bottom < 0] if (ceiling or names_vital(column.name)) and values[tail] > 0 else bottom[:0]
-    beyond = top[top > ceiling] if ceiling and top[0] <= ceiling else top[:0]
+    ceiling = column.reading.maximum or highest_possible(column.label, column.unit)
+    positive = names_age(column.label) or names_vital(column.label)
+    negative = bottom[bottom < 0] if positive and values[tail] > 0 else bottom[:0]
+    beyond = top[top > ceiling] if top[0] <= ceiling else top[:0]
     parts = [
         beyond,
         top[high[0] + 1 :] if len(high) else top[:0],
@@ -124,11 +156,11 @@ def outliers(column: Column, known_codes: list[float]) -> Floats:
 
 
 @np.errstate(over="ignore")
-def two_scales(column: Column, known_codes: list[float]) -> tuple[float, float] | None:
+def two_scales(column: Column) -> tuple[float, float] | None:
     """The middles of two groups of values with nothing between them, as when two sites use different units."""
     if column.kind != "number" or len(column.levels) < 16 or column.reading.unit is not None:
         return None
-    values = column.ordered[(column.ordered > 0) & ~np.isin(column.ordered, known_codes)]
+    values = column.ordered[(column.ordered > 0) & ~np.isin(column.ordered, likely_codes(column))]
     edge = max(len(values) // 20, 5)
     if len(values) < 3 * edge:
         return None

@@ -7,9 +7,10 @@ whole rectangle up to the last cell, so that one stray cell could end the progra
 import io
 import posixpath
 import re
+import shutil
 import struct
 import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
@@ -35,6 +36,8 @@ class Survey:
     hidden: set[int] | None = None
     merged: list[Area] = field(default_factory=list)
     uncomputed: Counter[int] = field(default_factory=Counter)
+    percent: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    """By column: the rows whose cells are formatted as percentages."""
 
 
 class Archive:
@@ -44,7 +47,9 @@ class Archive:
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         parts = self._zip.infolist()
         self._parts = {part.filename.replace("\\", "/").lower(): part for part in parts}
-        if not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & self._parts.keys():
+        self._main = next((name for name in self._parts if re.search(r"(^|/)workbook\.(xml|bin)$", name)), "")
+        self._main = next((name for name in ("xl/workbook.xml", "xl/workbook.bin") if name in self._parts), self._main)
+        if not self._main and not self.is_open_document:
             raise InputError("It is a zip file or a document, not a spreadsheet. Open an .xlsx, .ods or .csv file.")
         others = [part for name, part in self._parts.items() if "worksheets/" not in name and name != "content.xml"]
         for among, most in ((parts, MAX_UNPACKED_BYTES), (others, MAX_FILE_BYTES)):
@@ -65,9 +70,21 @@ class Archive:
         """Such a workbook is loaded whole when it is opened, so it must be surveyed first."""
         return "content.xml" in self._parts
 
+    def repacked(self) -> bytes:
+        """The same parts in a new zip file. The workbook library refuses harmless flaws in a zip's own records."""
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as fresh:
+            for part in self._parts.values():
+                with self._zip.open(part) as old, fresh.open(part.filename, "w", force_zip64=True) as new:
+                    shutil.copyfileobj(old, new)
+        return packed.getvalue()
+
+    def is_small(self, sheet: str) -> bool:
+        """Whether the sheet loads in a moment, as far as the format tells."""
+        return not self._main.endswith(".xml") or self._part_of(sheet).file_size < _BLOCK
+
     def survey(self, sheet: str) -> Survey:
         """Refuses a sheet past the limits."""
-        if "xl/workbook.xml" in self._parts:
+        if self._main.endswith(".xml"):
             return self._survey_xml(self._part_of(sheet))
         if self.is_open_document:
             return self._survey_open_document(sheet)
@@ -77,15 +94,33 @@ class Archive:
         return Survey()
 
     def _part_of(self, sheet: str) -> zipfile.ZipInfo:
-        book, links = (
-            ElementTree.fromstring(self._zip.read(self._parts[name]))
-            for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
-        )
+        folder = self._main.removesuffix("workbook.xml")
+        book, links = self._tree(self._main), self._tree(f"{folder}_rels/workbook.xml.rels")
         entry = next(each for each in book.findall(".//{*}sheet") if each.get("name") == sheet)
         link = next(value for name, value in entry.items() if name.endswith("}id"))
         target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-        path = target if target.startswith(("/", "xl/")) else f"xl/{target}"
+        path = target if target.startswith(("/", folder)) else folder + target
         return self._parts[posixpath.normpath(path).lstrip("/").lower()]
+
+    def _tree(self, name: str) -> ElementTree.Element:
+        return ElementTree.fromstring(self._zip.read(self._parts[name]))
+
+    def _percent_cells(self) -> re.Pattern[bytes] | None:
+        """Finds the cells whose style shows a number times 100, if any style does. Formats 9 and 10 are built in."""
+        if (name := self._main.replace("workbook.xml", "styles.xml")) not in self._parts:
+            return None
+        styles = self._tree(name)
+        codes = {each.get("numFmtId"): each.get("formatCode", "") for each in styles.findall("{*}numFmts/{*}numFmt")}
+        formats = [
+            ({"9": "%", "10": "%"} | codes).get(each.get("numFmtId", ""), "")
+            for each in styles.findall("{*}cellXfs/{*}xf")
+        ]
+        found = "|".join(str(index) for index, code in enumerate(formats) if shows_percent(code))
+        return (
+            re.compile(rf'[<:]c(?=[^>]* s="(?:{found})")[^>]*? r="([A-Z]+)(\d+)"[^>]*(?<!/)>'.encode())
+            if found
+            else None
+        )
 
     def _blocks(self, part: zipfile.ZipInfo) -> Iterator[bytes]:
         """The part in pieces that end with a row."""
@@ -101,6 +136,7 @@ class Archive:
     def _survey_xml(self, part: zipfile.ZipInfo) -> Survey:
         hidden: set[int] = set()
         survey, rows, columns = Survey(hidden), 1, 26
+        percent = self._percent_cells()
         for block in self._blocks(part):
             columns = max(columns, *(_place(letters) + 1 for letters in {b"A", *_FAR_COLUMN.findall(block)}))
             if (last := max(block.rfind(b"v></"), block.rfind(b"is></"))) > 0:
@@ -111,6 +147,8 @@ class Archive:
                 hidden.update(int(row) - 1 for row in _HIDDEN_ROW.findall(block))
             for left, top, right, bottom in _MERGED.findall(block):
                 survey.merged.append(((int(top) - 1, _place(left)), (int(bottom) - 1, _place(right))))
+            for letters, row in percent.findall(block) if percent else ():
+                survey.percent[_place(letters)].append(int(row) - 1)
             if b"f><" in block or b"<f " in block:
                 for attributes, result in _NO_RESULT.findall(block):
                     # An empty result that is marked as text is a formula that gave "".
@@ -120,10 +158,10 @@ class Archive:
 
     def _survey_open_document(self, sheet: str) -> Survey:
         hidden: set[int] = set()
-        part = self._parts["content.xml"]
-        telling = re.compile(rb'visibility="[cf]|-repeated="\d{3}')
+        part, survey = self._parts["content.xml"], Survey(hidden)
+        telling = re.compile(rb'visibility="[cf]|-repeated="\d{3}|value-type="percentage"')
         if not any(telling.search(block) for block in self._blocks(part)):
-            return Survey(hidden)
+            return survey
         name, row, widest = "", 0, 1
         with self._zip.open(part) as stream:
             for event, element in ElementTree.iterparse(stream, ("start", "end")):
@@ -133,8 +171,12 @@ class Archive:
                 elif tag == "table-row" and event == "end":
                     rows, column, filled = int(_attribute(element, "number-rows-repeated") or 1), 0, 0
                     for cell in element:
-                        column += int(_attribute(cell, "number-columns-repeated") or 1)
+                        first, column = column, column + int(_attribute(cell, "number-columns-repeated") or 1)
                         filled = column if _attribute(cell, "value-type") else filled
+                        if name == sheet and _attribute(cell, "value-type") == "percentage":
+                            check_size(row + rows, column)
+                            for place in range(first, column):
+                                survey.percent[place] += range(row, row + rows)
                     if filled:
                         widest = max(widest, filled)
                         check_size(row + rows, widest)
@@ -142,7 +184,7 @@ class Archive:
                             hidden.update(range(row, row + rows))
                     row += rows
                     element.clear()
-        return Survey(hidden)
+        return survey
 
     def _check_binary(self, part: zipfile.ZipInfo) -> None:
         """Follows the records of [MS-XLSB] 2.1.4: 148 states the used range, 0 starts a row, 2 to 11 are values."""
@@ -159,6 +201,11 @@ class Archive:
                 elif 2 <= kind <= 11:
                     columns = max(columns, struct.unpack_from("<I", record)[0] + 1)
                     check_size(row, columns)
+
+
+def shows_percent(code: str) -> bool:
+    """Whether a number format multiplies by 100. A per cent sign in quotation marks or after \\ is only printed."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^]]*]', "", code)
 
 
 def _varying(stream: io.BufferedIOBase) -> int | None:

@@ -37,9 +37,12 @@ class Grid:
     """By column: how many formulas have no stored result."""
     merged: tuple[Area, ...] = ()
     delimiter: str = ""
-    encoding: str = ""
     widths: Integers | None = None
     """In delimited text: how many fields each row has."""
+    percent: frozenset[int] = frozenset()
+    """The columns with cells formatted as percentages. Those cells hold the number that is shown, such as 45."""
+    regular: bool = False
+    """The format has one row of names and then only patients."""
 
     def __len__(self) -> int:
         return len(self.columns[0].codes) if self.columns else 0

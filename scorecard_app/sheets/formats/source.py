@@ -1,27 +1,55 @@
 """From a file to its table of raw cells, with nothing typed yet."""
 
+import dataclasses
 import hashlib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.cells import Cells
-from scorecard_app.sheets.decisions import Mark, Reading
+from scorecard_app.sheets.cells.spellings import is_date, name_key
+from scorecard_app.sheets.cells.times import day_of
+from scorecard_app.sheets.decisions import ColumnReading, Mark, Reading
+from scorecard_app.sheets.formats.code_books import CodeBook, code_book_in, entries_for, variables_of
 from scorecard_app.sheets.formats.delimited import read_delimited
 from scorecard_app.sheets.formats.grid import MAX_FILE_BYTES, Grid
 from scorecard_app.sheets.formats.layout import Layout, find_layout
+from scorecard_app.sheets.formats.statistical import read_statistical, statistical_format
 from scorecard_app.sheets.formats.workbooks import COMPOUND, ZIP, read_workbook
-from scorecard_app.sheets.notes import Answer, Note
+from scorecard_app.sheets.notes import Answer, Note, quote
 from scorecard_app.words import count
 from solvers.arrays import Integers
 from solvers.control import Control
 
 HIDDEN = "Hidden in the spreadsheet"
+_CODE_BOOK = re.compile(r"(?:data.?)?dictionary|code.?bu?[oc][okh]k?|legend|coding|variables|\bcodes\b|\bkey\b")
+_BESIDE = re.compile(r"(?:data.?)?dictionary|code.?book|codebuch")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a file holds, before its table is looked for."""
+
+    path: Path
+    checksum: str
+    options: tuple[str | None, str | None, str | None]
+    """The sheet, delimiter and encoding that were asked for."""
+    grid: Grid
+    sheet_names: tuple[str, ...] = ()
+    notes: Sequence[Note] = ()
+    others: tuple[Grid, ...] = ()
+    variables: CodeBook = field(default_factory=dict)
+
+    def serves(self, reading: Reading) -> bool:
+        """Whether reading the file with these decisions would give the same."""
+        return self.options == (reading.sheet, reading.delimiter, reading.encoding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +66,10 @@ class Source:
     """The patients' cells, for each of `names`."""
     notes: tuple[Note, ...]
     flow: tuple[tuple[str, int], ...]
+    variables: tuple[ColumnReading, ...]
+    """What the file and its code book say of each column."""
+    code_book: CodeBook | None = None
+    """The part of that which came from another file."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -51,6 +83,14 @@ class Source:
         if self.grid.delimiter == "," and not marks and not any(map(_has_comma, self.cells)):
             return "."
         return marks.pop() if len(marks) == 1 else None
+
+    @cached_property
+    def day_first(self) -> bool | None:
+        """The order of day and month in the file's dates, where all that prove one agree."""
+        texts = (text.casefold() for cells in self.cells for text in cells.sample().words.values())
+        days = [day for text in texts if is_date(text) and (day := day_of(text))]
+        orders = {bool(np.isnan(day.month_first)) for day in days if np.isnan(day).any()}
+        return orders.pop() if len(orders) == 1 else None
 
     def uncomputed(self, place: int) -> Note | None:
         """The question about a column with formulas that have no stored results."""
@@ -86,29 +126,138 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def open_source(
-    path: str | Path, reading: Reading | None = None, *, expected: Collection[str] = (), control: Control | None = None
+    path: str | Path,
+    reading: Reading | None = None,
+    *,
+    expected: Collection[str] = (),
+    dictionary: str | Path | None = None,
+    control: Control | None = None,
+    verbatim: bool = True,
 ) -> Source:
     """Find the table. Column names that are `expected` help to choose the sheet and the header row."""
-    path, reading, control = Path(path), reading or Reading(), control or Control()
+    reading = reading or Reading()
+    contents = load_file(Path(path), reading, expected, control, verbatim=verbatim)
+    return find_table(contents, reading, expected, dictionary)
+
+
+def load_file(
+    path: Path,
+    reading: Reading,
+    expected: Collection[str] = (),
+    control: Control | None = None,
+    *,
+    verbatim: bool = True,
+) -> Contents:
+    """The file's cells. Its format is told from its content. `verbatim` keeps numbers in text as they were typed."""
     with naming(path):
-        data = _bytes(path)
+        data, control = _bytes(path), control or Control()
+        about = path, hashlib.sha256(data).hexdigest(), (reading.sheet, reading.delimiter, reading.encoding)
         if data.startswith((ZIP, COMPOUND)):
-            grid, sheets, notes = read_workbook(data, reading.sheet, expected, control)
-        elif reading.sheet is not None:
-            raise InputError(f"It is plain text, which has no sheets, so “{reading.sheet}” cannot be chosen.")
-        else:
-            grid, sheets, notes = read_delimited(data, reading, control), (), []
-        if grid.encoding and not grid.encoding.startswith("utf"):
-            text = f"The text was read as {grid.encoding}. If letters look wrong, save the file as “CSV UTF-8”."
-            notes.append(Note(text, decision="encoding"))
-        layout = find_layout(grid, reading, expected)
+            return Contents(*about, *read_workbook(data, reading.sheet, expected, control))
+        if reading.sheet is not None:
+            raise InputError(f"It is no workbook, and has no sheets, so “{reading.sheet}” cannot be chosen.")
+        if statistical_format(data):
+            control.report("Reading rows")
+            grid, variables = read_statistical(data, path, reading.encoding)
+            return Contents(*about, grid, variables=variables)
+        grid, notes = read_delimited(data, reading, control, verbatim)
+        return Contents(*about, grid, notes=notes)
+
+
+def find_table(
+    contents: Contents, reading: Reading, expected: Collection[str] = (), dictionary: str | Path | None = None
+) -> Source:
+    """The patients' cells and what they mean. `dictionary` is a code book in another file."""
+    grid, notes = contents.grid, list(contents.notes)
+    with naming(contents.path):
+        fixed = replace(reading, header_row=1, first_row=reading.first_row or 2) if grid.regular else reading
+        layout = find_layout(grid, fixed, expected)
         rows, flow = _visible(grid, layout.rows, reading, notes)
         origins = _merged_down(grid, layout, notes)
         cells = tuple(
             grid.columns[index].take(origins[index][rows] if index in origins else rows) for index in layout.columns
         )
-    checksum = hashlib.sha256(data).hexdigest()
-    return Source(path, checksum, sheets, grid, layout, rows, cells, (*notes, *layout.notes), flow)
+    names, own = layout.names, contents.variables
+    book = reading.code_book if dictionary is None else read_code_book(Path(dictionary), names)
+    if book is None and not any(each.label or each.value_labels for each in own.values()):
+        own, book = _find_code_book(contents, names, notes)
+    variables = variables_of(names, layout.units, own, book or {})
+    layout = dataclasses.replace(layout, units=tuple(each.unit or "" for each in variables))
+    notes += layout.notes
+    about = contents.path, contents.checksum, contents.sheet_names
+    return Source(*about, grid, layout, rows, _unanswered(names, cells), tuple(notes), flow, variables, book)
+
+
+def read_code_book(path: Path, names: Sequence[str]) -> CodeBook:
+    """What a code book, a REDCap dictionary or a labelled data file says of the columns with these names."""
+    contents = load_file(path, Reading())
+    grids = [
+        contents.grid,
+        *(
+            load_file(path, Reading(sheet=name)).grid
+            for name in contents.sheet_names[:10]
+            if name != contents.grid.name
+        ),
+    ]
+    books = [contents.variables] if contents.variables else [code_book_in(grid, names, sure=True) for grid in grids]
+    if not (entries := max((entries_for(names, book) for book in books), key=len)):
+        raise InputError(
+            f"“{path.name}” describes none of the columns {quote(names)}. A code book has a row for each column, "
+            "under headings such as Variable, Label, Unit, Values and Missing codes."
+        )
+    return entries
+
+
+def _find_code_book(contents: Contents, names: Sequence[str], notes: list[Note]) -> tuple[CodeBook, CodeBook | None]:
+    """The file's own entries with those of a code-book sheet, or else with those of the one code book beside it."""
+
+    def tell(where: str, entries: CodeBook) -> None:
+        answers = (Answer("Do not use it", {"code_book": {}}, whole_file=True),)
+        text = f"The code book in {where} describes {count(len(entries), 'column')}."
+        notes.append(Note(text, None, "", answers, "dictionary"))
+
+    found: CodeBook = {}
+    for grid in contents.others:
+        sure = bool(_CODE_BOOK.search(grid.name.casefold()))
+        entries = entries_for(names, code_book_in(grid, names, sure=sure))
+        if entries and (sure or 2 * len(entries) >= len(names)):
+            tell(f"the sheet “{grid.name}”", entries)
+            found |= {name: found[name].over(entry) if name in found else entry for name, entry in entries.items()}
+    if found:
+        return found, None
+    books = {}
+    for path in _beside(contents.path):
+        with suppress(InputError):
+            if 2 * len(entries := read_code_book(path, names)) >= len(names):
+                books[path.name] = entries
+    if len(books) > 1:
+        text = f"Several code books lie beside the file, so none was used: {quote(books)}. Choose one."
+        notes.append(Note(text, decision="dictionary", asks=True))
+    elif books:
+        tell(f"“{min(books)}”", books[min(books)])
+    return contents.variables, books[min(books)] if len(books) == 1 else None
+
+
+def _beside(path: Path) -> Iterator[Path]:
+    """Files such as codebook.xlsx, or Ward7_DataDictionary_2024-05-01.csv beside Ward7_DATA_2024-05-02.csv."""
+    with suppress(OSError):
+        for other in sorted(path.absolute().parent.iterdir()):
+            if other.name != path.name and other.suffix.lower() in (".csv", ".xlsx", ".xls", ".ods", ".tsv"):
+                study, *rest = _BESIDE.split(other.stem.casefold(), 1)
+                if rest and path.stem.casefold().startswith(study.strip(" _-.")):
+                    yield other
+
+
+def _unanswered(names: Sequence[str], cells: tuple[Cells, ...]) -> tuple[Cells, ...]:
+    """REDCap exports a checkbox's missing code as one more box. Where it is ticked, the others are not known."""
+    result = list(cells)
+    for name, ticks in zip(names, cells, strict=True):
+        if found := re.fullmatch(r"(.+___)(unk|ni|nask|asku|nav|navu|msk|inv)", name_key(name)):
+            ticked = (ticks.numbers == 1)[ticks.codes]
+            for place, other in enumerate(names):
+                if ticked.any() and other != name and name_key(other).startswith(found[1]):
+                    result[place] = Cells.of(np.where(ticked, "UNK", result[place].distinct[result[place].codes]))
+    return tuple(result)
 
 
 def _bytes(path: Path) -> bytes:

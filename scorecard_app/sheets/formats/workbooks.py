@@ -8,9 +8,10 @@ import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
+import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -21,6 +22,7 @@ from python_calamine import (
 )
 
 from scorecard_app.errors import InputError
+from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.spellings import name_key
 from scorecard_app.sheets.formats.archives import Archive, Survey
 from scorecard_app.sheets.formats.grid import Grid, check_size, gather
@@ -36,8 +38,9 @@ _FAULTS = (
 )
 _ASIDE = re.compile(
     r"note|read ?me|code ?book|dictionar|legend|summar|\binfo|about|instruction|\bkey\b|\bcodes?\b|coding|variables"
-    r"|pivot|lookup|\blists?$|overview|cover|description|contents"
+    r"|pivot|lookup|\blists?$|overview|cover|description|contents|categor"
 )
+_PATIENTS = re.compile(r"patient|participant|subject|cohort")
 _CODEBOOK = {"variable", "variable name", "field", "field name", "description", "label", "meaning", "coding", "unit"}
 
 
@@ -45,16 +48,25 @@ _CODEBOOK = {"variable", "variable name", "field", "field name", "description", 
 class _Candidate:
     name: str
     cells: float
-    aside: bool
+    weight: float
+    """How much its name and look say that it holds patients."""
     expected: int
     top: frozenset[str]
     side: frozenset[str]
 
 
-def read_workbook(
-    data: bytes, wanted: str | None, expected: Collection[str], control: Control
-) -> tuple[Grid, tuple[str, ...], list[Note]]:
-    """The wanted or likeliest sheet, the names of all, and what to say of the choice."""
+class Workbook(NamedTuple):
+    """The sheet that was read, the names of all, and what to say of the choice."""
+
+    grid: Grid
+    names: tuple[str, ...]
+    notes: list[Note]
+    others: tuple[Grid, ...] = ()
+    """The small sheets that may be a code book for it."""
+
+
+def read_workbook(data: bytes, wanted: str | None, expected: Collection[str], control: Control) -> Workbook:
+    """The wanted or likeliest sheet."""
     if data.startswith(COMPOUND) and "EncryptedPackage".encode("utf-16-le") in data:
         raise InputError(_PASSWORD)
     try:
@@ -70,14 +82,17 @@ def read_workbook(
         raise
 
 
-def _read(
-    data: bytes, wanted: str | None, expected: Collection[str], control: Control
-) -> tuple[Grid, tuple[str, ...], list[Note]]:
+def _read(data: bytes, wanted: str | None, expected: Collection[str], control: Control) -> Workbook:
     archive = Archive(data) if data.startswith(ZIP) else None
     if archive and archive.is_open_document:
         archive.survey("")
     surveys: dict[str, Survey] = {}
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:
+        if archive is None:
+            raise
+        book = CalamineWorkbook.from_filelike(io.BytesIO(archive.repacked()))
     sheets = {each.name: each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet}
     names = tuple(sheets)
     latest: dict[str, CalamineSheet] = {}
@@ -93,6 +108,22 @@ def _read(
             latest[name] = book.get_sheet_by_name(name, load_merged_cells=archive is None)
         return latest[name]
 
+    def grid_of(name: str) -> Grid:
+        sheet, survey = load(name), surveys[name]
+        latest.clear()
+        if sheet.start is None or sheet.end is None:
+            return Grid((), name)
+        check_size(sheet.end[0] + 1, sheet.end[1] + 1)
+        columns = list(gather(_rows(sheet), control, sheet.end[0] + 1)[0])
+        percent = {place: rows for place, rows in survey.percent.items() if place < len(columns)}
+        for place, rows in percent.items():
+            columns[place] = _times_100(columns[place], rows)
+        hidden = None if survey.hidden is None else frozenset(survey.hidden)
+        # The library would go through a zipped sheet a second time to find its merged cells.
+        merged = survey.merged if archive else sheet.merged_cell_ranges
+        shown = frozenset(place for place, rows in percent.items() if _mostly(columns[place], rows))
+        return Grid(tuple(columns), name, hidden, dict(survey.uncomputed), tuple(merged), percent=shown)
+
     notes: list[Note] = []
     if wanted is not None:
         chosen = wanted if wanted in names else next((n for n in names if name_key(n) == name_key(wanted)), None)
@@ -103,17 +134,30 @@ def _read(
     else:
         found = [_candidate(load(name), sheets[name].visible == SheetVisibleEnum.Visible, expected) for name in names]
         chosen, notes = _choose([each for each in found if each.cells])
-    sheet = load(chosen)
-    latest.clear()
-    if sheet.start is None or sheet.end is None:
-        return Grid((), chosen), names, notes
-    check_size(sheet.end[0] + 1, sheet.end[1] + 1)
-    columns = gather(_rows(sheet), control, sheet.end[0] + 1)[0]
-    survey = surveys[chosen]
-    hidden = None if survey.hidden is None else frozenset(survey.hidden)
-    # The library would go through a zipped sheet a second time to find its merged cells.
-    merged = survey.merged if archive else sheet.merged_cell_ranges
-    return Grid(columns, chosen, hidden, dict(survey.uncomputed), tuple(merged)), names, notes
+    grid = grid_of(chosen)
+    small = [name for name in names if name != chosen and (archive is None or archive.is_small(name))]
+    headers = {name_key(cell) for row in range(min(len(grid), 10)) for cell in grid.row(row)} - {""}
+    return Workbook(grid, names, notes, tuple(grid_of(name) for name in small if _lists(load(name), headers)))
+
+
+def _lists(sheet: CalamineSheet, headers: set[str]) -> bool:
+    """Whether one of the sheet's first columns holds some of the headers."""
+    rows = list(islice(sheet.iter_rows(), 5_000)) if sheet.start else []
+    return any(name_key(cell) in headers for row in rows[1:] for cell in row[:4] if isinstance(cell, str))
+
+
+def _times_100(cells: Cells, rows: list[int]) -> Cells:
+    values = cells.distinct[cells.codes]
+    for row in rows:
+        if row < len(values) and type(values[row]) in (float, int):
+            values[row] = float(f"{100 * values[row]:.12g}")
+    return Cells.of(values)
+
+
+def _mostly(cells: Cells, rows: list[int]) -> bool:
+    """Whether those rows hold most of the column's numbers, and not just a share worked out under it."""
+    numeric = ~np.isnan(cells.numbers)[cells.codes]
+    return bool(2 * numeric[[row for row in rows if row < len(numeric)]].sum() > numeric.sum())
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[object]]:
@@ -131,7 +175,8 @@ def _candidate(sheet: CalamineSheet, visible: bool, expected: Collection[str]) -
     aside = not visible or bool(_ASIDE.search(sheet.name.casefold())) or len(top & _CODEBOOK) > 1
     headers = {cell for row in rows[:20] if len(row) > 1 for cell in row} if not aside else top
     matched = sum(name_key(name) in headers for name in expected)
-    return _Candidate(sheet.name, cells, aside, matched, top, frozenset(row[0] for row in rows))
+    weight = 1 / 20 if aside else 8 if _PATIENTS.search(sheet.name.casefold()) else 1
+    return _Candidate(sheet.name, cells, weight, matched, top, frozenset(row[0] for row in rows))
 
 
 def _choose(candidates: list[_Candidate]) -> tuple[str, list[Note]]:
@@ -142,10 +187,16 @@ def _choose(candidates: list[_Candidate]) -> tuple[str, list[Note]]:
         return any(len(each.side & other.top) > max(len(other.top) / 2, 1) for other in candidates if other is not each)
 
     def rank(each: _Candidate) -> tuple[bool, int, float]:
-        return not describes_another(each), each.expected, each.cells / (20 if each.aside else 1)
+        return not describes_another(each), each.expected, each.cells * each.weight
 
     best, *others = sorted(candidates, key=rank, reverse=True)
-    close = [each.name for each in others if rank(each)[:2] == rank(best)[:2] and rank(each)[2] >= rank(best)[2] / 2]
+    rivals = [each for each in others if rank(each)[:2] == rank(best)[:2]]
+    # A telling name alone does not settle it against a sheet as full.
+    close = [
+        each.name
+        for each in rivals
+        if rank(each)[2] >= rank(best)[2] / 2 or (each.weight >= 1 and each.cells >= best.cells / 2)
+    ]
     if close:
         answers = tuple(Answer(name, {"sheet": name}, whole_file=True) for name in (best.name, *close)[:6])
         text = f"The sheets {quote([best.name, *close])} could each hold the patients. Which one is meant?"

@@ -26,6 +26,7 @@ _MEANINGS = {
     Change.CONVERTED: "Converted from another unit.",
     Change.DOUBTFUL: "Doubtful: see the questions.",
     Change.UNREADABLE: "Could not be read, so it is not known.",
+    Change.IMPOSSIBLE: "Outside the possible range, so it is not known.",
 }
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

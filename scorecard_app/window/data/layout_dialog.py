@@ -23,26 +23,14 @@ if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
 
 _DELIMITERS = {"From the file": None, "Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|", "Space": " "}
-_ENCODINGS = {
-    "Unicode or Western European": None,
-    "Central European": "cp1250",
-    "Cyrillic": "cp1251",
-    "Greek": "cp1253",
-    "Turkish": "cp1254",
-    "Hebrew": "cp1255",
-    "Arabic": "cp1256",
-    "Baltic": "cp1257",
-    "Japanese": "cp932",
-    "Chinese": "gb18030",
-    "Korean": "cp949",
-    "Old Macintosh": "mac_roman",
-}
 
 
 class LayoutDialog(DataDialog):
     """Shows the top of the file as it stands. Clicking a row makes it the header."""
 
     def __init__(self, parent: QWidget | None, sheet: "Sheet", reading: Reading) -> None:
+        from scorecard_app.sheets.formats.delimited import ALPHABETS
+
         super().__init__(parent, "Header and rows")
         self._reading = reading
         self.top = QTableWidget(len(sheet.top), len(sheet.top[0]))
@@ -68,7 +56,7 @@ class LayoutDialog(DataDialog):
         self.top.cellClicked.connect(lambda index, _: self.header.setValue(index + 1))
         self.decimal = choice_box("Decimal mark", DECIMALS, reading.decimal)
         self.delimiter = choice_box("Delimiter", _DELIMITERS, reading.delimiter)
-        self.encoding = choice_box("Alphabet", _ENCODINGS, reading.encoding)
+        self.encoding = choice_box("Alphabet", {"Unicode, or as found": None, **ALPHABETS}, reading.encoding)
         form = QFormLayout()
         form.addRow("Header row", row(self.header, self.no_header, None))
         form.addRow("Patients from row", row(self.first, plain_label("to", wrap=False), self.last, None))

@@ -56,7 +56,7 @@ def test_numbers(read_cells, cells, numbers, unit):
         (("None", "I", "NA"), ("None", "I", None)),
         (("Yes", ""), ("Yes", "No")),
         (("Yes", "", "unknown"), ("Yes", "No", None)),
-        (("Diabetic", "-"), ("Diabetic", "No")),
+        (("Present", "-"), ("Present", "No")),
         (("No", ""), ("No", None)),
         (("Yes", "No", ""), ("Yes", "No", None)),
         (("y", "TRUE", "1", "no", "N", "0"), ("Yes", "Yes", "Yes", "No", "No", "No")),
