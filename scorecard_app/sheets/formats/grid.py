@@ -39,8 +39,8 @@ class Grid:
     delimiter: str = ""
     widths: Integers | None = None
     """In delimited text: how many fields each row has."""
-    percent: frozenset[int] = frozenset()
-    """The columns with cells formatted as percentages. Those cells hold the number that is shown, such as 45."""
+    percent: dict[int, list[int]] = field(default_factory=dict)
+    """By column: the rows whose cells are formatted as percentages, and so show 0.45 as 45%."""
     regular: bool = False
     """The format has one row of names and then only patients."""
 

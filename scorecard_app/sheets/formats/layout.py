@@ -63,7 +63,6 @@ def find_layout(grid: Grid, reading: Reading, expected: Collection[str] = ()) ->
     if not len(rows):
         raise InputError("It has no table: there are no rows of patients under a row of column names.")
     _check_widths(grid, rows, header, notes)
-    units = [unit or "%" * (index in grid.percent) for index, unit in enumerate(units)]
     used = [
         index
         for index, column in enumerate(grid.columns)

@@ -25,7 +25,7 @@ from scorecard_app.sheets.formats.statistical import read_statistical, statistic
 from scorecard_app.sheets.formats.workbooks import COMPOUND, ZIP, read_workbook
 from scorecard_app.sheets.notes import Answer, Note, quote
 from scorecard_app.words import count
-from solvers.arrays import Integers
+from solvers.arrays import Flags, Integers
 from solvers.control import Control
 
 HIDDEN = "Hidden in the spreadsheet"
@@ -174,18 +174,31 @@ def find_table(
         layout = find_layout(grid, fixed, expected)
         rows, flow = _visible(grid, layout.rows, reading, notes)
         origins = _merged_down(grid, layout, notes)
-        cells = tuple(
-            grid.columns[index].take(origins[index][rows] if index in origins else rows) for index in layout.columns
-        )
+    cells, units = [], list(layout.units)
+    for place, index in enumerate(layout.columns):
+        taken = origins[index][rows] if index in origins else rows
+        cells.append(grid.columns[index].take(taken))
+        if index in grid.percent and (shown := np.isin(taken, grid.percent[index])).any():
+            cells[place], units[place] = _as_percent(cells[place], shown, units[place])
     names, own = layout.names, contents.variables
     book = reading.code_book if dictionary is None else read_code_book(Path(dictionary), names)
     if book is None and not any(each.label or each.value_labels for each in own.values()):
         own, book = _find_code_book(contents, names, notes)
-    variables = variables_of(names, layout.units, own, book or {})
+    variables = variables_of(names, units, own, book or {})
     layout = dataclasses.replace(layout, units=tuple(each.unit or "" for each in variables))
     notes += layout.notes
     about = contents.path, contents.checksum, contents.sheet_names
     return Source(*about, grid, layout, rows, _unanswered(names, cells), tuple(notes), flow, variables, book)
+
+
+def _as_percent(cells: Cells, formatted: Flags, unit: str) -> tuple[Cells, str]:
+    """The cells as Excel shows them, 45 for 0.45, and the column's unit."""
+    stored = np.array([type(cell) in (float, int) for cell in cells.distinct])
+    if not (formatted := formatted & stored[cells.codes]).any():
+        return cells, unit
+    shown = np.array([float(f"{100 * number:.12g}") for number in cells.numbers], dtype=object)
+    values = np.where(formatted, shown[cells.codes], cells.distinct[cells.codes])
+    return Cells.of(values), unit or "%" * bool(2 * formatted.sum() > cells.counts[stored].sum())
 
 
 def read_code_book(path: Path, names: Sequence[str]) -> CodeBook:
@@ -248,7 +261,7 @@ def _beside(path: Path) -> Iterator[Path]:
                     yield other
 
 
-def _unanswered(names: Sequence[str], cells: tuple[Cells, ...]) -> tuple[Cells, ...]:
+def _unanswered(names: Sequence[str], cells: Sequence[Cells]) -> tuple[Cells, ...]:
     """REDCap exports a checkbox's missing code as one more box. Where it is ticked, the others are not known."""
     result = list(cells)
     for name, ticks in zip(names, cells, strict=True):

@@ -11,7 +11,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
-import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -22,7 +21,6 @@ from python_calamine import (
 )
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.spellings import name_key
 from scorecard_app.sheets.formats.archives import Archive, Survey
 from scorecard_app.sheets.formats.grid import Grid, check_size, gather
@@ -114,15 +112,11 @@ def _read(data: bytes, wanted: str | None, expected: Collection[str], control: C
         if sheet.start is None or sheet.end is None:
             return Grid((), name)
         check_size(sheet.end[0] + 1, sheet.end[1] + 1)
-        columns = list(gather(_rows(sheet), control, sheet.end[0] + 1)[0])
-        percent = {place: rows for place, rows in survey.percent.items() if place < len(columns)}
-        for place, rows in percent.items():
-            columns[place] = _times_100(columns[place], rows)
+        columns = gather(_rows(sheet), control, sheet.end[0] + 1)[0]
         hidden = None if survey.hidden is None else frozenset(survey.hidden)
         # The library would go through a zipped sheet a second time to find its merged cells.
         merged = survey.merged if archive else sheet.merged_cell_ranges
-        shown = frozenset(place for place, rows in percent.items() if _mostly(columns[place], rows))
-        return Grid(tuple(columns), name, hidden, dict(survey.uncomputed), tuple(merged), percent=shown)
+        return Grid(columns, name, hidden, dict(survey.uncomputed), tuple(merged), percent=dict(survey.percent))
 
     notes: list[Note] = []
     if wanted is not None:
@@ -144,20 +138,6 @@ def _lists(sheet: CalamineSheet, headers: set[str]) -> bool:
     """Whether one of the sheet's first columns holds some of the headers."""
     rows = list(islice(sheet.iter_rows(), 5_000)) if sheet.start else []
     return any(name_key(cell) in headers for row in rows[1:] for cell in row[:4] if isinstance(cell, str))
-
-
-def _times_100(cells: Cells, rows: list[int]) -> Cells:
-    values = cells.distinct[cells.codes]
-    for row in rows:
-        if row < len(values) and type(values[row]) in (float, int):
-            values[row] = float(f"{100 * values[row]:.12g}")
-    return Cells.of(values)
-
-
-def _mostly(cells: Cells, rows: list[int]) -> bool:
-    """Whether those rows hold most of the column's numbers, and not just a share worked out under it."""
-    numeric = ~np.isnan(cells.numbers)[cells.codes]
-    return bool(2 * numeric[[row for row in rows if row < len(numeric)]].sum() > numeric.sum())
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[object]]:
