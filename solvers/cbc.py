@@ -1,13 +1,13 @@
 """Runs a PuLP model in CBC, with a start, live progress, a deadline kept in Python and a prompt Stop.
 
 `LpProblem.solve` cannot be cancelled and can leave the model, which holds patient data, in the shared temporary
-folder. Here CBC is a child process in a private folder, and both are gone when `solve_with_cbc` returns or raises.
+folder. Here the model is in a file that the system deletes when it is closed, and CBC reads it as its standard input.
+CBC works in a private folder, and both are gone when `solve_with_cbc` returns or raises, or Python is killed.
 
 CBC hands over a solution only when it ends, it may take seconds to heed an interrupt, and on Windows it cannot be
 interrupted at all. So a run with a start is told to end at each better solution, and is restarted from it.
 """
 
-import atexit
 import contextlib
 import math
 import os
@@ -24,17 +24,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import numpy as np
 
-from solvers.control import Control
+from solvers.control import REPORT_SECONDS, Control
+from solvers.watchdog import NO_WINDOW, PrivateFolder, private_folder
 
 Status = Literal["optimal", "infeasible", "unbounded", "stopped"]
 Listener = Callable[[float | None, float | None, int], object]
 
 POLL_SECONDS = 0.02
-REPORT_SECONDS = 0.1
 GRACE_SECONDS = 0.25
 
 _NUMBER = r"(-?\d[\d.]*(?:e[-+]?\d+)?)"
@@ -59,7 +59,7 @@ class CbcResult:
     """CBC's answer, good to its tolerances only: callers rescore it.
 
     `values` maps variable names to the best solution that CBC handed over. It is None if there was none, and the
-    caller's start then stands.
+    caller's start then stands. `started` is False if the job ended before CBC could begin.
     """
 
     status: Status = "stopped"
@@ -67,6 +67,7 @@ class CbcResult:
     objective: float | None = None
     bound: float | None = None
     nodes: int = 0
+    started: bool = True
 
 
 def find_cbc() -> str:
@@ -77,7 +78,7 @@ def find_cbc() -> str:
         path = shutil.which(candidate)
         if path is not None:
             with contextlib.suppress(OSError):  # The bundled program may be for another processor.
-                subprocess.run([path, "-quit"], stdin=subprocess.DEVNULL, capture_output=True, creationflags=_flags())
+                subprocess.run([path, "-quit"], stdin=subprocess.DEVNULL, capture_output=True, creationflags=NO_WINDOW)
                 return os.path.abspath(path)  # noqa: PTH100 (a link must keep its own name)
     raise CbcError(f"The CBC solver is missing, or cannot run on this computer. {_REMEDY}")
 
@@ -100,35 +101,41 @@ def solve_with_cbc(
     if model.sense != 1:
         raise ValueError("The model must be a minimisation. Negate its objective.")
     if control.over:
-        return CbcResult()
+        return CbcResult(started=False)
     program = find_cbc()
-    private = tempfile.TemporaryDirectory(prefix="scorecard-cbc-", ignore_cleanup_errors=True)
-    with private:
-        folder = Path(private.name)
-        names = _write_model(model, private, control)
-        if names is None:
-            return CbcResult()
-        integer = bool(model.isMIP())
+    with private_folder("scorecard-cbc-") as folder, tempfile.TemporaryFile(buffering=0) as mps:
         log = _Log(float(model.objective.constant) if model.objective is not None else 0.0, on_progress)
+        names = _write_model(model, mps, control, log)
+        if names is None or control.over:
+            return CbcResult(started=False)
+        integers = {variable.name for variable in model.variables() if variable.cat == "Integer"}
         if start is not None and model.objective is not None:
             log.saved = log.offset + sum(cost * start.get(each.name, 0.0) for each, cost in model.objective.items())
         best = CbcResult()
-        restarts = start is not None and integer
+        restarts = start is not None and bool(integers)
         while not control.over:
-            command = [program, "model.mps", "-timeMode", "elapsed", "-increment", "1e-9", *options]
-            if start is not None and integer:
-                rows = (f"{i} {short} {float(start.get(name, 0.0))!r} 0\n" for i, (name, short) in enumerate(names))
-                (folder / "start.txt").write_text("Stopped on time - objective value 0\n" + "".join(rows))
+            command = [program, "-import", "stdin", "-timeMode", "elapsed", "-increment", "1e-9", *options]
+            if start is not None and integers:
+                # CBC works out the other variables, which would put each patient's distance from a plane in the file.
+                rows = [
+                    f"{index} {short} {float(start.get(name, 0.0))!r} 0\n"
+                    for index, (name, short) in enumerate(names)
+                    if name in integers
+                ]
+                (folder.path / "start.txt").write_text("Stopped on time - objective value 0\n" + "".join(rows))
                 # Without the dot, CBC on Windows looks for the start in the root folder.
                 command += ["-mips", f".{os.sep}start.txt"]
             if restarts:
                 command += ["-maxSolutions", "2"]  # The start counts as the first.
             if math.isfinite(control.remaining):
                 command += ["-seconds", f"{max(0.01, control.remaining - GRACE_SECONDS):.3f}"]
-            command += ["-solve" if integer else "-initialSolve", "-saveSolution", "values.bin", "-solution", "end.txt"]
-            if not _run(command, folder, control, log):
+            command += ["-solve" if integers else "-initialSolve"]
+            command += ["-saveSolution", "values.bin", "-solution", "end.txt"]
+            if not _run(command, folder, mps, control, log):
                 break
-            answer = _read_answer(folder, [name for name, _ in names], log.offset)
+            answer = _read_answer(folder.path, [name for name, _ in names], log.offset)
+            for name in ("values.bin", "end.txt"):
+                (folder.path / name).unlink(missing_ok=True)
             saved = math.inf if best.objective is None else best.objective
             improved = answer.objective is not None and answer.objective < saved
             if improved:
@@ -182,34 +189,26 @@ class _Log:
         return self.objective is not None and self.objective + 1e-7 * abs(self.objective) < self.saved
 
 
-def _flags() -> int:
-    return getattr(subprocess, "CREATE_NO_WINDOW", 0)
-
-
-def _write_model(
-    model: Any, private: "tempfile.TemporaryDirectory[str]", control: Control
-) -> list[tuple[str, str]] | None:
+def _write_model(model: Any, mps: IO[bytes], control: Control, log: _Log) -> list[tuple[str, str]] | None:
     """Write the MPS file and return each variable's name and short name, or None if the job ended first."""
     # PuLP needs seconds for a large model and cannot be interrupted, so it writes in a thread that can be left behind.
+    # It passes its first argument to `open`, which takes a descriptor too, and closes it.
     pool = ThreadPoolExecutor(1)
-    writing = pool.submit(model.writeMPS, str(Path(private.name) / "model.mps"), rename=True)
+    writing = pool.submit(model.writeMPS, os.dup(mps.fileno()), rename=True)
     pool.shutdown(wait=False)
-    try:
-        while wait([writing], POLL_SECONDS).not_done:
-            if control.over:
-                return None
-    finally:
-        if not writing.done():
-            writing.add_done_callback(lambda _: private.cleanup())
+    while wait([writing], POLL_SECONDS).not_done:
+        log.tell()
+        if control.over:
+            return None
     return list(writing.result()[1].items())
 
 
-def _run(command: list[str], folder: Path, control: Control, log: _Log) -> bool:
+def _run(command: list[str], folder: PrivateFolder, mps: IO[bytes], control: Control, log: _Log) -> bool:
     """Run CBC once, and say whether it ended with an answer."""
-    (folder / "end.txt").unlink(missing_ok=True)
+    mps.seek(0)
     log.earlier_nodes = log.nodes
     give_up = math.inf
-    with _started(command, folder) as (process, lines):
+    with _started(command, folder, mps) as (process, lines):
         while time.monotonic() < give_up:
             with contextlib.suppress(queue.Empty):
                 line = lines.get(timeout=POLL_SECONDS)
@@ -225,15 +224,17 @@ def _run(command: list[str], folder: Path, control: Control, log: _Log) -> bool:
         else:
             return False
         code = process.wait()
-    answered = code == 0 and (folder / "end.txt").exists()
+    answered = code == 0 and (folder.path / "end.txt").exists()
     if not (answered or control.over):
         raise CbcError(f"The CBC solver ended without an answer (exit code {code}). {_REMEDY}")
     return answered
 
 
 @contextlib.contextmanager
-def _started(command: list[str], folder: Path) -> Iterator[tuple["subprocess.Popen[bytes]", "queue.Queue[str | None]"]]:
-    """CBC and the lines of its log, which end with None. The process does not outlive the block or the interpreter."""
+def _started(
+    command: list[str], folder: PrivateFolder, mps: IO[bytes]
+) -> Iterator[tuple["subprocess.Popen[bytes]", "queue.Queue[str | None]"]]:
+    """CBC and the lines of its log, which end with None."""
     # CBC buffers its log unless it writes to a terminal.
     source, sink = os.pipe() if sys.platform == "win32" else os.openpty()
     lines: queue.Queue[str | None] = queue.Queue()
@@ -245,18 +246,10 @@ def _started(command: list[str], folder: Path) -> Iterator[tuple["subprocess.Pop
                 lines.put(line)
         lines.put(None)
 
-    def end() -> None:
-        process.kill()
-        process.wait()
-
     with contextlib.ExitStack() as stack:
         try:
             threading.Thread(target=relay, daemon=True).start()
-            process = subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink, creationflags=_flags()
-            )
-            stack.callback(end)
-            stack.callback(atexit.unregister, atexit.register(end))
+            process = stack.enter_context(folder.running(command, mps, sink))
         finally:
             os.close(sink)
         yield process, lines

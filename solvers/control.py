@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+REPORT_SECONDS = 0.1  # How often a search reports its objective and bound.
+
 
 class StopSignal(Protocol):
     """Anything that can say whether Stop was pressed, such as `threading.Event`."""
@@ -27,6 +29,11 @@ class Progress:
     done: int = 0
     total: int = 0
 
+    @property
+    def gap(self) -> float | None:
+        """The optimality gap, as a share of the objective."""
+        return relative_gap(self.objective, self.bound)
+
 
 def relative_gap(objective: float | None, bound: float | None) -> float | None:
     """The share of a non-negative objective that a better answer could still save."""
@@ -41,7 +48,10 @@ def core_count() -> int:
 
 
 class Control:
-    """Tells a job when to give up, and passes its progress on. The clock starts when it is made."""
+    """Tells a job when to give up, and passes its progress on. The clock starts when it is made.
+
+    `threads` limits the threads of a job that runs beside others. None allows one for every core.
+    """
 
     def __init__(
         self,
@@ -49,10 +59,12 @@ class Control:
         time_limit: float | None = None,
         on_progress: Callable[[Progress], None] | None = None,
         stop: StopSignal | None = None,
+        threads: int | None = None,
     ) -> None:
         if time_limit is not None and not time_limit >= 0:
             raise ValueError(f"time_limit must be zero or more seconds, not {time_limit}.")
         self.on_progress = on_progress
+        self.threads = threads
         self.stop = threading.Event() if stop is None else stop
         self._started = time.monotonic()
         self._limit = math.inf if time_limit is None else time_limit
@@ -80,7 +92,9 @@ class Control:
     def within(self, time_limit: float | None, *, quiet: bool = False) -> "Control":
         """A control for one part of the job, which ends at the earlier of the two limits."""
         limit = self.remaining if time_limit is None else min(time_limit, self.remaining)
-        return Control(time_limit=limit, on_progress=None if quiet else self.on_progress, stop=self.stop)
+        return Control(
+            time_limit=limit, on_progress=None if quiet else self.on_progress, stop=self.stop, threads=self.threads
+        )
 
     def report(
         self,

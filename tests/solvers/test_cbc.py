@@ -1,7 +1,11 @@
+import contextlib
 import itertools
+import os
+import subprocess
 import sys
 import tempfile
 import threading
+import time
 
 import numpy as np
 import psutil
@@ -108,7 +112,7 @@ def test_stop_keeps_what_cbc_found_even_if_it_ignores_the_interrupt(monkeypatch)
 @pytest.mark.parametrize("error", [KeyboardInterrupt, SystemExit])
 def test_an_exception_leaves_nothing_behind(error, nothing_left):
     def listen(*_):
-        (folder,) = nothing_left.iterdir()
+        (folder,) = nothing_left.glob("scorecard-cbc-*")
         assert sys.platform == "win32" or folder.stat().st_mode & 0o077 == 0
         raise error
 
@@ -127,3 +131,40 @@ def test_a_crash_is_named(monkeypatch):
     monkeypatch.setattr(cbc, "find_cbc", lambda: sys.executable)
     with pytest.raises(CbcError, match="without an answer"):
         solve_with_cbc(knapsack(0)[0], Control())
+
+
+KILLED_RUN = """
+import numpy as np
+from solvers import Control, separating_plane
+
+X = np.random.default_rng(0).random((600, 16))
+control = Control(on_progress=lambda progress: print(progress.stage, flush=True))
+separating_plane(X, np.arange(600) % 2, "linf", engine="cbc", time_limit=120, heuristic=False, control=control)
+"""
+
+
+def test_a_killed_run_leaves_no_cbc_and_no_folder_and_never_names_its_model(nothing_left):
+    environment = os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(nothing_left))
+    with psutil.Popen([sys.executable, "-c", KILLED_RUN], env=environment, stdout=subprocess.PIPE) as python:
+        for _ in python.stdout:
+            children = python.children(recursive=True)
+            if any(_is_solving(child) for child in children):
+                break
+        (folder,) = nothing_left.glob("scorecard-cbc-*")
+        assert not list(folder.iterdir())
+        python.kill()
+    for _ in range(1000):
+        if not any(map(_is_alive, children)) and not list(nothing_left.iterdir()):
+            break
+        time.sleep(0.02)
+    assert not any(map(_is_alive, children))
+
+
+def _is_solving(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return "-solve" in process.cmdline()
+
+
+def _is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
