@@ -76,7 +76,8 @@ class Workers:
         self, task: Callable[..., Result], arguments: Sequence[tuple[Any, ...]], *, control: Control
     ) -> Iterator[tuple[int, Result]]:
         """Yield each task's position and result as it finishes. After Stop, the unfinished ones are left out."""
-        quiet = control.within(None, quiet=True)
+        # The processes take the cores between them, so a task's own threads would only compete.
+        quiet = Control(time_limit=control.remaining, stop=control.stop, threads=1)
         threads = ThreadPoolExecutor(self.size)
         try:
             places = {
@@ -127,7 +128,7 @@ class _Worker:
     ) -> Any:
         self.start()
         try:
-            self._pipe.send((task, arguments, control.remaining))
+            self._pipe.send((task, arguments, control.remaining, control.threads))
             kind, content = self._relay(control, grace, closed)
         except (EOFError, OSError) as error:
             self.end()
@@ -199,8 +200,10 @@ def _serve(pipe: Any, preload: Sequence[str]) -> None:
 
 def _carry_out(pickled: bytes, stop: threading.Event, send: Callable[[str, object], None]) -> None:
     try:
-        task, arguments, time_limit = pickle.loads(pickled)
-        control = Control(time_limit=time_limit, on_progress=lambda progress: send("progress", progress), stop=stop)
+        task, arguments, time_limit, threads = pickle.loads(pickled)
+        control = Control(
+            time_limit=time_limit, on_progress=lambda progress: send("progress", progress), stop=stop, threads=threads
+        )
         send("result", task(*arguments, control=control))
     except Exception as error:
         # A traceback does not survive pickling, and the window offers it for a bug report.

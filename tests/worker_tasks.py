@@ -29,3 +29,7 @@ def refuse(*, control):
 
 def crash(*, control):
     os._exit(1)
+
+
+def allowed_threads(*, control):
+    return control.within(1).threads

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.discrete.lattice import lattice_of
 from solvers.discrete.milp import solve_milp
 from solvers.discrete.polish import Guide, explore
@@ -30,6 +31,7 @@ def solve_exactly(search: SearchState, guide: Guide, groups: list[list[int]] | N
     if tree is not None and work <= MAX_ENUMERATION and tree.cells > CELLS_PER_ROW * work:
         tree = None
     if tree is not None and (tree.leaves <= QUICK_LEAVES or rows >= MIN_ROWS_PER_COLUMN * columns):
+        search.algorithms.append(Algorithm.BRANCH_AND_BOUND)
         for batches, _ in enumerate(search_tree(search, tree), start=1):
             # Depth first can stay long in one corner, so a long search also looks elsewhere now and then.
             if batches % 300 == 0:
@@ -37,8 +39,10 @@ def solve_exactly(search: SearchState, guide: Guide, groups: list[list[int]] | N
     elif work <= MAX_ENUMERATION:
         if work > QUICK_ENUMERATION:
             explore(search, guide, rng, patience=2 * columns, share=0.3)
+        search.algorithms.append(Algorithm.ENUMERATION)
         enumerate_weights(search)
     else:
+        search.algorithms.append(Algorithm.LOCAL_SEARCH)
         explore(search, guide, rng, patience=min(rows, 50 * columns), share=0.7)
         solve_milp(search)
 

@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.arrays import Floats
 from solvers.cbc import solve_with_cbc
 from solvers.discrete.lattice import lattice_of
@@ -104,6 +105,8 @@ def solve_milp(search: SearchState) -> None:
             start = {variable.name: 1.0 for variable in [*chosen(search.weights), *(model.losses[i] for i in short)]}
         earlier_nodes = search.nodes
         result = solve_with_cbc(model.program, search.control, start=start, on_progress=listen, on_solution=take)
+        if result.started:
+            search.algorithms.append(Algorithm.CBC_MILP)
         listen(None, result.bound, result.nodes)
         if result.status == "infeasible" and start is None:
             search.raise_bound(search.objective)
@@ -120,8 +123,12 @@ def solve_milp(search: SearchState) -> None:
 def relax_with_cbc(search: SearchState, problem: SvmProblem) -> Relaxation | None:
     """Solve the linear program of a hinge problem, or return None if time ran out."""
     model = _build(search, problem, problem.margin, np.ones(len(problem.rows)))
-    result = None if model is None else solve_with_cbc(model.program, search.control)
-    if model is None or result is None or result.status != "optimal" or result.values is None:
+    if model is None:
+        return None
+    result = solve_with_cbc(model.program, search.control, on_progress=lambda *_: search.over())
+    if result.started:
+        search.algorithms.append(Algorithm.CBC_LP)
+    if result.status != "optimal" or result.values is None:
         return None
     weights = np.array([a @ levels for a, levels in zip(model.fractions(result.values), problem.levels, strict=True)])
     return settled(problem, weights, (result.objective or 0.0) * (1 - CBC_TOLERANCE))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from solvers.algorithms import Algorithm, Engine, engine_of
 from solvers.arrays import Flags, Floats
 from solvers.cbc import GRACE_SECONDS
 from solvers.control import Progress, relative_gap
@@ -18,6 +19,9 @@ class DiscreteSvm:
     `relaxed` holds the real weights that were rounded, and `margin` the margin that was used. `wrong` counts the
     patients on the wrong side, and `inside_margin` those on the right side by less than the margin. `uninformative`
     says that every patient gets the same total, as with all-zero weights.
+
+    `algorithm` is the one that solved the linear program, or for the exact method the last one that ran. `engine` is
+    "both" if CBC had only a share of the work, as when the time ran out before it had solved a linear program.
     """
 
     weights: Floats
@@ -34,6 +38,8 @@ class DiscreteSvm:
     seconds: float
     message: str
     trace: tuple[Progress, ...]
+    algorithm: Algorithm
+    engine: Engine
 
 
 def finish(
@@ -75,6 +81,8 @@ def finish(
         seconds=last.seconds,
         message=" ".join(words).strip(),
         trace=(*search.trace, last),
+        algorithm=search.algorithms[-1] if search.algorithms else Algorithm.LOCAL_SEARCH,
+        engine=engine_of(search.algorithms),
     )
 
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.arrays import Floats
-from solvers.control import Control, Progress
+from solvers.control import REPORT_SECONDS, Control, Progress
 from solvers.discrete.problem import SvmProblem, better
 
 # Arrays of this many numbers stay in the processor's cache, and take about a millisecond to sort.
 BATCH = 1 << 16
-REPORT_SECONDS = 0.1
 # Enough for a first card on most tables, so that a spent time limit does not leave the user with nothing.
 MIN_SECONDS = 0.1
 
@@ -26,6 +26,7 @@ class SearchState:
         self.objective = float(problem.objectives(self.weights[None])[0])
         self.bound: float | None = None
         self.nodes = 0
+        self.algorithms: list[Algorithm] = []  # Those that have run, other than to give the exact method its start.
         self.trace: list[Progress] = []
         self._told = -math.inf
         self._earliest_end = control.seconds + MIN_SECONDS

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from solvers.algorithms import Algorithm
 from solvers.arrays import Flags, Floats
 from solvers.cbc import CbcError
 from solvers.control import Control
@@ -78,6 +79,8 @@ def discrete_svm(
 
     def solved(hinge_problem: SvmProblem, accuracy: float) -> Relaxation:
         by_cbc = relax_with_cbc(search, hinge_problem) if engine == "cbc" and method != "milp" else None
+        if by_cbc is None and method != "milp":
+            search.algorithms.append(Algorithm.INTERIOR_POINT)
         return by_cbc or relax(hinge_problem, search.over, accuracy)
 
     def rounded(weights: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.plane.norms import lengths, tangents
 from solvers.plane.problem import GAP
 from solvers.plane.run import Run
@@ -21,6 +22,7 @@ def relax_to_ball(run: Run) -> None:
     for turn in range(1, ROUNDS):
         if run.finished:
             return
+        run.algorithm = Algorithm.CONVEX
         answer = run.solve_whole(cuts, needs, bases)
         w, bases = answer.weights[0], answer.bases
         run.bound = max(run.bound, float(answer.bounds[0]))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.cbc import solve_with_cbc
 from solvers.plane.problem import GAP
 from solvers.plane.run import Run
@@ -37,13 +38,17 @@ def solve_milp(run: Run, *, heuristic: bool) -> None:
         precise = well_scaled and run.objective >= MIN_MEAN_LOSS * problem.costs.sum()
         return bound if bound is not None and precise and bound <= run.objective * (1 + GAP / 2) else 0.0
 
+    def take(values: dict[str, float]) -> None:
+        run.offer(np.array([[values.get(f"plus{j}", 0) - values.get(f"minus{j}", 0) for j in range(problem.columns)]]))
+
     floor = run.bound
-    answer = solve_with_cbc(model, run.control, start=_start(run) if heuristic else None, on_progress=relay)
+    start = _start(run) if heuristic else None
+    answer = solve_with_cbc(model, run.control, start=start, on_progress=relay, on_solution=take)
     run.bound, run.nodes = floor, answer.nodes
+    if answer.started:
+        run.algorithm = Algorithm.CBC_MILP
     if answer.values is not None:
-        values = answer.values
-        w = np.array([[values.get(f"plus{j}", 0.0) - values.get(f"minus{j}", 0.0) for j in range(problem.columns)]])
-        run.offer(w)
+        take(answer.values)
         if run.objective * (1 - GAP / 2) > (answer.objective or 0.0):
             descend(run, run.weights[None])  # Recovers what CBC's tolerances lost.
     run.bound = max(floor, believed(answer.bound))
@@ -66,6 +71,7 @@ def _model(run: Run) -> Any:
         model += minus[j] <= 1 - positive
     errors = []
     for i, (point, side) in enumerate(zip(problem.points, problem.sides, strict=True)):
+        run.tell()
         if run.control.over:
             return None
         errors.append(model.add_variable(f"error{i}", 0))

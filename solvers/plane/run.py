@@ -5,14 +5,14 @@ from dataclasses import fields
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.arrays import Floats, Integers
-from solvers.control import Control, Progress
+from solvers.control import REPORT_SECONDS, Control, Progress
 from solvers.plane.clusters import RowClusters
 from solvers.plane.norms import lengths, normalised, pulled_to_sphere
 from solvers.plane.problem import GAP, PlaneProblem, best_thresholds, sampling_stride
 from solvers.plane.simplex import LpBatch, Solutions, solve_batch
 
-REPORT_SECONDS = 0.1
 TRACE_POINTS = 400
 BATCH_CELLS = 250_000  # LPs × rows in one batch: enough to hide NumPy's overhead, few enough to stay in cache.
 HIDDEN_SHARE = 0.3  # How much of a plane's excess over the best one the clusters may hide.
@@ -30,6 +30,7 @@ class Run:
         self.nodes = 0
         self.centre = np.zeros(problem.columns)  # The weights of least loss when their length is free.
         self.stage = "Searching"
+        self.algorithm = Algorithm.NEIGHBOURHOOD_SEARCH  # The last one that has worked on the problem.
         self.shows_bound = True
         self.trace: list[Progress] = []
         self._trace_spacing = 0.0

@@ -6,6 +6,7 @@ lies outside the ball, so no step can raise the loss.
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.arrays import Floats, Integers
 from solvers.plane.norms import normalised, pulled_to_sphere, tangents
 from solvers.plane.problem import GAP
@@ -22,6 +23,7 @@ def search(run: Run, patience: int) -> None:
     failures = 0
     starts = np.concatenate([run.weights[None], _shaken(run, 1)[: SHAKES // 3]])
     while not run.finished:
+        run.algorithm = Algorithm.NEIGHBOURHOOD_SEARCH
         before = run.cutoff
         descend(run, starts)
         failures = 0 if run.objective < before else failures + 1

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from solvers.algorithms import Algorithm, Engine, engine_of
 from solvers.arrays import Flags, Floats, checked_problem
 from solvers.control import Control, Progress, core_count, relative_gap
 from solvers.plane.convex import relax_to_ball
@@ -33,7 +34,8 @@ class Plane:
 
     `objective` is computed afresh from the caller's data. No plane has a loss under `bound`, which is None for the
     search alone. `proven` says that the two are within a relative 1e-5, or within rounding error. `on_plane` counts
-    the rows that lie on the plane, which it does not classify.
+    the rows that lie on the plane, which it does not classify. `algorithm` is the one that gave the proof, or the
+    last one that ran, and `engine` says whether that was CBC.
     """
 
     weights: Floats
@@ -46,6 +48,11 @@ class Plane:
     message: str
     trace: tuple[Progress, ...]
     on_plane: int
+    algorithm: Algorithm
+
+    @property
+    def engine(self) -> Engine:
+        return engine_of([self.algorithm])
 
 
 def separating_plane(
@@ -72,7 +79,8 @@ def separating_plane(
     `engine` is "auto" (exact), "cbc" (the mixed-integer program, for L∞ only) or "search" (quick, never proven).
     `signs` holds +1 for a weight that may not be negative, −1 for one that may not be positive, and 0 for a free one.
     `heuristic=False` starts the exact engines without the search. `threads` is the number of cores to use, by default
-    all; the answer does not depend on it. A run that is stopped or out of time returns its best plane and bound.
+    all that `control` allows; the answer does not depend on it. A run that is stopped or out of time returns its best
+    plane and bound.
     """
     rows, events, weights = checked_problem(X, y, sample_weight)
     _check_settings(rows, norm, clearance, engine, threads)
@@ -80,7 +88,7 @@ def separating_plane(
     if time_limit is not None and not time_limit >= 0:
         raise ValueError(f"time_limit must be zero or more seconds, not {time_limit}.")
     job = (control or Control()).within(time_limit)
-    cores = threads or core_count()
+    cores = threads or job.threads or core_count()
     # The matrices are too small for BLAS to gain from threads of its own, which would only compete with these.
     with _blas().limit(limits=1), ThreadPoolExecutor(cores) if cores > 1 else nullcontext() as pool:
         run = Run(posed(rows, events, weights, clearance, norm, directions), job, seed, pool)
@@ -184,7 +192,10 @@ def _result(run: Run, rows: Floats, events: Flags, weights: Floats, clearance: f
             " A constant, duplicated or rare yes/no column can cause this: leave it out, or use a clearance."
         )
     last = job.report("Finished", objective=objective, bound=bound, nodes=run.nodes)
-    return Plane(w, threshold, objective, bound, proven, run.nodes, last.seconds, message, (*run.trace, last), on_plane)
+    trace = (*run.trace, last)
+    return Plane(
+        w, threshold, objective, bound, proven, run.nodes, last.seconds, message, trace, on_plane, run.algorithm
+    )
 
 
 def _verdict(job: Control, proven: bool, gap: float | None) -> str:

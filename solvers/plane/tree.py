@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from solvers.algorithms import Algorithm
 from solvers.arrays import Floats, Integers
 from solvers.plane.boxes import Boxes, divided, faces, fresh, joined, largest_errors, narrowed
 from solvers.plane.norms import chords, fitted_to_sphere, lengths
@@ -15,6 +16,7 @@ from solvers.plane.run import Run
 from solvers.plane.search import descend
 from solvers.plane.simplex import LpBatch, Solutions, cold_bases
 
+ALGORITHMS = {"l1": Algorithm.FACE_LPS, "linf": Algorithm.SIGN_BRANCHING, "l2": Algorithm.RLT}
 TIGHTENING_PASSES = 16
 FULL_ROUND = 64  # A round of fewer LPs costs hardly less, so a few boxes are divided further before they are solved.
 ROUND_BATCHES = 8
@@ -26,6 +28,7 @@ MAX_FAILURES = 3
 def branch_and_cut(run: Run, *, heuristic: bool) -> None:
     """Raise the run's bound until its plane is proven, the time is up, or only boxes with failing LPs are left."""
     norm = run.problem.norm
+    run.algorithm = ALGORITHMS[norm]
     if norm == "l1":
         lower, upper = run.problem.lower, run.problem.upper
         reach = run.problem.reach

@@ -63,3 +63,8 @@ def test_closing_ends_a_running_task_and_every_process():
     thread.join()
     assert endings == ["stopped"]
     assert set(multiprocessing.active_children()) <= before
+
+
+def test_tasks_that_run_side_by_side_get_one_thread_each(workers):
+    assert dict(workers.map(tasks.allowed_threads, [(), ()], control=Control())) == {0: 1, 1: 1}
+    assert workers.run(tasks.allowed_threads, control=Control()) is None
