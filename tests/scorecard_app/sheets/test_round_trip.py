@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.decisions import Outcome, Reading
 from scorecard_app.sheets.preparing import cohort_of, prepare_cohort
 from scorecard_app.sheets.reading import read_sheet
 from tests.sample_sheets import write_text, write_workbook
@@ -133,6 +133,8 @@ def survives(seed, folder):
         prepare_cohort(pd.DataFrame(rows[1:]), Outcome(column=str(len(rows[0]) - 1 if rows else 0)))
     try:
         sheet = read_sheet(path)
+        if any(note.decision == "encoding" for note in sheet.questions):
+            sheet = read_sheet(path, Reading(encoding="latin-1"))
     except InputError as error:
         return path.name in str(error)
     results = []
