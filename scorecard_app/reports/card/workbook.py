@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.cell.cell import Cell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Protection, Side
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
@@ -96,8 +96,10 @@ class _Rows:
 
 
 def cell_text(text: str) -> str:
-    """Text that a workbook can hold and gives back unchanged, but for control characters."""
-    return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", ILLEGAL_CHARACTERS_RE.sub(" ", text))
+    """Text that a workbook can hold and gives back unchanged, but for characters that XML forbids."""
+    return re.sub(
+        "_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
+    )
 
 
 def card_workbook(card: Scorecard) -> bytes:
