@@ -21,7 +21,7 @@ from scorecard_app.sheets.columns.kinds import names_codes, read_column
 from scorecard_app.sheets.columns.numbers import numbers_among
 from scorecard_app.sheets.columns.suspects import highest_possible
 from scorecard_app.sheets.decisions import ColumnReading, Kind
-from scorecard_app.sheets.notes import Note, quote
+from scorecard_app.sheets.notes import Change, Note, quote
 from solvers.arrays import Floats
 
 _ATTRIBUTE = "scorecard"
@@ -39,6 +39,8 @@ class ColumnFacts(Struct, frozen=True, omit_defaults=True):
     blank_missing: bool = True
     worded_missing: bool = False
     doubt: str = ""
+    measured_at_limit: bool = False
+    """Whether a value equal to `low` or `high` may be a measurement, and not a cell such as <5."""
 
 
 class TableFacts(Struct, frozen=True, omit_defaults=True):
@@ -75,6 +77,8 @@ def table_of(columns: Iterable[Column], flow: tuple[tuple[str, int], ...] = ()) 
             column.blank_missing,
             column.worded_missing,
             column.doubt,
+            (low, high) != (None, None)
+            and bool(np.isin(column.values[~column.changed(Change.LIMIT)], column.limits).any()),
         )
     table = pd.DataFrame(data, copy=False)
     # One string, because pandas copies, compares and saves `attrs` with nearly every operation.

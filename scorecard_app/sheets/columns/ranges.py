@@ -7,10 +7,13 @@ from itertools import pairwise
 
 from scorecard_app.sheets.cells.spellings import key_of
 from scorecard_app.sheets.cells.times import range_behind
+from solvers.arrays import Flags, Floats
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _UNIT = r" ?(?!to\b|or\b|and\b)(?:[^\W\d]|[%/°]){0,12}"
-_BETWEEN = re.compile(rf"[\[(]?(?:[<>]=?|[≤≥])? ?{_NUMBER}{_UNIT} ?(?:-|to|bis|à|, |;) ?[<≤]? ?{_NUMBER}[\])]?{_UNIT}")
+_BETWEEN = re.compile(
+    rf"[\[(]?(?:[<>]=?|[≤≥]|over)? ?{_NUMBER}{_UNIT} ?(?:-|(?:up )?to|bis|à|, |;) ?(?:<=?|≤|under)? ?{_NUMBER}[\])]?{_UNIT}"
+)
 _ONE_END = re.compile(
     rf"(?:(?P<below><=?|≤|under|below|less than|up to)|(?P<above>>=?|≥|over|above|more than))? ?{_NUMBER}{_UNIT}"
     rf"(?: ?(?P<more>\+|(?:or|and) (?:more|over|above|older))| (?P<less>(?:or|and) (?:less|fewer|under|below)))?{_UNIT}"
@@ -28,6 +31,22 @@ def _ends(label: str) -> tuple[float, float] | None:
             math.inf if found["above"] or found["more"] else value
         )
     return (0.0, 0.0) if key == "none" else None
+
+
+def inner_ends(label: str) -> tuple[float, float] | None:
+    """The least and the greatest number in such a range. Those of "65 to under 75" are 65 and a hair under 75."""
+    if (ends := _ends(label)) is None:
+        return None
+    key, (low, high) = key_of(label), ends
+    over = re.match(r"\(|>(?!=)|over|above|more than", key)
+    under = re.search(r"(?:<|under|below|less than) ?\d|\d\)", key)
+    return math.nextafter(low, math.inf) if over else low, math.nextafter(high, -math.inf) if under else high
+
+
+def in_range(label: str, values: Floats) -> Flags:
+    """Which values lie in the range. None does if the label is no range."""
+    low, high = inner_ends(label) or (math.inf, -math.inf)
+    return (values >= low) & (values <= high)
 
 
 def range_order(labels: Iterable[str]) -> tuple[str, ...]:
