@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scorecard_app.cards.editing import scoring_of, with_wording
 from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
@@ -101,10 +102,10 @@ class Study(Struct, frozen=True, kw_only=True):
     def with_card(self, card: Scorecard, data_version: DataVersion) -> "tuple[Study, int]":
         """The study with a card that was just built, and its place. It takes over the shown card's wording."""
         index = self.find(card.settings) if card.settings and data_version == self.data_version else None
-        if index is not None and self.builds[index].card.items == card.items:
+        if index is not None and scoring_of(self.builds[index].card) == scoring_of(card):
             return self, index
         if (shown := self.build) and not shown.card.origin.independent and shown.data_version == data_version:
-            card = replace(card, **{name: getattr(shown.card, name) for name in ("title", "population", "time_span")})
+            card = with_wording(card, shown.card)
         return self.with_build(Build(card=card, data_version=data_version)), len(self.builds)
 
     def with_validation(self, index: int, plan: Plan, validation: Validation, rule: Rule) -> "Study":
@@ -126,6 +127,20 @@ class Study(Struct, frozen=True, kw_only=True):
         return study.with_build(replace(copy, label=build.label and f"{build.label}, recalibrated")).showing(
             len(study.builds)
         )
+
+    def with_rewording(self, index: int, edited: Scorecard) -> "Study":
+        """The study with a card's wording and groups as the editor left them. Its tests follow the new groups."""
+        build = self.builds[index]
+        # A validation may have finished while the editor was open, so the tests are those that the card has now.
+        now = build.card.regrouped(edited.grouping) if edited.grouping != build.card.grouping else build.card
+        study = self.with_fields(index, card=replace(edited, validation=now.validation, external=now.external))
+        if [(each.start, each.action) for each in now.grouping] == [
+            (each.start, each.action) for each in build.card.grouping
+        ]:
+            return study
+        if build.validation and now.threshold and not now.recalibrated_on and index == self.shown:
+            return study.with_rule(now.rule)
+        return replace(study, settings=self.settings.grouped_by(now.grouping)) if build.settings else study
 
     def with_rule(self, rule: Rule) -> "Study":
         """The study with the shown card's action threshold chosen by this rule, which later builds use too."""

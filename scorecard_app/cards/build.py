@@ -1,5 +1,6 @@
 """From a table and settings to a scorecard."""
 
+import dataclasses
 import datetime
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,8 +11,9 @@ from msgspec.structs import replace
 
 from scorecard_app import __version__
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
-from scorecard_app.cards.groups import risk_groups
-from scorecard_app.cards.items import possible_totals
+from scorecard_app.cards.groups import parse_start, risk_groups
+from scorecard_app.cards.items import Item, possible_totals
+from scorecard_app.cards.not_known import fit_not_known
 from scorecard_app.cards.origin import Provenance
 from scorecard_app.cards.risk_fitting import fit_risks
 from scorecard_app.cards.scorecard import Scorecard
@@ -58,6 +60,9 @@ def settings_from(keywords: dict[str, Any]) -> Settings:
     plain = {name: _builtin(value) for name, value in keywords.items()}
     if isinstance(plain.get("levels"), str):
         plain["levels"] = parse_levels(plain["levels"])
+    if starts := plain.get("risk_groups"):
+        starts = starts if isinstance(starts, list) else str(starts).split(",")
+        plain["risk_groups"] = [parse_start(each) if isinstance(each, str | int | float) else each for each in starts]
     for name in column_settings():
         if isinstance(plain.get(name), str):
             plain[name] = [plain[name]]
@@ -103,24 +108,43 @@ def fit_card(cohort: Cohort, settings: Settings, control: Control) -> tuple[Scor
     """The whole build on these patients. Validation calls this in every resample."""
     check_settings(settings)
     adapter = import_module(METHODS[settings.method].adapter)
-    fit: Fit = adapter.fit(cohort, settings, control.within(settings.time_limit))
-    return card_from(fit, cohort, settings), fit
+    control = control.within(settings.time_limit)
+    fit: Fit = adapter.fit(cohort, settings, control)
+    items, short = fit_not_known(fit.items, cohort, settings)
+    if short and not control.over:
+        # The same items are fitted again, on a scale that leaves room for "not known" above their highest band.
+        columns = tuple(item.column for item in items if item not in settings.locked)
+        roomy = replace(settings, score_gaps=(*settings.score_gaps, *short), require=columns, max_items=len(items))
+        again: Fit = adapter.fit(cohort, roomy, control)
+        if not again.search.cut_short:
+            fit = dataclasses.replace(
+                fit, items=again.items, parameters=again.parameters, diagnostics=again.diagnostics
+            )
+            items = ()
+    return card_from(fit, cohort, settings, items), fit
 
 
-def card_from(fit: Fit, cohort: Cohort, settings: Settings) -> Scorecard:
-    """The card with a method's items, scored and calibrated by the program itself."""
+def card_from(fit: Fit, cohort: Cohort, settings: Settings, items: tuple[Item, ...] = ()) -> Scorecard:
+    """The card with a method's items, scored and calibrated by the program itself.
+
+    `items` are those of the fit with their points for "not known", if these have been worked out already.
+    """
+    items, search = items or fit_not_known(fit.items, cohort, settings)[0], fit.search
+    changed = sum(new != old for new, old in zip(items, fit.items, strict=True))
+    if changed and search.objective is not None and search.subject == "card":
+        search = replace(search, subject="card before “not known” got its points")
     card = Scorecard(
         outcome=cohort.outcome,
-        items=fit.items,
+        items=items,
         group_rules=settings.grouping,
         provenance=Provenance(program=__version__),
         date=datetime.date.today().isoformat(),
         settings=settings,
-        search=fit.search,
+        search=search,
         cautions=(*([] if fit.items else [NO_ITEMS]), *fit.cautions, *cohort.cautions),
     )
     return with_risks(
-        card, card.total(cohort), cohort.target, parameters=fit.parameters, prevalence=settings.prevalence
+        card, card.total(cohort), cohort.target, parameters=fit.parameters + changed, prevalence=settings.prevalence
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.cards.build import NO_ITEMS, with_risks
-from scorecard_app.cards.groups import check_starts
+from scorecard_app.cards.groups import GroupRule, check_starts
 from scorecard_app.cards.items import Item, item_for, possible_totals
 from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.scorecard import Scorecard
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BEFORE = "Before editing: "
-_WORDING = ("items", "title", "population", "time_span")
+WORDING = ("title", "population", "outcome_wording", "time_span")
 
 
 class Editing:
@@ -114,8 +114,8 @@ class Editing:
             return draft.regrouped()
         for same in (seen, self.card):
             if scoring_of(draft) == scoring_of(same):
-                card = replace(same, **{field: getattr(draft, field) for field in _WORDING})
-                return card if draft.grouping == card.grouping else card.regrouped(draft.grouping)
+                card = replace(same, **{field: getattr(draft, field) for field in ("items", *WORDING)})
+                return card if draft.grouping == card.grouping else _regrouped(card, draft.grouping)
         # Editing must not wash away a warning such as "no better than chance".
         tests = [*filter(None, [seen.validation]), *seen.external]
         earlier = [_BEFORE + caution for test in tests for caution in test.cautions]
@@ -138,6 +138,44 @@ class Editing:
         card = replace(card, outcome=self.cohort.outcome, date=datetime.date.today().isoformat(), cautions=cautions)
         prevalence = card.settings.prevalence if card.settings else None
         return with_risks(card, self.totals(card), self.cohort.target, parameters=parameters, prevalence=prevalence)
+
+
+def with_wording(card: Scorecard, earlier: Scorecard) -> Scorecard:
+    """A rebuilt card with what the user wrote on an earlier one. Advice stays with its group, not with a total."""
+    parts = {part.column: part for part in earlier.parts}
+
+    def worded(item: Item) -> Item:
+        if item.either or (old := parts.get(item.column)) is None:
+            return item
+        # Only a band that means just the same keeps its words.
+        words = dict(zip(old.band_names(own=False), old.wording, strict=False))
+        wording = tuple(words.get(name, "") for name in item.band_names(own=False))
+        return replace(item, label=old.label, unit=item.unit or old.unit, wording=wording if any(wording) else ())
+
+    written = {name: getattr(earlier, name) or getattr(card, name) for name in WORDING}
+    card = replace(card, items=tuple(map(worded, card.items)), **written)
+    new, old = card.grouping, earlier.grouping
+    if len(new) == len(old):
+        pairs = zip(new, old, strict=True)
+        return card.regrouped([replace(each, name=was.name, advice=was.advice) for each, was in pairs])
+    return card
+
+
+def _regrouped(card: Scorecard, rules: tuple[GroupRule, ...]) -> Scorecard:
+    """Other groups on the same risk table. The settings follow, so that validation repeats their rules."""
+    earlier = [each.start for each in card.grouping]
+    for start in (each.start for each in rules if each.start and each.start not in earlier):
+        for row in card.risks.rows if card.risks and start.kind == "total" else ():
+            if row.low < start.value <= row.high:
+                raise InputError(
+                    f"The totals {row.totals} share one risk, so a group cannot start at {number(start.value)}. "
+                    f"Start it at {number(row.low)}, or above {number(row.high)}."
+                )
+    if card.settings and [(each.start, each.action) for each in rules] != [
+        (each.start, each.action) for each in card.grouping
+    ]:
+        card = replace(card, settings=card.settings.grouped_by(rules))
+    return card.regrouped(rules)
 
 
 def first_item(predictor: Predictor) -> Item:
@@ -165,13 +203,13 @@ def typical_points(part: Item, predictor: Predictor) -> float:
 
 
 def scoring_of(card: Scorecard) -> object:
-    """All that decides a total or an action. Names, units and the order of items do not."""
+    """All that validation vouches for. Names, units and the order of items are not, nor rules that it can repeat."""
 
     def points(part: Item) -> bytes:
         rules = (part.cuts, part.points, part.over, list(part.categories.values()), [part.unknown])
         return msgspec.json.encode([part.column, list(part.categories), [[*map(float, each)] for each in rules]])
 
-    return sorted(sorted(map(points, item.parts)) for item in card.items), card.rule
+    return sorted(sorted(map(points, item.parts)) for item in card.items), None if card.build_settings else card.rule
 
 
 def _check(draft: Scorecard, earlier: Scorecard, cohort: Cohort | None) -> None:
@@ -179,16 +217,13 @@ def _check(draft: Scorecard, earlier: Scorecard, cohort: Cohort | None) -> None:
         check_starts([each.start for each in draft.grouping if each.start])
     if len(draft.items) > MAX_ITEMS:
         raise InputError(f"A card has room for {MAX_ITEMS} items.")
+    rule = draft.rule
+    if rule != earlier.rule and rule.kind == "total" and rule.value > possible_totals(draft.items)[-1]:
+        raise InputError(f"No patient could reach a total of {number(rule.value)}. Choose a lower threshold.")
     if scoring_of(draft) == scoring_of(earlier):
         return
     if cohort is None:
         raise InputError("Without the patients, risks cannot be worked out again. Open the sheet to change points.")
-    if (
-        draft.rule != earlier.rule
-        and draft.rule.kind == "total"
-        and draft.rule.value > possible_totals(draft.items)[-1]
-    ):
-        raise InputError(f"No patient could reach a total of {number(draft.rule.value)}. Choose a lower threshold.")
     for part in draft.parts:
         for predictor in cohort.predictors:
             if predictor.name == part.column and part not in earlier.parts:

@@ -1,7 +1,9 @@
 """Risk groups: ranges of totals, each with a name and advice. An action threshold is the case of two."""
 
 import math
+import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -10,6 +12,7 @@ from msgspec.structs import replace
 from scorecard_app.cards.risks import Risks, Rule, Share, choose_threshold
 from scorecard_app.errors import InputError
 from solvers.arrays import Floats
+from solvers.regression.likelihood import expit, logit
 
 GROUP_NAMES = {
     2: ("Lower risk", "Higher risk"),
@@ -18,6 +21,7 @@ GROUP_NAMES = {
     5: ("Very low risk", "Low risk", "Intermediate risk", "High risk", "Very high risk"),
 }
 MAX_GROUPS = max(GROUP_NAMES)
+_Z95 = 1.959963984540054
 
 
 class GroupRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -47,6 +51,33 @@ class RiskGroup(Struct, frozen=True, kw_only=True):
     sensitivity: Share | None = None
     specificity: Share | None = None
     """With `sensitivity`, of calling this group and all above it positive, in the patients behind the risk table."""
+
+
+class GroupFigures(Struct, frozen=True, kw_only=True):
+    """What a test found in one of a card's groups, with 95% intervals."""
+
+    patients: int
+    events: int
+    risk: Share
+    lower: Share
+    upper: Share
+    likelihood_ratio: float | None = None
+    ratio_lower: float | None = None
+    ratio_upper: float | None = None
+
+
+def parse_start(start: str | float) -> Rule:
+    """A group's start: a risk such as 0.05 or "5%", or the likes of "total=3" and "sensitivity=95%"."""
+    pattern = r"(?:(total|risk|sensitivity|specificity) *[=: ] *)?([-+]?(?:\d+\.?\d*|\.\d+)(?:e-\d+)?) *(%?)"
+    found = re.fullmatch(pattern, str(start).strip().lower().replace("−", "-"))
+    kind: Any = found and (found[1] or "risk")
+    value = round(float(found[2]) / (100 if found[3] else 1), 12) if found else math.nan
+    if not found or (bool(found[3]) if kind == "total" else not found[1] and not 0 < value < 1):
+        raise InputError(
+            f"A risk group cannot start at “{start}”. Give a risk (0.05 or 5%), a total (total=3), "
+            "or a target (sensitivity=95% to rule out, specificity=95% to rule in)."
+        )
+    return Rule(kind, value)
 
 
 def group_rules(starts: Sequence[Rule], action: Rule | None = None) -> tuple[GroupRule, ...]:
@@ -92,7 +123,9 @@ def _renamed(earlier: Sequence[GroupRule], rules: Sequence[GroupRule]) -> tuple[
 def check_starts(starts: Sequence[Rule]) -> None:
     """Raise InputError for starts of groups, lowest first, that make no sense for any card."""
     for index, rule in enumerate(starts):
-        if not math.isfinite(rule.value) or (rule.kind in ("sensitivity", "risk") and not 0 < rule.value <= 1):
+        if not math.isfinite(rule.value) or (
+            rule.kind in ("sensitivity", "specificity", "risk") and not 0 < rule.value <= 1
+        ):
             raise InputError(f"The threshold's {rule.kind} must lie between 0 and 1 (0.95 is 95%), not {rule.value}.")
         sign = -1 if rule.kind in ("sensitivity", "cost") else 1
         for lower in starts[:index]:
@@ -158,6 +191,15 @@ def _with_figures(group: RiskGroup, end: float, risks: Risks) -> RiskGroup:
     # In a case-control sample, each patient stands for as many of the population as the stated event rate implies.
     weights = events * risks.prevalence / max(risks.events, 1)
     weights += (patients - events) * (1 - risks.prevalence) / max(risks.patients - risks.events, 1)
-    means = np.average([(row.risk, row.lower, row.upper) for row in rows], axis=0, weights=weights).round(8).tolist()
-    counts = {"patients": int(patients.sum()), "events": int(events.sum())}
-    return replace(group, **counts, **dict(zip(("risk", "lower", "upper"), means, strict=True)))
+    means = np.average([(row.risk, row.lower, row.upper) for row in rows], axis=0, weights=weights).clip(0, 1)
+    risk, lower, upper = means.tolist()
+    if len(rows) > 1 and 0 < min(risk, risks.prevalence) <= max(risk, risks.prevalence) < 1 and risks.events:
+        # The rows' errors partly cancel, so Woolf's interval for the group's own counts is used.
+        # It is widened where it would leave out the printed risk.
+        cases, others = events.sum() + 0.5, (patients - events).sum() + 0.5
+        odds = math.log(cases / others) + logit(risks.prevalence) - logit(risks.events / risks.patients)
+        margin = _Z95 * math.sqrt(1 / cases + 1 / others)
+        low, high = expit(odds + np.array([-margin, margin])).tolist()
+        lower, upper = min(low, risk), max(high, risk)
+    shares = {"risk": round(risk, 8), "lower": round(lower, 8), "upper": round(upper, 8)}
+    return replace(group, patients=int(patients.sum()), events=int(events.sum()), **shares)

@@ -16,6 +16,7 @@ from solvers.arrays import Flags, Floats, Integers
 POINT_DECIMALS = 6
 """Points have at most this many decimals, so that rounding a sum to them makes it exact."""
 MAX_TOTALS = 20_000
+_YES_NO = (("0", "No"), ("1", "Yes"))
 
 
 class Band(Struct, frozen=True):
@@ -38,9 +39,13 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unknown: float
     """The points for a value that is not known. In an `either` item each part has its own, and this is unused."""
     unknown_fitted: bool = False
-    """Whether `unknown` was fitted to the patients with gaps, at the user's wish."""
+    """Whether `unknown` was fitted to the outcomes of the patients who lack the value."""
     label: str = ""
+    wording: tuple[str, ...] = ()
+    """The user's words for each band or category. An empty one is worded by the program."""
     unit: str = ""
+    whole: bool = False
+    """The column held whole numbers, so bands read "4 to 9". A value between two bands belongs to the lower."""
     yes_no: bool = False
     """The column holds 0 for no and 1 for yes. Any other number is not known."""
     usual: tuple[float, float] | None = None
@@ -70,6 +75,10 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return "is marked “over” at a value that is not one of its cut-offs"
         if self.yes_no and (self.cuts != (1,) or self.over):
             return "is a yes/no item, so its only cut-off is 1"
+        if self.wording and len(self.wording) != len(self.band_points):
+            return "needs its own wording for every band, or for none"
+        if self.wording and len(set(self.band_names())) < len(self.band_points):
+            return "has two bands with the same wording"
         if any(part.either for part in self.either):
             return "has a part with parts of its own"
         return ""
@@ -77,7 +86,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def name(self) -> str:
         """What the card calls this item."""
-        return self.label or self.column
+        return self.label or self.reading.label or self.column
 
     @property
     def parts(self) -> "tuple[Item, ...]":
@@ -103,6 +112,19 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return numbers_among(self.reading.missing)
 
     @property
+    def printed_categories(self) -> dict[str, float]:
+        """`category_points` under their printed names, in the variable's order if it has one."""
+        names = dict(zip(self.categories, self.band_names(), strict=False))
+        ranks = {name: rank for rank, name in enumerate(self.reading.order)}
+        ordered = sorted(self.category_points.items(), key=lambda each: ranks.get(each[0], len(ranks)))
+        return {names.get(name, name): points for name, points in ordered}
+
+    @property
+    def counts_whole(self) -> bool:
+        """Whether the bands are worded as ranges of whole numbers."""
+        return self.whole and bool(self.cuts) and not self.over and all(cut == int(cut) for cut in self.cuts)
+
+    @property
     def plausible(self) -> tuple[float, float]:
         """The limits past which a value lies far outside the original range, and may be in another unit."""
         if self.usual is None or self.usual[0] == self.usual[1]:
@@ -120,13 +142,39 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The choices of a one-column item as printed. Categories with equal points share a band."""
         if self.categories:
             names: dict[float, list[str]] = {}
-            for category, points in self.category_points.items():
+            for category, points in self.printed_categories.items():
                 names.setdefault(points, []).append(category)
             return tuple(Band(listing(names[points], "or"), points) for points in sorted(names))
-        if self.yes_no:
-            return Band("no (0)", self.points[0]), Band("yes (1)", self.points[1])
-        edges = pairwise((None, *self.cuts, None))
-        return tuple(Band(self._wording(*pair), points) for pair, points in zip(edges, self.points, strict=True))
+        return tuple(map(Band, self.band_names(), self.points))
+
+    def band_names(self, *, own: bool = True) -> list[str]:
+        """The words for each of `band_points`. Without `own`, those of the program alone."""
+        if self.categories or self.yes_no:
+            names = list(self.categories) or [self.reading.value_labels.get(*each) for each in _YES_NO]
+        else:
+            words = self._whole_wording if self.counts_whole else self._wording
+            names = [words(*pair) for pair in pairwise((None, *self.cuts, None))]
+        return [mine or name for mine, name in zip(self.wording, names, strict=True)] if own and self.wording else names
+
+    def _whole_wording(self, low: float | None, high: float | None) -> str:
+        def named(value: float) -> str:
+            label = self.reading.value_labels.get(number(value).replace("−", "-"))
+            return f"{number(value)} ({label})" if label else number(value)
+
+        levels = self.reading.levels
+        inside = [each for each in levels if (low is None or each >= low) and (high is None or each < high)]
+        if len(levels) == 2 and len(inside) == 1:
+            return named(inside[0])
+        if high is None:
+            return f"{named(low or 0)} or more"
+        if low is None:
+            # The lowest band has a first value only where the values plainly start there, as counts and scales do.
+            starts_at_zero = self.usual and self.extent and self.usual[0] == self.extent[0] == 0
+            low = inside[0] if inside and inside[0] in (0, 1) else 0 if starts_at_zero and high > 0 else None
+        last = inside[-1] if inside else high - 1
+        if low is None:
+            return f"{named(last)} or less" if inside else f"under {number(high)}"
+        return named(low) if low == last else f"{named(low)} to {named(last)}"
 
     def _wording(self, low: float | None, high: float | None) -> str:
         if low is None:
@@ -194,9 +242,9 @@ def item_for(
     Unless `unknown` is given, a gap scores as the median's band or the commonest category. A category that none
     of these patients has is left off, and so scores as not known.
     """
-    scores = tuple(_plain(each) for each in points)
+    scores = tuple(plain_number(each) for each in points)
     known = predictor.values[~np.isnan(predictor.values)]
-    edges = tuple(_plain(each) for each in cuts)
+    edges = tuple(plain_number(each) for each in cuts)
     categories: dict[str, float] = {}
     usual = middle = extent = None
     if predictor.categories is None:
@@ -218,10 +266,11 @@ def item_for(
         cuts=edges,
         points=() if categories else scores,
         categories=categories,
-        unknown=typical if unknown is None else _plain(unknown),
+        unknown=typical if unknown is None else plain_number(unknown),
         unknown_fitted=unknown is not None,
         unit=predictor.unit,
         yes_no=predictor.yes_no and edges == (1,),
+        whole=not categories and not predictor.yes_no and bool((known == known.round()).all()),
         usual=usual,
         median=middle,
         extent=extent,
@@ -235,6 +284,6 @@ def _just_above(value: float) -> float:
     return min(float(f"{math.floor(float(digit)) + 1}e{power}"), sys.float_info.max) if value else 0.0
 
 
-def _plain(value: float) -> float:
+def plain_number(value: float) -> float:
     """A Python number, whole where it can be, so that a card file reads 65 and not 65.0."""
     return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)

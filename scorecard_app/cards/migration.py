@@ -45,6 +45,8 @@ def settings_to_format_2(settings: Json) -> Json:
 
 
 def _item(item: Json) -> Json:
+    if item.get("yes_no"):
+        item = item | {"wording": ["no (0)", "yes (1)"]}
     return renamed(item, gaps_score="unknown_fitted") | {"either": [_item(each) for each in item.get("either", ())]}
 
 

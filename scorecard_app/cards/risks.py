@@ -75,7 +75,7 @@ class Risks(Struct, frozen=True, kw_only=True):
 class Rule(Struct, frozen=True):
     """How the action threshold is chosen. Validation applies the rule, not its total, in every resample."""
 
-    kind: Literal["youden", "cost", "sensitivity", "risk", "total"] = "youden"
+    kind: Literal["youden", "cost", "sensitivity", "specificity", "risk", "total"] = "youden"
     value: float = 0.0
 
     def describe(self) -> str:
@@ -84,6 +84,7 @@ class Rule(Struct, frozen=True):
             "youden": "the highest sum of sensitivity and specificity",
             "cost": f"the fewest errors, counting a missed event as {number(self.value)} false alarms",
             "sensitivity": f"a sensitivity of at least {number(round(100 * self.value, 6))}%",
+            "specificity": f"a specificity of at least {number(round(100 * self.value, 6))}%",
             "risk": f"a risk of {percent(self.value, 1)} or more",
             "total": f"a total of {number(self.value)} or more",
         }[self.kind]
@@ -121,6 +122,8 @@ class ThresholdTable(Struct, frozen=True, array_like=True):
         false_alarms, sensitivity = self.flagged()
         if rule.kind == "sensitivity":
             fitting = np.flatnonzero(sensitivity >= rule.value - 1e-12)[::-1]
+        elif rule.kind == "specificity":
+            fitting = np.flatnonzero(1 - false_alarms >= rule.value - 1e-12)
         elif rule.kind == "cost":
             rate = prevalence or sum(self.events) / sum(self.patients)
             saved = rule.value * rate * sensitivity - (1 - rate) * false_alarms

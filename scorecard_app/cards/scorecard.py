@@ -1,7 +1,7 @@
 """The scorecard that every method gives, and its file."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scorecard_app.cards.groups import GroupRule, RiskGroup, group_rules, risk_groups, with_action
+from scorecard_app.cards.groups import GroupFigures, GroupRule, RiskGroup, group_rules, risk_groups, with_action
 from scorecard_app.cards.items import Item, add_up, possible_totals
 from scorecard_app.cards.migration import card_to_format_2
 from scorecard_app.cards.origin import Origin, Provenance
@@ -21,7 +21,7 @@ from scorecard_app.files import document_json, read_document, save_file
 from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.words import percent
+from scorecard_app.words import count, percent
 from solvers.arrays import Floats, Integers
 from solvers.control import relative_gap
 
@@ -65,6 +65,8 @@ class Evidence(Struct, frozen=True, kw_only=True):
     upper: Share
     sensitivity: Share | None = None
     specificity: Share | None = None
+    groups: tuple[GroupFigures | None, ...] = ()
+    """One for each of the card's groups, or None where the test had no patient in it."""
     useful: bool = True
     """False where the card is not shown to be better than chance."""
     cautions: tuple[str, ...] = ()
@@ -86,6 +88,8 @@ class Scorecard(Struct, frozen=True, kw_only=True):
 
     title: str = ""
     population: str = ""
+    outcome_wording: str = ""
+    """The user's words for the outcome, printed in place of its definition."""
     time_span: str = ""
     date: str = ""
 
@@ -144,7 +148,7 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         outcome = self.outcome
         if outcome.threshold is None and [yes_or_no(key_of(each)) for each in outcome.event_values] == [True]:
             outcome = replace(outcome, event=None, also=())
-        return self.title or f"Risk score: {outcome.describe()}"
+        return self.title or f"Risk score: {self.outcome_wording or outcome.describe()}"
 
     @property
     def parts(self) -> tuple[Item, ...]:
@@ -163,7 +167,24 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     def regrouped(self, rules: Sequence[GroupRule] | None = None) -> "Scorecard":
         """The card with its groups found again in its risks, by these rules or else by its own."""
         rules = self.grouping if rules is None else tuple(rules)
-        return replace(self, group_rules=rules, groups=risk_groups(rules, self.risks, possible_totals(self.items)))
+        card = replace(self, group_rules=rules, groups=risk_groups(rules, self.risks, possible_totals(self.items)))
+        stale: dict[str, object] = {}
+        if [each.from_total for each in card.groups] != [each.from_total for each in self.groups]:
+            stale["groups"] = ()
+        if (card.threshold and card.threshold.total) != (self.threshold and self.threshold.total):
+            stale |= {"sensitivity": None, "specificity": None}
+        tests = tuple(replace(each, **stale) for each in card.external)
+        return replace(card, validation=card.validation and replace(card.validation, **stale), external=tests)
+
+    def with_advice(self, advice: Mapping[str, str]) -> "Scorecard":
+        """The card with these names for its groups, lowest first, each with its advice."""
+        if len(advice) != len(self.grouping):
+            raise InputError(
+                f"The card has {count(len(self.grouping), 'risk group')}, so it needs as many different names, "
+                f"lowest first, and not {len(advice)}."
+            )
+        named = zip(self.grouping, advice.items(), strict=True)
+        return self.regrouped([replace(each, name=name, advice=text) for each, (name, text) in named])
 
     def acting_at(self, rule: Rule) -> "Scorecard":
         """The card with its action threshold chosen by another rule."""

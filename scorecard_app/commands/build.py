@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = group.add_argument
     add("--title", default="", metavar="TEXT", help="the card's title")
     add("--population", default="", metavar="TEXT", help="who the card is for")
+    add("--outcome-wording", default="", metavar="TEXT", help="the card's words for the outcome")
     add("--time-span", default="", metavar="TEXT", help="the outcome's time span")
     reading_options.add_arguments(parser)
     build_options.add_arguments(parser)
@@ -38,6 +39,7 @@ def run(arguments: Namespace) -> None:
     from msgspec.structs import replace
 
     from scorecard_app.cards.build import fit_card, wanted_columns, with_population
+    from scorecard_app.cards.editing import WORDING
     from scorecard_app.cards.scorecard import load_card
     from scorecard_app.evaluation.evidence import with_evidence
     from scorecard_app.evaluation.validation import pool_pays, validate
@@ -46,6 +48,11 @@ def run(arguments: Namespace) -> None:
 
     path = _data_file(arguments)
     settings, plan = build_options.settings_of(arguments), build_options.plan_of(arguments)
+    advice = {name.strip(): text.strip() for name, _, text in (each.partition("=") for each in arguments.group)}
+    if advice and len(advice) != len(settings.grouping):
+        raise InputError(
+            f"Give --group once for each of the {len(settings.grouping)} risk groups, each with its own name."
+        )
     comparators = [load_card(each) for each in arguments.compare_card]
     if arguments.report and arguments.no_validation:
         raise InputError("The report is about the validation, so --report cannot go with --no-validation.")
@@ -60,7 +67,8 @@ def run(arguments: Namespace) -> None:
         started = time.monotonic()
         card = fit_card(cohort, settings, control)[0]
         seconds = time.monotonic() - started
-        card = replace(card, title=arguments.title, population=arguments.population, time_span=arguments.time_span)
+        card = replace(card, **{name: getattr(arguments, name) for name in WORDING})
+        card = card.with_advice(advice) if advice else card
         card = with_population(card, sheet)
         validation = None
         if not arguments.no_validation:

@@ -23,6 +23,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--time-limit", type=float, metavar="SECONDS", help="for the whole build (default: 30)")
     add("--sensitivity", type=float, metavar="SHARE", help="act where at least this share of events is found: 0.95")
     add("--act-at-risk", type=float, metavar="RISK", help="act from this risk on, such as 0.1")
+    add(
+        "--risk-groups",
+        metavar="LIST",
+        help="where each group but the lowest starts: risks (0.05,0.2), totals (total=3,total=6) "
+        "or targets (sensitivity=0.95,specificity=0.9)",
+    )
+    add("--group", **many, metavar="NAME[=ADVICE]", help="a risk group's name and advice; once for each, lowest first")
     add("--miss-cost", type=float, metavar="N", help="how many false alarms one missed event is worth")
     add("--prevalence", type=float, metavar="SHARE", help="the true event rate, for a case-control sample")
     add("--seed", type=int, metavar="N", help="for the resamples and any random search (default: 0)")

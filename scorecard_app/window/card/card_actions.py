@@ -78,10 +78,7 @@ class CardActions:
             if scoring_of(edited) != scoring_of(build.card):
                 self._builder.add_card(edited)
             else:
-                # The validation may have finished while the editor was open.
-                now = study.builds[index]
-                edited = replace(edited, validation=now.card.validation, external=now.card.external)
-                self._session.set_study(study.with_build(replace(now, card=edited), index))
+                self._session.set_study(study.with_rewording(index, edited))
 
         open_dialog(dialog, take)
 

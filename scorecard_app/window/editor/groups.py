@@ -19,6 +19,7 @@ _STARTS: dict[Any, tuple[str, str, float]] = {
     "total": ("a total of", "points", 1),
     "risk": ("a risk of", "%", 20),
     "sensitivity": ("a sensitivity of at least", "% (rules out below)", 95),
+    "specificity": ("a specificity of at least", "% (rules in)", 95),
     "youden": ("the best balance of sensitivity and specificity", "", 0),
     "cost": ("the fewest errors, a miss counting as", "false alarms", 5),
 }

@@ -17,6 +17,7 @@ from scorecard_app.window.widgets.table_view import TableView
 _RULES: dict[Any, tuple[str, str, float, float, float]] = {
     "youden": ("Best balance of sensitivity and specificity", "", 0, 0, 0),
     "sensitivity": ("Sensitivity of at least", "%", 95, 1, 100),
+    "specificity": ("Specificity of at least", "%", 95, 1, 100),
     "risk": ("Risk of at least", "%", 20, 0.01, 100),
     "cost": ("Fewest errors, a missed event counting as", " false alarms", 5, 0.01, 1000),
     "total": ("Total of at least", " points", 0, -1e8, 1e8),

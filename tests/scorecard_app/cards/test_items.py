@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from scorecard_app.cards.items import Item, add_up, item_for, possible_totals
 from scorecard_app.sheets.cohort import Predictor
@@ -32,6 +33,32 @@ def test_the_wording_settles_every_edge():
         "3 up to 4",
         "over 4",
     ]
+
+
+@pytest.mark.parametrize(
+    ("values", "cuts", "reading", "expected"),
+    [
+        ([0] * 50 + [*range(30)], (1, 4, 10), {}, ["0", "1 to 3", "4 to 9", "10 or more"]),
+        (range(20, 95), (50, 65, 66), {}, ["under 50", "50 to 64", "65", "66 or more"]),
+        ([0.5, *range(20)], (4, 10), {}, ["under 4", "4 to under 10", "10 or more"]),
+        (range(20), (4.5, 10), {}, ["under 4.5", "4.5 to under 10", "10 or more"]),
+        ([1, 2], (2,), {"levels": (1, 2)}, ["1", "2"]),
+        ([3, 4, 5, 6], (5,), {"levels": (3, 4, 5, 6)}, ["4 or less", "5 or more"]),
+        ([1, 2, 3], (2, 3), {"levels": (1, 2, 3), "value_labels": {"1": "Mild"}}, ["1 (Mild)", "2", "3 or more"]),
+        ([0, 1], (1,), {}, ["No", "Yes"]),
+    ],
+)
+def test_bands_read_as_clinicians_write_them(values, cuts, reading, expected):
+    column = Predictor("x", np.array(values, float), yes_no=set(values) == {0, 1}, reading=ColumnReading(**reading))
+    assert [band.wording for band in item_for(column, range(len(cuts) + 1), cuts).bands()] == expected
+
+
+def test_the_users_own_wording_is_printed_and_changes_no_points():
+    item = replace(SMOKER, wording=("Never", "", "Current"))
+    assert [(band.wording, band.points) for band in item.bands()] == [("Never or Former", 0), ("Current", 1)]
+    assert item.positions(Predictor("Smoker", np.zeros(1), ("Yes",))).tolist() == [2]
+    with pytest.raises(ValueError, match="same wording"):
+        Item(column="x", categories={"a": 0, "b": 1}, unknown=0, wording=("b", ""))
 
 
 def test_either_of_scores_its_highest_part_once():

@@ -54,6 +54,14 @@ def holds(wording, value):
     match wording.split():
         case ["under", high]:
             return value < float(high)
+        case ["No" | "Yes" as word]:
+            return value == (word == "Yes")
+        case [only]:
+            return value == float(only)
+        case [high, "or", "less"]:
+            return value <= float(high)
+        case [low, "to", high]:
+            return float(low) <= value <= float(high)
         case [low, "or", "more"]:
             return value >= float(low)
         case [low, "to", "under", high]:
@@ -160,11 +168,12 @@ def test_a_grade_that_nobody_had_scores_as_its_neighbour(recipe):
     assert item.categories.get("moribund", item.unknown) == item.categories["critical"]
 
 
-def test_gaps_earn_points_only_on_request(recipe):
-    plain, _ = built(require=("Troponin",), max_items=6, **recipe)
-    item = item_of(plain, "Troponin")
-    assert item.unknown == by_hand(item, ward()["Troponin"].median())
+def test_gaps_earn_points_only_where_the_data_show_it_or_on_request(recipe):
+    plain, _ = built(require=("Troponin", "Pressure"), max_items=6, **recipe)
+    item = item_of(plain, "Pressure")
+    assert item.unknown == by_hand(item, ward()["Pressure"].median())
     assert not item.unknown_fitted
+    assert item_of(plain, "Troponin").unknown > max(item_of(plain, "Troponin").points)
     item = item_of(built(score_gaps=("Troponin",), max_items=6, **recipe)[0], "Troponin")
     assert item.unknown_fitted
     assert item.unknown > max(item.points)

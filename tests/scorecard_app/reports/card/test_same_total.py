@@ -105,7 +105,8 @@ def fits(wording, value):
     value = Decimal(repr(value))
     figure = r"(−?[\d.]+)"
     for pattern, test in {
-        rf"(?:no|yes) \({figure}\)": lambda only: value == only,
+        "No": lambda: value == 0,
+        "Yes": lambda: value == 1,
         f"under {figure}": lambda high: value < high,
         f"{figure} or less": lambda high: value <= high,
         f"over {figure}": lambda low: value > low,
@@ -195,7 +196,7 @@ ENTER = """patients => patients.map(values => {
             field.value = String(value);
             field.dispatchEvent(new Event("input"));
         } else {
-            const wanted = typeof value === "string" ? value : ["no (0)", "yes (1)"][value];
+            const wanted = typeof value === "string" ? value : ["No", "Yes"][value];
             const words = label => label.querySelector("span").firstChild.data.trim().split(/, | or /);
             Array.from(part.querySelectorAll("label")).find(label => words(label).includes(wanted)).click();
         }
