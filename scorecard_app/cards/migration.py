@@ -40,7 +40,9 @@ def card_to_format_2(card: Json) -> Json:
 
 
 def settings_to_format_2(settings: Json) -> Json:
-    """The settings of a card or a study of release 0.1.0."""
+    """The settings of a card or a study of release 0.1.0, whose bedside cards had points 0 to 5 at any length."""
+    if settings.get("method", "bedside") == "bedside" and settings.get("max_items", 5) > 5:
+        settings = settings | {"levels": settings.get("levels") or list(range(6))}
     return settings | {"locked": [_item(each) for each in settings.get("locked", ())]}
 
 

@@ -118,6 +118,12 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         return self.settings if self.origin.repeatable else None
 
     @property
+    def is_checklist(self) -> bool:
+        """Whether it was built as a checklist, and every item is still one tick that is worth one point."""
+        asked = self.settings is not None and self.settings.checklist
+        return asked and bool(self.items) and all(item.possible_points() == {0, 1} for item in self.items)
+
+    @property
     def grouping(self) -> tuple[GroupRule, ...]:
         """The rules in force for the groups: the card's own, or else its groups' totals, or else the usual two."""
         if self.group_rules or not self.groups:

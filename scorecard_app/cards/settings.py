@@ -49,9 +49,11 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     method: str = DEFAULT_METHOD
     levels: tuple[float, ...] | None = None
-    """The allowed points, or None for the method's own."""
+    """The allowed points, or None for the `usual_points`."""
     max_items: int = 5
     max_cuts: Annotated[int, Phrase(lambda most: f"At most {count(most, 'cut-off')} an item")] = 3
+    checklist: Annotated[bool, Phrase(lambda _: "Checklist")] = False
+    """Every item is one tick, worth one point."""
     norm: str = "l2"
 
     cost: Annotated[float, Phrase(lambda cost: f"C = {number(cost)}")] = 4.0
@@ -92,9 +94,19 @@ class Settings(Struct, frozen=True, kw_only=True):
     """Items that stay exactly as they are, while the build adds more. They count towards `max_items`."""
 
     @property
+    def usual_points(self) -> tuple[float, ...]:
+        """The levels where the user chooses none. A longer bedside card needs finer ones to weigh its weaker items."""
+        method = METHODS[self.method]
+        if self.checklist and "checklist" in method.options:
+            return (0, 1)
+        if method.banded and self.max_items > 5:
+            return tuple(range(11 if self.max_items <= 12 else 21))
+        return method.levels
+
+    @property
     def allowed_points(self) -> tuple[float, ...]:
         """The levels in force, in rising order."""
-        return METHODS[self.method].levels if self.levels is None else tuple(sorted(set(self.levels)))
+        return self.usual_points if self.levels is None else tuple(sorted(set(self.levels)))
 
     @property
     def threshold_rule(self) -> Rule:
@@ -140,7 +152,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         defaults = {name: getattr(Settings(), name) for name in ignored}
         if self.solver == replace(self, engine="auto").solver:
             defaults["engine"] = "auto"
-        return replace(self, levels=None if self.allowed_points == method.levels else self.allowed_points, **defaults)
+        levels = None if self.allowed_points == self.usual_points else self.allowed_points
+        return replace(self, levels=levels, **defaults)
 
     def describe(self) -> tuple[str, ...]:
         """The settings in short phrases: the method, the size, the points, and whatever differs from the default."""
@@ -242,6 +255,18 @@ def check_settings(settings: Settings) -> None:
         raise InputError(f"“{method.title}” cannot add to locked items. Choose the bedside card, or unlock them.")
     if settings.method == "plane" and settings.engine == "cbc" and settings.norm != "linf" and not settings.quick:
         raise InputError("CBC solves the separating plane only under L∞. Choose that norm, or the built-in solver.")
+    if settings.checklist:
+        _check_checklist(settings)
+
+
+def _check_checklist(settings: Settings) -> None:
+    method = METHODS[settings.method]
+    if "checklist" not in method.options:
+        raise InputError(f"“{method.title}” cannot build a checklist. Choose the bedside card, or drop the checklist.")
+    if settings.allowed_points != (0, 1):
+        raise InputError("A checklist gives one point for each tick. Drop the checklist, or the list of points.")
+    if others := [item.name for item in settings.locked if not item.possible_points() <= {0, 1}]:
+        raise InputError(f"A checklist gives one point for each tick, but the locked item “{others[0]}” does not.")
 
 
 def parse_numbers(text: str, what: str) -> tuple[float, ...]:

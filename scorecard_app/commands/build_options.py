@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--norm", choices=NORMS, type=str.lower, help="for the plane (default: l2)")
     add("--items", dest="max_items", type=int, metavar="N", help="the most items (default: 5)")
     add("--max-cuts", type=int, metavar="N", help="the most cut-offs an item (default: 3; 1 gives a tick list)")
+    add("--checklist", action="store_true", help="one tick a line and one point each, as in “any 2 of these”")
     add("--time-limit", type=float, metavar="SECONDS", help="for the whole build (default: 30)")
     add("--sensitivity", type=float, metavar="SHARE", help="act where at least this share of events is found: 0.95")
     add("--act-at-risk", type=float, metavar="RISK", help="act from this risk on, such as 0.1")

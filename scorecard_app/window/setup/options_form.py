@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import QLocale, Signal
+from PySide6.QtCore import QLocale, QSignalBlocker, Signal
 from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
@@ -21,7 +21,6 @@ from PySide6.QtWidgets import (
 from scorecard_app.cards.settings import MAX_CUTS, MAX_ITEMS, Settings, check_settings, parse_levels
 from scorecard_app.errors import InputError
 from scorecard_app.methods.registry import (
-    DEFAULT_METHOD,
     ENGINES,
     L2_ALGORITHM,
     LEVEL_PRESETS,
@@ -34,6 +33,7 @@ from scorecard_app.window.widgets.basics import button, named, plain_label, row,
 _HINTS = {
     "levels": "The points that an item, or one step of it, may give. Pick a set, or type one such as −1, 0, 0.5, 2.",
     "norm": "How a patient's distance from the plane is measured.",
+    "checklist": "One tick a line and one point each, as in “any 2 of these”.",
     "max_cuts": "With 1, the card is a tick list.",
     "time_limit": "When time is up, the best card so far is kept.",
     "miss_cost": "How many false alarms are as bad as one missed event. Balanced gives both groups equal weight.",
@@ -74,6 +74,7 @@ class OptionsForm(QWidget):
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.engines = {name: button(title, self._edited, "choice") for name, title in ENGINES.items()}
         self.ticks = {
+            "checklist": QCheckBox("Checklist: one point for each tick"),
             "tune_cost": QCheckBox("Tune C"),
             "as_published": QCheckBox("As published"),
             "quick": QCheckBox("Search alone: quick, not proven"),
@@ -85,7 +86,7 @@ class OptionsForm(QWidget):
         self._more_button = button("", self._toggle_more, "link")
         self.plan_button = button("How the card is validated…", self.validation_requested.emit)
         self.more = QWidget()
-        self._shown_method = DEFAULT_METHOD
+        self._usual_points = _USUAL.usual_points
         self._filling = False
         self._rows: dict[str, tuple[QLabel | None, QWidget]] = {}
         self._lay_out()
@@ -110,6 +111,7 @@ class OptionsForm(QWidget):
             (main, "as_published", "", self.ticks["as_published"]),
             (main, "levels", "&Points", self.levels),
             (main, "max_items", "&At most", self.max_items),
+            (more, "checklist", "", self.ticks["checklist"]),
             (more, "max_cuts", "Cut-offs", self.max_cuts),
             (more, "time_limit", "Time limit", self.time_limit),
             (more, "miss_cost", "A miss is worth", self.miss_cost),
@@ -129,7 +131,7 @@ class OptionsForm(QWidget):
         layout.addWidget(self.more)
 
     def _connect(self) -> None:
-        self.method.currentIndexChanged.connect(self._method_chosen)
+        self.method.currentIndexChanged.connect(self._edited)
         self.levels.currentTextChanged.connect(self._edited)
         self.ticks["as_published"].toggled.connect(self._publication_chosen)
         for box in (self.max_items, self.max_cuts, self.time_limit, self.miss_cost, self.cost, self.seed):
@@ -140,9 +142,10 @@ class OptionsForm(QWidget):
     def show_settings(self, settings: Settings) -> None:
         """Fill the form, without emitting `changed`."""
         self._filling = True
-        self._shown_method = settings.method
+        scored = replace(settings, checklist=False)
+        self._usual_points = scored.usual_points
         self.method.setCurrentIndex(self.method.findData(settings.method))
-        self.levels.setCurrentText(describe_levels(settings.allowed_points))
+        self.levels.setCurrentText(describe_levels(scored.allowed_points))
         self.norms[settings.norm].setChecked(True)
         self.max_items.setValue(settings.max_items)
         self.max_cuts.setValue(settings.max_cuts)
@@ -160,7 +163,8 @@ class OptionsForm(QWidget):
     def applied_to(self, settings: Settings) -> Settings:
         """Those settings with the form's values. Raises InputError, and shows why, if they make no sense."""
         try:
-            chosen = replace(settings, levels=parse_levels(self.levels.currentText()), **self._values())
+            chosen = replace(settings, **self._values())
+            chosen = replace(chosen, levels=None if chosen.checklist else parse_levels(self.levels.currentText()))
             # `in_force` would drop the locked items without a word.
             check_settings(replace(chosen, engine="auto"))
         except InputError as error:
@@ -171,7 +175,7 @@ class OptionsForm(QWidget):
         return chosen.in_force()
 
     def _values(self) -> dict[str, Any]:
-        return {
+        values = {
             "method": self.method.currentData(),
             "norm": next(name for name, choice in self.norms.items() if choice.isChecked()),
             "engine": next(name for name, choice in self.engines.items() if choice.isChecked()),
@@ -179,20 +183,23 @@ class OptionsForm(QWidget):
             **{name: getattr(self, name).value() for name in ("max_items", "max_cuts", "time_limit", "cost", "seed")},
             **{name: tick.isChecked() for name, tick in self.ticks.items()},
         }
+        return values | {"checklist": values["checklist"] and "checklist" in METHODS[values["method"]].options}
 
     def _publication_chosen(self, published: bool) -> None:
         if not self._filling:
             self.engines["cbc" if published else "built-in"].setChecked(True)
 
-    def _method_chosen(self) -> None:
-        """Points that were the earlier method's own follow the method. Points that the user chose stay."""
-        earlier, self._shown_method = self._shown_method, self.method.currentData()
-        if not self._filling and self.levels.currentText() == describe_levels(METHODS[earlier].levels):
-            self.levels.setCurrentText(describe_levels(METHODS[self._shown_method].levels))
-        self._edited()
+    def _follow_usual_points(self) -> None:
+        """The usual points follow the method and the card's length. Points that the user chose stay."""
+        usual = replace(Settings(**self._values()), checklist=False).usual_points
+        earlier, self._usual_points = self._usual_points, usual
+        if self.levels.currentText() == describe_levels(earlier):
+            with QSignalBlocker(self.levels):
+                self.levels.setCurrentText(describe_levels(usual))
 
     def _edited(self) -> None:
         if not self._filling:
+            self._follow_usual_points()
             self._explain()
             self.changed.emit()
 
@@ -215,7 +222,8 @@ class OptionsForm(QWidget):
         by_rlt = settings.method_name.endswith(f"({L2_ALGORITHM})")
         self._about.setText(method.sentence + f" Under L2 it is proven best by {L2_ALGORITHM}." * by_rlt)
         hidden = {name for each in METHODS.values() for name in each.options} - method.options
-        hidden |= {name for name, off in (("engine", not settings.cbc_applies), ("cost", settings.tune_cost)) if off}
+        unused = {"engine": not settings.cbc_applies, "cost": settings.tune_cost, "levels": settings.checklist}
+        hidden |= {name for name, off in unused.items() if off}
         for name, parts in self._rows.items():
             for part in filter(None, parts):
                 part.setVisible(name not in hidden)

@@ -140,6 +140,21 @@ def test_an_option_that_does_not_apply_is_hidden(user):
     assert user.session.study.settings.levels == (0, 0.5, 2)
 
 
+def test_the_usual_points_follow_the_length_and_a_checklist_has_none_to_choose(user):
+    user.open(EXAMPLE)
+    options = user.side.options
+    options.max_items.setValue(8)
+    assert (options.levels.currentText(), user.session.study.settings.levels) == ("0 to 10", None)
+    options.levels.setCurrentText("0 to 5")
+    options.max_items.setValue(9)
+    assert user.session.study.settings.levels == (0, 1, 2, 3, 4, 5)
+    options.ticks["checklist"].setChecked(True)
+    assert not options.levels.isVisible()
+    assert user.session.study.settings.allowed_points == (0, 1)
+    user.choose("milp")
+    assert not user.session.study.settings.checklist
+
+
 def test_the_clinicians_choices_reach_the_card(user):
     user.open(EXAMPLE)
     user.click(user.side.choose)
