@@ -12,7 +12,8 @@ from solvers.arrays import Flags, Floats
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _UNIT = r" ?(?!to\b|or\b|and\b)(?:[^\W\d]|[%/°]){0,12}"
 _BETWEEN = re.compile(
-    rf"[\[(]?(?:[<>]=?|[≤≥]|over)? ?{_NUMBER}{_UNIT} ?(?:-|(?:up )?to|bis|à|, |;) ?(?:<=?|≤|under)? ?{_NUMBER}[\])]?{_UNIT}"
+    rf"[\[(]?(?:[<>]=?|[≤≥]|over)? ?{_NUMBER}{_UNIT} ?"
+    rf"(?:-|(?:up )?to|bis|à|, |;) ?(?:<=?|≤|under)? ?{_NUMBER}[\])]?{_UNIT}"
 )
 _ONE_END = re.compile(
     rf"(?:(?P<below><=?|≤|under|below|less than|up to)|(?P<above>>=?|≥|over|above|more than))? ?{_NUMBER}{_UNIT}"

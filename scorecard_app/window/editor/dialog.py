@@ -100,7 +100,8 @@ class EditorDialog(Dialog):
 
     def start_from(self, score: KnownScore) -> TemplateDialog:
         """Ask for the columns of a published score, which then replaces the items."""
-        dialog = TemplateDialog(score, self._predictors, self)
+        cohort = self.editing.cohort
+        dialog = TemplateDialog(score, self._predictors, cohort.target.main if cohort else None, self)
         dialog.accepted.connect(lambda: self._step(lambda: self.editing.change(**dialog.fields)))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
