@@ -53,13 +53,14 @@ class Originals:
     """Other units in the cells, whose factors only the user knows."""
 
 
-def originals_of(cells: Cells, reading: ColumnReading, unit: str) -> Originals:
+def originals_of(cells: Cells, column: Column) -> Originals:
     """The values, the words for a gap, and the units that the cells hold."""
     if cells.is_prose:
         return Originals({}, {}, ())
     values: dict[str, int] = {}
     missing_words: Counter[str] = Counter()
-    if len(cells.distinct) <= 8 * MAX_CATEGORIES:
+    reading, unit = column.reading, column.unit
+    if len(cells.distinct) <= (8 * MAX_CATEGORIES if column.kind == "category" else MAX_CATEGORIES // 2):
         plain = category_column("", cells, ColumnReading(match_case=reading.match_case), "category")
         amounts = np.bincount(plain.ordered.astype(np.intp), minlength=len(plain.labels))
         values = dict(zip(plain.labels.all(), amounts.tolist(), strict=True))

@@ -170,9 +170,7 @@ def type_sheet(source: Source, reading: Reading, control: Control | None = None)
         columns=tuple(columns),
         variables=source.variables,
         summaries=summaries,
-        originals=tuple(
-            originals_of(cells, each.reading, each.unit) for cells, each in zip(source.cells, columns, strict=True)
-        ),
+        originals=tuple(originals_of(cells, each) for cells, each in zip(source.cells, columns, strict=True)),
         choices=choices,
         findings=tuple(notes),
         flow=(*source.flow, *flow),

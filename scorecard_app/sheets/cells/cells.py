@@ -1,11 +1,11 @@
 """A column's cells. Each different cell is looked at once, however many rows hold it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -32,8 +32,6 @@ class Cells:
 
     codes: Integers
     distinct: Objects
-    parsed: tuple[Floats, set[Mark]] | None = None
-    """`numbers` and `marks`, where the file's reader has found them already."""
 
     @staticmethod
     def of(values: Any) -> "Cells":
@@ -60,25 +58,40 @@ class Cells:
 
     def take(self, rows: Integers) -> "Cells":
         """The cells of those rows."""
-        codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.distinct)) > 0
-        parsed = self.parsed
-        taken = Cells((np.cumsum(used) - 1)[codes], self.distinct[used], parsed and (parsed[0][used], parsed[1]))
+        run = len(rows) > 1 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+        codes = self.codes[rows[0] : rows[-1] + 1] if run else self.codes[rows]
+        used = np.zeros(len(self.distinct), dtype=np.bool_)
+        used[codes] = True
+        # Mostly only the header goes, which the fast reader puts last.
+        first = slice(np.count_nonzero(used))
+        places, kept = (codes, first) if used[first].all() else ((np.cumsum(used) - 1)[codes], used)
+        if stored := self._parsed:
+            words = {int(np.count_nonzero(used[:index])): word for index, word in stored.words.items() if used[index]}
+            return Parsed(stored.numbers[kept], words, stored.marks).cells(places)
+        taken = Cells(places, self.distinct[kept])
         if "blank" in vars(self):
             vars(taken)["blank"] = self.blank[used]
+        if "texts" in vars(self):
+            vars(taken)["texts"] = list(compress(self.texts, used.tolist()))
         return taken
 
     def under(self, header: str) -> "Cells":
         """These cells with one more above them."""
-        others = np.flatnonzero(np.isnan(self.parsed[0])) if self.parsed else np.arange(len(self.distinct))
-        if (same := others[self.distinct[others] == header]).size:
-            return Cells(np.append(same[0], self.codes), self.distinct, self.parsed)
-        parsed = self.parsed and (np.append(self.parsed[0], Cells.each([header]).numbers), self.parsed[1])
-        distinct = np.append(self.distinct, np.array([header], dtype=object))
-        return Cells(np.append(len(self.distinct), self.codes), distinct, parsed)
+        if stored := self._parsed:
+            place = next((index for index, word in stored.words.items() if word == header), len(stored))
+            numbers = np.append(stored.numbers, Cells.each([header]).numbers[: int(place == len(stored))])
+            return Parsed(numbers, {**stored.words, place: header}, stored.marks).cells(np.append(place, self.codes))
+        if (same := np.flatnonzero(self.distinct == header)).size:
+            return Cells(np.append(same[0], self.codes), self.distinct)
+        return Cells(np.append(len(self.distinct), self.codes), np.append(self.distinct, np.array([header], object)))
 
     def __getstate__(self) -> dict[str, object]:
-        return {"codes": self.codes, "distinct": self.distinct, "parsed": self.parsed}
+        return {"codes": self.codes, "distinct": self.distinct}
+
+    @property
+    def _parsed(self) -> "Parsed | None":
+        distinct: object = self.distinct
+        return distinct if isinstance(distinct, Parsed) else None
 
     def spelt(self, among: Flags) -> list[str]:
         """Some of the different cells as text, the commonest first."""
@@ -92,7 +105,7 @@ class Cells:
     @cached_property
     def is_prose(self) -> bool:
         """Whether there are very many different cells and hardly a number, so that no cell needs a closer look."""
-        if len(self.distinct) <= _MANY or self.parsed:
+        if len(self.distinct) <= _MANY or self._parsed:
             return False
         sample = self.sample()
         numbers = sum(not each.unit or is_unit(each.unit) for each in sample.quantities.values())
@@ -104,25 +117,32 @@ class Cells:
         return np.bincount(self.codes, minlength=len(self.distinct))
 
     @cached_property
-    def _kinds(self) -> Objects:
-        return np.fromiter(map(type, self.distinct), dtype=object, count=len(self.distinct))
+    def _texts(self) -> Flags:
+        """Which different cells are stored as text."""
+        if pd.api.types.infer_dtype(self.distinct, skipna=False) == "string":
+            return np.ones(len(self.distinct), dtype=np.bool_)
+        return np.fromiter(map(isinstance, self.distinct, repeat(str)), dtype=np.bool_, count=len(self.distinct))
 
     @cached_property
     def blank(self) -> Flags:
         """Which different cells are empty, or hold only white space."""
         blank = np.zeros(len(self.distinct), dtype=np.bool_)
-        texts = np.flatnonzero(np.isnan(self.parsed[0]) if self.parsed else self._kinds == str)  # noqa: E721
+        texts = list(self._parsed.words) if self._parsed else self._texts
         stripped = map(str.strip, self.distinct[texts], repeat(" \t\r\n\xa0\u200b\ufeff\u3000"))
         blank[texts] = ~np.fromiter(map(bool, stripped), dtype=np.bool_)
         return blank
 
     @cached_property
     def _plain(self) -> tuple[Floats, set[Mark]]:
-        if self.parsed:
-            return self.parsed
+        if self._parsed:
+            return self._parsed.numbers, self._parsed.marks
         numbers = np.full(len(self.distinct), np.nan)
-        stored = (self._kinds == float) | (self._kinds == int)  # noqa: E721
-        texts = np.flatnonzero(self._kinds == str)  # noqa: E721
+        stored, texts = ~self._texts, np.flatnonzero(self._texts)
+        stored[stored] = np.fromiter(map({float, int}.__contains__, map(type, self.distinct[stored])), dtype=np.bool_)
+        if len(texts) > _MANY:
+            # Identifiers and prose mostly start with a letter, which settles them at once.
+            first = self.distinct[texts].astype("U1")
+            texts = texts[(first >= "-") & (first <= "9")]
         typed = texts[np.fromiter(map(bool, map(_PLAIN.fullmatch, self.distinct[texts])), dtype=np.bool_)]
         numbers[stored] = self.distinct[stored]
         joined = " ".join(self.distinct[typed])
@@ -136,6 +156,11 @@ class Cells:
         return self._plain[0]
 
     @cached_property
+    def texts(self) -> list[str]:
+        """Every different cell as tidy text."""
+        return texts_of(self.distinct[:].tolist())
+
+    @cached_property
     def words(self) -> dict[int, str]:
         """The tidy text of every other different cell, by its place."""
         places = np.flatnonzero(np.isnan(self.numbers))
@@ -145,6 +170,18 @@ class Cells:
     def keys(self) -> dict[int, str]:
         """`words`, made the same for spellings of one category."""
         return dict(zip(self.words, map(key_of, self.words.values()), strict=True))
+
+    def matching(self, pattern: re.Pattern[str]) -> list[int]:
+        """The places of the `keys` that match in full. Among very many, one search of them all finds the few."""
+        if not self.is_prose:
+            return [index for index, key in self.keys.items() if pattern.fullmatch(key)]
+        lines = "\n".join(("", *self.texts, "")).casefold()
+        found, place, end = [], 0, 0
+        # Identifiers such as P0001 are passed over at once.
+        for match in re.finditer(rf"\n(?![\w-]*+(?<=\d)\n)(?:{pattern.pattern})\.?(?=\n)", lines):
+            place, end = place + lines.count("\n", end, match.start()), match.start()
+            found.append(place)
+        return found
 
     @cached_property
     def quantities(self) -> dict[int, Quantity]:
@@ -161,6 +198,36 @@ class Cells:
         """The decimal marks that cells typed as text prove."""
         marks: set[Mark] = {each.shows for each in self.quantities.values() if each.shows}
         return marks | self._plain[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """Stands for `Cells.distinct` where a parser has found the numbers, and makes objects only of those asked for."""
+
+    numbers: Floats
+    words: dict[int, str]
+    """The few cells that are text, by their place."""
+    marks: set[Mark]
+
+    def cells(self, codes: Integers) -> Cells:
+        """The column whose rows hold these."""
+        return Cells(codes, cast(Objects, self))
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(self[:])
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, int | np.integer):
+            return self.words.get(int(index) % len(self), float(self.numbers[index]))
+        chosen = np.asarray(index) if not isinstance(index, slice) else np.arange(*index.indices(len(self)))
+        places = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen.astype(np.intp)
+        cells = self.numbers[places].astype(object)
+        for place, word in self.words.items():
+            cells[places == place] = word
+        return cells
 
 
 def _with_truth_apart(values: Objects, codes: Integers, distinct: Objects) -> Objects:

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scorecard_app.sheets.decisions import Mark
 
@@ -29,6 +29,8 @@ _ERROR = re.compile(
     r"\.[a-z_]|#{3,}|err:\d{3}|#(?:\S{2,20}!|\w/\w|nv|yok|hiányzik|getting_data|není_k_dispozici|nedostupný"
     r"|¿?(?:n[aoi]\w{1,4}|név|název|ad|имя|ονομα)\?)"
 )
+GAP = re.compile("|".join((*map(re.escape, sorted(_GAPS)), _ERROR.pattern)))
+"""Matches the keys for which `is_missing` holds."""
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\0"))
 # Dashes of every kind, and the full-width characters of East Asian keyboards.
 _TO_ASCII = dict.fromkeys(map(ord, "−–—‐‑"), ord("-")) | {0xFF00 + index: 0x20 + index for index in range(1, 0x5F)}
@@ -87,7 +89,9 @@ def text_of(cell: object) -> str:
 
 def texts_of(cells: Iterable[object]) -> list[str]:
     """`text_of` for many cells. Most columns are tidy already, which one pass over all their text can tell."""
-    texts = [cell if type(cell) is str else text_of(cell) for cell in cells]
+    texts: list[Any] = list(cells)
+    if set(map(type, texts)) != {str}:
+        texts = [cell if type(cell) is str else text_of(cell) for cell in texts]
     joined = f"|{'|'.join(texts)}|"
     tidy = joined.isprintable() and unicodedata.is_normalized("NFC", joined)
     if tidy and not any(flaw in joined for flaw in ("  ", " |", "| ", "_x000D_")):

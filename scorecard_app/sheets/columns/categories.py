@@ -13,6 +13,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.cells import Cells, Texts
 from scorecard_app.sheets.cells.spellings import (
     DASHES,
+    GAP,
     NO,
     REDCAP_CODES,
     YES,
@@ -20,7 +21,6 @@ from scorecard_app.sheets.cells.spellings import (
     key_of,
     name_key,
     text_of,
-    texts_of,
     yes_or_no,
 )
 from scorecard_app.sheets.columns.column import Column, with_changes
@@ -189,16 +189,20 @@ def _order(name: str, labels: list[str], reading: ColumnReading, notes: list[Not
 
 def text_column(name: str, cells: Cells, reading: ColumnReading) -> Column:
     """Identifiers or free text in bulk. Spellings that differ only in case are one, under the first."""
-    texts = np.array(texts_of(cells.distinct), dtype=object)
-    keys = "\0".join(texts).casefold().split("\0")
-    missing = {name_key(text) for text in reading.missing} | {""}
-    unknown = np.fromiter(map(missing.__contains__, keys), dtype=np.bool_) | np.fromiter(
-        map(is_missing, keys), dtype=np.bool_
-    )
-    codes = pd.factorize(np.array(keys, dtype=object)[~unknown])[0]
+    texts = np.array(cells.texts, dtype=object)
+    joined, missing = "\0".join(cells.texts), set(map(name_key, reading.missing))
+    unknown = np.zeros(len(texts), dtype=np.bool_)
+    unknown[[*cells.matching(GAP), *np.flatnonzero(cells.blank)]] = True
+    if missing or joined not in (joined.upper(), joined.lower()) or cells.texts != cells.distinct[:].tolist():
+        keys = np.array(joined.casefold().split("\0"), dtype=object)
+        unknown |= np.fromiter(map(missing.__contains__, keys), dtype=np.bool_)
+        codes = pd.factorize(keys[~unknown])[0]
+    else:
+        codes = np.arange(np.count_nonzero(~unknown))
     values = np.full(len(texts), np.nan)
     values[~unknown] = codes
-    labels = Texts(texts[~unknown][np.unique(codes, return_index=True)[1]].tolist())
+    first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
+    labels = Texts(texts[~unknown][first].tolist())
     changes = np.where(unknown & (texts != ""), Change.MISSING, Change.NONE).astype(np.uint8)
     return with_changes(Column(name, "text", values[cells.codes], labels, reading=reading), cells, changes)
 

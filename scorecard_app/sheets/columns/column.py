@@ -92,7 +92,8 @@ class Column:
     def levels(self) -> Floats:
         """Each known value once, in rising order."""
         ordered = self.ordered
-        return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))] if len(ordered) else ordered
+        new = ordered[1:] != ordered[:-1]
+        return ordered if new.all() else ordered[np.append(True, new)]
 
     def text(self, value: float) -> str:
         """A value as the user knows it."""

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.sheets.cells.cells import Cells
-from scorecard_app.sheets.cells.spellings import is_missing, name_key, texts_of
+from scorecard_app.sheets.cells.spellings import is_missing, name_key
 from scorecard_app.sheets.cells.times import day_of
 from scorecard_app.sheets.columns.column import Column, days_in, with_changes
 from scorecard_app.sheets.decisions import ColumnReading
@@ -36,7 +36,7 @@ def date_column(name: str, cells: Cells, reading: ColumnReading) -> Column:
 
 def _read(cells: Cells, reading: ColumnReading) -> tuple[Floats, Flags, bool | None, str]:
     """The days, the cells that say "not known", whether the day comes first, and a cell that leaves this open."""
-    keys, codes = list(map(str.casefold, texts_of(cells.distinct))), set(map(name_key, reading.missing))
+    keys, codes = list(map(str.casefold, cells.texts)), set(map(name_key, reading.missing))
     missing = np.array([key in codes or is_missing(key) for key in keys], dtype=np.bool_)
     both = np.array([day_of(key) or (np.nan, np.nan) for key in keys]).reshape(-1, 2)
     stored = ~np.isnan(cells.numbers)

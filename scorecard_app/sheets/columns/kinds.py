@@ -32,7 +32,7 @@ from solvers.arrays import Flags
 _GRADE = re.compile(r"[0-9][a-z]")
 _PADDED = re.compile(r"0[0-9]+|[0-9]{16,}")
 _PAIR = re.compile(r"[1-9]\d{1,2} ?/ ?[1-9]\d{1,2}(?: ?mmhg)?")
-_ICD_9 = re.compile(r"(?:v\d\d|e\d{3}|0\d\d)(?:\.?\d\d?)?")
+_ICD_9 = re.compile(r"(?:v\d\d|e\d{3})(?:\.?\d\d?)?")
 _CODES = re.compile(
     r"(?<![a-z])(?:icd|drg|cpt|opcs|snomed)(?![a-z])|(?<![a-z])code$"
     r"|^(?:(?:main|primary|principal|secondary|admission|admitting|discharge|final).?)?(?:diag|diagnos[ie]s|dx).?\d*$"
@@ -149,10 +149,10 @@ def _declared_kind(name: str, cells: Cells, known: Flags, reading: ColumnReading
         most = len(by_code) > 1 and 2 * labelled.sum() >= len(labelled) and counts[labelled].sum() >= 0.9 * counts.sum()
         if labelled.any() and (labelled.all() or most):
             return "category"
-    numbers = cells.numbers[known]
-    if np.fmax.reduce(numbers, initial=0) > 1 and len(numbers) > 2 and not names_identifier(name):
-        icd_9 = sum(bool(_ICD_9.fullmatch(key)) and key[0] != "0" for key in cells.keys.values())
-        if names_codes(name) or names_codes(reading.label) or (icd_9 > 1 and np.fmax.reduce(numbers) < 100_000):
+    icd_9 = sum(bool(_ICD_9.fullmatch(key)) for key in cells.keys.values()) > 1
+    if (icd_9 or names_codes(name) or names_codes(reading.label)) and not names_identifier(name):
+        numbers = cells.numbers[known]
+        if len(numbers) > 2 and np.fmax.reduce(numbers, initial=0) > 1:
             return "category" if 2 * len(numbers) <= len(cells.codes) or len(numbers) <= MAX_CATEGORIES else "text"
     return None
 
@@ -178,10 +178,10 @@ def _is_tick(column: Column, cells: Cells, empty: list[int]) -> bool:
 
 
 def _kind(name: str, cells: Cells, known: Flags, unit: str) -> Kind:
-    total = int(cells.counts[known].sum())
     words = {index: key for index, key in cells.keys.items() if known[index]}
     if not words:
         return "number"
+    total = int(cells.counts[known].sum())
     different = int(known.sum())
     if any(map(_PADDED.fullmatch, words.values())) and (names_identifier(name) or different > max(0.9 * total, 20)):
         return "text"

@@ -59,7 +59,7 @@ def numbers_among(texts: Iterable[str]) -> list[float]:
 
 def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: bool = True) -> Numbers:
     """Each cell by itself and the decisions, with no regard to the other cells."""
-    values = cells.numbers.copy()
+    values = cells.numbers + 0.0
     changes, beyond = np.zeros(len(values), dtype=np.uint8), np.zeros(len(values), dtype=np.int8)
     missing, codes = missing_keys(reading), numbers_among(reading.missing)
     labelled = {key_of(label): quantity(code) for code, label in labels_by_code(reading).items()}
@@ -86,14 +86,14 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
             elif result is None or unsure:
                 changes[index] = Change.UNREADABLE
             else:
-                values[index], beyond[index] = result, found.limit
+                values[index], beyond[index] = result + 0.0, found.limit
                 changes[index] = Change.LIMIT if found.limit else Change.NONE if result == value else Change.CONVERTED
     if codes:
         coded = np.isin(cells.numbers, codes)
         values[coded], changes[coded] = np.nan, Change.MISSING
     outside = impossible(values, reading)
     values[outside], changes[outside], beyond[outside] = np.nan, Change.IMPOSSIBLE, 0
-    return Numbers(values + 0.0, changes, beyond)
+    return Numbers(values, changes, beyond)
 
 
 def impossible(values: Floats, reading: ColumnReading) -> Flags:
@@ -211,7 +211,8 @@ def _range_note(name: str, cells: Cells, outside: Flags, reading: ColumnReading,
 
 def _drop_day_numbers(read: Numbers, reading: ColumnReading) -> None:
     """An entry such as 2.5 that Excel took for a date shows as about 45,000 once the date format is lost."""
-    days = (read.values >= 36_526) & (read.values < 55_000) & (read.values % 1 == 0)
+    days = (read.values >= 36_526) & (read.values < 55_000)
+    days[days] = read.values[days] % 1 == 0
     if days.any() and not reading.real:
         rest = read.values[~days & ~np.isnan(read.values)]
         if len(rest) > 5 and np.quantile(np.abs(rest), 0.9) < 100 and rest.max() < 1000 and (rest % 1).any():

@@ -31,7 +31,7 @@ def ceiling_of(column: Column) -> float | None:
     Values that run on across it are in another unit, such as months, and missing codes have their own question.
     """
     ceiling = min(highest_possible(name, column.unit) for name in (column.name, column.label))
-    if not len(column.ordered) or column.ordered[-1] <= ceiling or column.ordered[len(column.ordered) // 4] < 0:
+    if not (column.values > ceiling).any() or column.ordered[len(column.ordered) // 4] < 0:
         return None
     values = column.ordered[~np.isin(column.ordered, [*likely_codes(column), *numbers_among(column.reading.real)])]
     within = int(np.searchsorted(values, ceiling, "right"))
@@ -159,6 +159,10 @@ def outliers(column: Column, known_codes: list[float]) -> Floats:
 def two_scales(column: Column) -> tuple[float, float] | None:
     """The middles of two groups of values with nothing between them, as when two sites use different units."""
     if column.kind != "number" or len(column.levels) < 16 or column.reading.unit is not None:
+        return None
+    # Two units leave a gap of e^0.6 or more between neighbouring values, which most columns lack.
+    positive = column.levels[np.searchsorted(column.levels, 0, "right") :]
+    if not (positive[5:-4] > 1.8 * positive[4:-5]).any():
         return None
     values = column.ordered[(column.ordered > 0) & ~np.isin(column.ordered, likely_codes(column))]
     edge = max(len(values) // 20, 5)

@@ -83,6 +83,8 @@ def _likely_header(shape: Shape, expected: Collection[str], notes: list[Note]) -
         return len(names) + 0.3 * (int(shape.filled[row]) - len(names)) + 2 * len(wanted & {*map(name_key, texts)})
 
     head: list[int] = shape.rows[:HEAD_ROWS].tolist()
+    if score(head[0]) >= len(shape.grid.columns) + 2 * len(wanted) and shape.is_heading(head[0]):
+        return head[0]  # No row could score more.
     scores = [score(row) for row in head]
     best = head[int(np.argmax(scores))]
     place = head.index(best)

@@ -79,7 +79,7 @@ def _labelled_rows(shape: Shape, rows: Integers, width: int) -> Flags:
         # Among numbers or identifiers a word stands out. Among categories, only one that hardly recurs does.
         odd = shape.measured[index] or len(column.distinct) > len(rows) / 2
         if odd and here.any():
-            totals = [code for code, key in column.keys.items() if _ANYWHERE.fullmatch(key)]
+            totals = column.matching(_ANYWHERE)
             for place in np.flatnonzero(here & np.isin(codes, totals)).tolist():
                 other[place] = _only_numbers_follow(shape.texts(rows[place]))
         lone = here & (shape.filled[rows] == 1) & (width > 1)

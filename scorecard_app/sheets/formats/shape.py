@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from scorecard_app.sheets.cells.cells import Cells
+from scorecard_app.sheets.cells.cells import Cells, Parsed
 from scorecard_app.sheets.cells.spellings import is_date, is_missing, key_of, name_key, quantity, text_of, yes_or_no
 from scorecard_app.sheets.cells.units import is_unit
 from scorecard_app.sheets.formats.grid import Grid
@@ -31,6 +31,8 @@ class Shape:
 
     @staticmethod
     def _mostly_numbers(column: Cells, sample: Integers) -> bool:
+        if isinstance(column.distinct, Parsed):
+            return True
         cells = [
             cell for cell in column.distinct[column.codes[sample]] if (key := name_key(cell)) and not is_missing(key)
         ]
@@ -48,10 +50,8 @@ class Shape:
             cell = column.distinct[code]
             if column.blank[code] or is_measure(cell) or is_missing(key := name_key(cell)):
                 continue
-            rare = column.counts[code] <= max(1 + (len(self.rows) > 10), len(self.rows) // 15) and (
-                len(key) < 2 or yes_or_no(key) is None
-            )
-            if self.measured[index] or rare:
+            rare = max(1 + (len(self.rows) > 10), len(self.rows) // 15)
+            if self.measured[index] or (column.counts[code] <= rare and (len(key) < 2 or yes_or_no(key) is None)):
                 found.append(index)
         return found
 
