@@ -1,6 +1,8 @@
 """The plane problems in general solvers, and in this one, each timed in CPU seconds on one thread."""
 
+import json
 import os
+import subprocess
 import time
 from dataclasses import dataclass
 
@@ -24,6 +26,24 @@ def by_this_solver(X: Floats, y: Flags, norm: str, limit: float, **settings: obj
     start = time.process_time()
     plane = separating_plane(X, y, norm, time_limit=limit, threads=1, **settings)
     return Timing(plane.objective, plane.proven, time.process_time() - start)
+
+
+OTHER_VERSION = """
+import json, sys, time
+import numpy as np
+from solvers import separating_plane
+
+X, y, norm, limit = json.load(sys.stdin)
+X, start = np.array(X), time.process_time()
+plane = separating_plane(X, y, norm, time_limit=limit, threads=1)
+print(json.dumps([plane.objective, plane.proven, time.process_time() - start]))
+"""
+
+
+def by_other_version(X: Floats, y: Flags, norm: str, limit: float, python: str) -> Timing:
+    """The same call in the version that another interpreter has installed."""
+    problem = json.dumps([X.tolist(), y.tolist(), norm, limit])
+    return Timing(*json.loads(subprocess.check_output([python, "-I", "-c", OTHER_VERSION], input=problem, text=True)))
 
 
 def by_cbc(X: Floats, y: Flags, norm: str, limit: float) -> Timing:

@@ -45,3 +45,14 @@ def sym(rows: int, columns: int, seed: int) -> tuple[Floats, Flags]:
     events = np.arange(rows) % 2 == 1
     shift = 2 * NormalDist().inv_cdf(FIT) / np.sqrt(columns)
     return to_unit_range(rng.normal(size=(rows, columns)) + shift * events[:, None]), events
+
+
+def overlapping(rows: int, columns: int, seed: int, correlation: float = 0.25) -> tuple[Floats, Flags]:
+    """Normal columns, mixed by `correlation`, and a noisy logistic outcome that a plane fits about 72%.
+
+    The loss is then nearly the same in many directions, which is the hard case for a proof.
+    """
+    rng = np.random.default_rng([seed, rows, columns])
+    X = rng.normal(size=(rows, columns)) @ (np.eye(columns) + correlation * rng.normal(size=(columns, columns)))
+    risks = X @ rng.normal(size=columns)
+    return to_unit_range(X), 1.2 * risks / risks.std() + rng.logistic(size=rows) > 0.5

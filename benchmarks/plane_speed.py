@@ -1,6 +1,6 @@
 """How fast planes are proven: against SCIP and CBC, on the paper's hardest sizes, and in the app's default set-up.
 
-python -m benchmarks.plane_speed [peers] [hardest] [clinical] [--instances N] [--limit SECONDS] [--threads N]
+python -m benchmarks.plane_speed [peers] [small] [overlap] [hardest] [clinical] [--instances N] [--limit SECONDS]
 """
 
 import argparse
@@ -12,8 +12,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from benchmarks.folders import data_folder
-from benchmarks.plane_peers import by_cbc, by_scip, by_this_solver
-from benchmarks.plane_problems import TABLES, ndc, published_table, sym
+from benchmarks.plane_peers import Timing, by_cbc, by_other_version, by_scip, by_this_solver
+from benchmarks.plane_problems import TABLES, ndc, overlapping, published_table, sym
 from solvers import separating_plane
 
 CONTESTS = (("linf", "SCIP", by_scip, 30), ("linf", "CBC", by_cbc, 100), ("l2", "SCIP", by_scip, 15))
@@ -38,20 +38,59 @@ def peers(options: argparse.Namespace) -> None:
         for name, (X, y) in problems.items():
             ours = sorted((by_this_solver(X, y, norm, options.limit) for _ in range(3)), key=lambda run: run.seconds)[1]
             peer = by_peer(X, y, norm, options.limit)
-            # A peer's objective can be a little too low, by its feasibility tolerance on each row.
-            slack = 2e-5 * ours.objective + 1e-7 * len(X)
-            beaten = peer.objective < ours.objective - slack
-            if not ours.proven or beaten or (peer.proven and peer.objective > ours.objective + slack):
-                sys.exit(f"{name}: the solvers disagree, or there is no proof: {ours} against {peer}.")
-            ratios.append(peer.seconds / ours.seconds)
+            ratios.append(_compared(name, len(X), ours, peer_name, peer))
             capped += not peer.proven
-            mark = " " if peer.proven else ">"
-            print(
-                f"  {name:26} objective {ours.objective:10.6f}  here {ours.seconds:6.3f}"
-                f"  {peer_name} {mark}{peer.seconds:6.2f}  {mark}{ratios[-1]:5.0f} times"
-            )
         mean = statistics.geometric_mean(ratios)
         print(f"  Geometric mean: {'over ' if capped else ''}{mean:.0f} times (target {target}); {capped} runs capped")
+
+
+def small(options: argparse.Namespace) -> None:
+    """L∞ against SCIP on small problems, where the cost of each call counts most."""
+    print("\nlinf against SCIP on small problems, CPU seconds")
+    ratios = []
+    for generator in (ndc, overlapping):
+        for rows, columns in ((400, 5), (400, 8), (1000, 6), (2000, 5), (2000, 8)):
+            X, y = generator(rows, columns, options.first_seed)
+            runs = sorted((by_this_solver(X, y, "linf", options.limit) for _ in range(3)), key=lambda run: run.seconds)
+            ratios.append(
+                _compared(
+                    f"{generator.__name__} {rows:,} × {columns}",
+                    len(X),
+                    runs[1],
+                    "SCIP",
+                    by_scip(X, y, "linf", options.limit),
+                )
+            )
+    print(f"  Geometric mean: {statistics.geometric_mean(ratios):.0f} times, least {min(ratios):.0f} (target 50)")
+
+
+def overlap(options: argparse.Namespace) -> None:
+    """L2 on heavily overlapping classes, beside the version that `--against` has installed."""
+    print("\nl2 on overlapping classes, CPU seconds")
+    for seed in options.seeds:
+        for correlation in (0.25, 0.15):
+            X, y = overlapping(2000, options.columns, seed, correlation)
+            name = f"2,000 × {options.columns}, {correlation}, seed {seed}"
+            ours = by_this_solver(X, y, "l2", options.limit)
+            if options.against and ours.proven:
+                _compared(name, len(X), ours, "there", by_other_version(X, y, "l2", options.limit, options.against))
+            else:
+                print(f"  {name:26} {ours}")
+
+
+def _compared(name: str, rows: int, ours: Timing, peer_name: str, peer: Timing) -> float:
+    """Check that the two agree, print them, and return how many times faster this solver was."""
+    # A peer's objective can be a little too low, by its feasibility tolerance on each row.
+    slack = 2e-5 * ours.objective + 1e-7 * rows
+    beaten = peer.objective < ours.objective - slack
+    if not ours.proven or beaten or (peer.proven and peer.objective > ours.objective + slack):
+        sys.exit(f"{name}: the solvers disagree, or there is no proof: {ours} against {peer}.")
+    mark = " " if peer.proven else ">"
+    print(
+        f"  {name:26} objective {ours.objective:10.6f}  here {ours.seconds:6.3f}"
+        f"  {peer_name} {mark}{peer.seconds:6.2f}  {mark}{peer.seconds / ours.seconds:5.1f} times"
+    )
+    return peer.seconds / ours.seconds
 
 
 def _hard_case(case: int, seed: int, threads: int | None) -> str:
@@ -107,13 +146,15 @@ def clinical(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (peers, hardest, clinical)}
+    parts = {part.__name__: part for part in (peers, small, overlap, hardest, clinical)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--instances", type=int, default=3, help="generated problems of each size")
     parser.add_argument("--first-seed", type=int, default=100)
-    parser.add_argument("--limit", type=float, default=60, help="seconds for each run of peers and clinical")
+    parser.add_argument("--limit", type=float, default=60, help="seconds for each run, except in hardest")
     parser.add_argument("--threads", type=int, help="for the hardest cases (default: every core)")
+    parser.add_argument("--columns", type=int, default=12, help="for overlap")
+    parser.add_argument("--against", metavar="PYTHON", help="for overlap: an interpreter that has another version")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"unknown parts: {', '.join(sorted(unknown))}")

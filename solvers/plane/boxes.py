@@ -8,27 +8,36 @@ from solvers.arrays import Flags, Floats, Integers
 from solvers.plane.norms import chords, fitted_to_sphere, terms
 from solvers.plane.simplex import cold_bases
 
+# Open boxes × columns past which a search finishes branches off, to bound its memory.
+MAX_OPEN_CELLS = 2_000_000
+
 
 @dataclass(frozen=True)
 class Boxes:
-    """Boxes, each with a bound on the loss of its planes, a basis to start from, and a count of fruitless LPs."""
+    """Boxes, each with a bound on the loss of its planes, and a count of fruitless attempts to raise it.
+
+    A box's LP starts from its basis, and its gradient steps from its point (w, γ).
+    """
 
     lower: Floats
     upper: Floats
     bounds: Floats
     bases: Integers
+    points: Floats
     failures: Integers
 
     def __len__(self) -> int:
         return len(self.bounds)
 
-    def __getitem__(self, which: Flags | Integers) -> "Boxes":
+    def __getitem__(self, which: Flags | Integers | slice) -> "Boxes":
         return Boxes(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
 def fresh(lower: Floats, upper: Floats, bound: float) -> Boxes:
     """Boxes whose LPs have not been solved."""
-    return Boxes(lower, upper, np.full(len(lower), bound), cold_bases(*lower.shape), np.zeros(len(lower), np.intp))
+    count = len(lower)
+    points = np.column_stack([(lower + upper) / 2, np.zeros(count)])
+    return Boxes(lower, upper, np.full(count, bound), cold_bases(*lower.shape), points, np.zeros(count, np.intp))
 
 
 def joined(*parts: Boxes) -> Boxes:
@@ -41,6 +50,13 @@ def faces(lower: Floats, upper: Floats, bound: float) -> Boxes:
     fixed = np.tile(np.eye(len(lower), dtype=bool), (2, 1))
     limits = np.concatenate([lower, upper])[:, None]
     return fresh(np.where(fixed, limits, lower), np.where(fixed, limits, upper), bound)
+
+
+def orthants(lower: Floats, upper: Floats, bound: float) -> Boxes:
+    """One box for each pattern of signs that a box allows."""
+    free = lower * upper < 0
+    positive = np.arange(2 ** free.sum())[:, None] >> (free.cumsum() - free) & 1 == 1
+    return fresh(np.where(free & positive, 0.0, lower), np.where(free & ~positive, 0.0, upper), bound)
 
 
 def narrowed(lower: Floats, upper: Floats, slopes: Floats, room: Floats) -> tuple[Floats, Floats]:
@@ -60,6 +76,15 @@ def largest_errors(lower: Floats, upper: Floats, norm: str) -> tuple[Floats, Flo
     slopes, intercepts = chords(lower, upper, norm)
     places = (lower + upper) / 2 if norm == "l2" else np.clip(0.0, lower, upper)
     return places, slopes * places + intercepts - terms(places, norm)
+
+
+def filled(boxes: Boxes, norm: str, count: int) -> Boxes:
+    """Divide boxes without bounding them, while that gives no more than `count`."""
+    for _ in range(count.bit_length()):
+        if not 0 < 2 * len(boxes) <= count:
+            break
+        boxes = divided(boxes, norm)
+    return boxes
 
 
 def divided(boxes: Boxes, norm: str, w: Floats | None = None) -> Boxes:

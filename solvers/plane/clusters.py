@@ -17,8 +17,11 @@ MAX_UNMERGED = 400  # Up to this many rows, only duplicates are merged.
 class RowClusters:
     """A partition of the patients within each class. A cluster keeps its number when others are split from it."""
 
-    def __init__(self, problem: PlaneProblem, shortfalls: Floats, rng: np.random.Generator) -> None:
-        """Start from shells around a rough plane, on which the patients have the given shortfalls."""
+    def __init__(self, problem: PlaneProblem, shortfalls: Floats, singles: int, rng: np.random.Generator) -> None:
+        """Start from shells around a rough plane, on which the patients have the given shortfalls.
+
+        The nearest `singles` patients, who must be fewer than MAX_UNMERGED, each get a cluster of their own.
+        """
         points, columns = problem.points, problem.columns
         spread = np.maximum(problem.typical, 1e-100)
         if len(points) <= MAX_UNMERGED:
@@ -28,6 +31,7 @@ class RowClusters:
             cells = 2 * np.searchsorted(quantiles, np.abs(shortfalls)) + (shortfalls > 0)
             for side in (rng.normal(size=(3, columns)) / spread) @ points.T > 0:
                 cells = 2 * cells + side
+            cells[np.abs(shortfalls).argpartition(singles)[:singles]] = cells.max() + 1 + np.arange(singles)
         cells = 2 * cells + (problem.sides > 0)
         self.labels: Integers = ((np.bincount(cells) > 0).cumsum() - 1)[cells]
         self._nearness = 1 / (1 + (shortfalls / max(float(np.quantile(np.abs(shortfalls), 0.3)), 1e-30)) ** 2)

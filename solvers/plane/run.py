@@ -1,7 +1,10 @@
 """What every stage of one solve shares: the best plane, the lower bound, the clusters and the clock."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import fields
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +19,9 @@ from solvers.plane.simplex import LpBatch, Solutions, solve_batch
 TRACE_POINTS = 400
 BATCH_CELLS = 250_000  # LPs × rows in one batch: enough to hide NumPy's overhead, few enough to stay in cache.
 HIDDEN_SHARE = 0.3  # How much of a plane's excess over the best one the clusters may hide.
+
+Part = TypeVar("Part")
+Answer = TypeVar("Answer")
 
 
 class Run:
@@ -36,7 +42,15 @@ class Run:
         self._trace_spacing = 0.0
         self._reported = -np.inf
         self._offer_rough_planes()
-        self.clusters = RowClusters(problem, problem.shortfalls(self.weights, self.threshold), self.rng)
+
+    @cached_property
+    def clusters(self) -> RowClusters:
+        """The rows of the LPs."""
+        return self.clusters_about_best(singles=0)
+
+    def clusters_about_best(self, singles: int) -> RowClusters:
+        """New clusters, in which so many patients nearest the best plane stay apart. Old bases do not fit them."""
+        return RowClusters(self.problem, self.problem.shortfalls(self.weights, self.threshold), singles, self.rng)
 
     def _offer_rough_planes(self) -> None:
         """Fisher's discriminant, and the directions of least spread, in which constant and collinear columns show."""
@@ -124,11 +138,16 @@ class Run:
             return solve_batch(self.clusters.hinges, piece, precision, self.control)
 
         parts = np.array_split(np.arange(len(batch.lower)), -(-len(batch.lower) // self.batch_size))
+        answers = self.mapped(solved, parts)
+        return Solutions(*(np.concatenate([getattr(a, field.name) for a in answers]) for field in fields(Solutions)))
+
+    def mapped(self, work: Callable[[Part], Answer], parts: Sequence[Part]) -> list[Answer]:
+        """Share out the work among the threads, and report progress as it comes in."""
         answers = []
-        for answer in self.pool.map(solved, parts) if self.pool and len(parts) > 1 else map(solved, parts):
+        for answer in self.pool.map(work, parts) if self.pool and len(parts) > 1 else map(work, parts):
             answers.append(answer)
             self.tell()
-        return Solutions(*(np.concatenate([getattr(a, field.name) for a in answers]) for field in fields(Solutions)))
+        return answers
 
     def solve_whole(self, cuts: Floats, needs: Floats, bases: Integers) -> Solutions:
         """Solve LPs that differ in their cuts alone, over all the weights that the problem allows."""
@@ -141,8 +160,8 @@ class Run:
         if now < self._reported + REPORT_SECONDS:
             return
         self._reported = now
-        scale = self.problem.loss_unit
-        bound = min(self.bound, self.objective) * scale if self.shows_bound else None
+        scale = float(self.problem.loss_unit)
+        bound = float(min(self.bound, self.objective)) * scale if self.shows_bound else None
         progress = self.control.report(self.stage, objective=self.objective * scale, bound=bound, nodes=self.nodes)
         if not self.trace or now >= self.trace[-1].seconds + self._trace_spacing:
             self.trace.append(progress)

@@ -19,7 +19,7 @@ from solvers.plane.norms import DUAL_ORDER, normalised
 from solvers.plane.problem import GAP, best_thresholds, posed
 from solvers.plane.run import Run
 from solvers.plane.search import search
-from solvers.plane.tree import branch_and_cut
+from solvers.plane.tree import branch_and_cut, has_few_orthants
 
 ENGINES = ("auto", "cbc", "search")
 MAX_COLUMNS = 300
@@ -135,7 +135,7 @@ def _solve(run: Run, engine: str, heuristic: bool) -> None:
         relax_to_ball(run)
     if engine == "search":
         search(run, SEARCH_PATIENCE)
-    elif heuristic and problem.norm != "l1":
+    elif heuristic and problem.norm != "l1" and not (engine == "auto" and has_few_orthants(problem)):
         # The proof's cost doubles with each column, so a longer search pays only when there are many.
         search(run, min(max(problem.columns - 12, 0) // 2, SEARCH_PATIENCE))
     run.stage = "Proving"

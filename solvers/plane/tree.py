@@ -2,17 +2,32 @@
 
 Within a box, chords over-estimate each |wⱼ| or wⱼ², so ‖w‖ ≥ 1 relaxes to one linear cut, and an LP bounds the loss.
 L∞ branches on signs and L2 on intervals. L1 needs no chords: its sphere is the 2n faces of the cube, one LP each.
+Where the classes overlap, `screening` closes most boxes first, and only the rest get LPs.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from solvers.algorithms import Algorithm
 from solvers.arrays import Floats, Integers
-from solvers.plane.boxes import Boxes, divided, faces, fresh, joined, largest_errors, narrowed
+from solvers.plane.boxes import (
+    MAX_OPEN_CELLS,
+    Boxes,
+    divided,
+    faces,
+    filled,
+    fresh,
+    joined,
+    largest_errors,
+    narrowed,
+    orthants,
+)
 from solvers.plane.norms import chords, fitted_to_sphere, lengths
+from solvers.plane.problem import PlaneProblem
 from solvers.plane.run import Run
+from solvers.plane.screening import screen
 from solvers.plane.search import descend
 from solvers.plane.simplex import LpBatch, Solutions, cold_bases
 
@@ -20,33 +35,62 @@ ALGORITHMS = {"l1": Algorithm.FACE_LPS, "linf": Algorithm.SIGN_BRANCHING, "l2": 
 TIGHTENING_PASSES = 16
 FULL_ROUND = 64  # A round of fewer LPs costs hardly less, so a few boxes are divided further before they are solved.
 ROUND_BATCHES = 8
-MAX_OPEN_CELLS = 2_000_000  # Open boxes × columns past which the search finishes branches off, to bound its memory.
 EXACT_PER_ROUND = 8
 MAX_FAILURES = 3
+MAX_DIRECT_CELLS = 1_000_000  # Orthants × rows.
+MIN_SHORT_PER_COLUMN = 6
+MIN_SMOOTH_CHORD_ERROR = 0.01
 
 
 def branch_and_cut(run: Run, *, heuristic: bool) -> None:
     """Raise the run's bound until its plane is proven, the time is up, or only boxes with failing LPs are left."""
-    norm = run.problem.norm
+    norm, lower, upper = run.problem.norm, run.problem.lower, run.problem.upper
     run.algorithm = ALGORITHMS[norm]
     if norm == "l1":
-        lower, upper = run.problem.lower, run.problem.upper
         reach = run.problem.reach
         if reach.min() < 1e-4 * reach.max():  # A large column's rounding errors would swamp the bounds.
             lower, upper = _tightened(run, heuristic)
-        waiting = faces(lower, upper, run.bound)[np.abs(np.concatenate([lower, upper])) == 1]
+        _solve_boxes(
+            run, faces(lower, upper, run.bound)[np.abs(np.concatenate([lower, upper])) == 1], heuristic=heuristic
+        )
+    elif has_few_orthants(run.problem):
+        screen(run, orthants(lower, upper, run.bound), partial(_solve_boxes, run, heuristic=False), heuristic=False)
     else:
         if norm == "l2":
             _align(run)
         lower, upper = _tightened(run, heuristic)
-        waiting = _filled(fresh(lower[None], upper[None], run.bound), run)
+        boxes = _filled(fresh(lower[None], upper[None], run.bound), run)
+        if len(boxes) and not run.finished and _is_smooth(run, lower, upper):
+            screen(run, boxes, partial(_solve_boxes, run, heuristic=heuristic), heuristic=heuristic)
+        else:
+            _solve_boxes(run, boxes, heuristic=heuristic)
+
+
+def has_few_orthants(problem: PlaneProblem) -> bool:
+    """Whether it is quicker to bound every orthant of an L∞ problem than to search and tighten first."""
+    count = 2 ** int((problem.lower * problem.upper < 0).sum())
+    small = count * max(len(problem.sides), 1000) <= MAX_DIRECT_CELLS
+    return problem.norm == "linf" and small and problem.typical.min() >= 1e-4 * problem.reach.max()
+
+
+def _is_smooth(run: Run, lower: Floats, upper: Floats) -> bool:
+    """Whether the box is wide enough, and enough patients fall short, for a smoothed hinge to stand in for the LPs."""
+    problem = run.problem
+    wide = largest_errors(lower, upper, problem.norm)[1].sum() > MIN_SMOOTH_CHORD_ERROR
+    short = problem.shortfalls(run.weights, run.threshold) > 0
+    return bool(wide and short.sum() >= MIN_SHORT_PER_COLUMN * problem.columns)
+
+
+def _solve_boxes(run: Run, waiting: Boxes, elsewhere: float = np.inf, *, heuristic: bool) -> float:
+    """Search these boxes by LPs, and return a bound on their loss. No plane outside has a loss under `elsewhere`."""
     closed = np.inf  # The least bound of the boxes that are done with.
     while True:
         done = (waiting.bounds >= run.cutoff) | (waiting.failures > MAX_FAILURES)
         closed = min(closed, waiting.bounds[done].min(initial=np.inf))
-        run.bound = max(run.bound, min(closed, run.objective, waiting.bounds.min(initial=np.inf)))
+        least = float(min(closed, run.objective, waiting.bounds.min(initial=np.inf)))
+        run.bound = max(run.bound, min(least, elsewhere))
         if done.all() or run.finished:
-            return
+            return least
         order = np.flatnonzero(~done)
         count = ROUND_BATCHES * run.batch_size
         if len(order) > count:
@@ -82,7 +126,7 @@ def _expanded(run: Run, boxes: Boxes, heuristic: bool) -> list[Boxes]:
             if failures[index] == MAX_FAILURES:
                 bases[index] = cold_bases(1, run.problem.columns)
 
-    boxes = Boxes(lower, upper, bounds, bases, failures)
+    boxes = Boxes(lower, upper, bounds, bases, boxes.points, failures)
     divide = ~exact & (bounds < run.cutoff)
     if not divide.any():
         return [boxes]
@@ -90,12 +134,7 @@ def _expanded(run: Run, boxes: Boxes, heuristic: bool) -> list[Boxes]:
 
 
 def _filled(boxes: Boxes, run: Run) -> Boxes:
-    """Divide boxes without solving their LPs, until they make a full round."""
-    for _ in range(FULL_ROUND.bit_length()):
-        if 2 * len(boxes) > min(FULL_ROUND, run.batch_size):
-            break
-        boxes = divided(boxes, run.problem.norm)
-    return boxes
+    return filled(boxes, run.problem.norm, min(FULL_ROUND, run.batch_size))
 
 
 def _relaxed(run: Run, boxes: Boxes, lower: Floats, upper: Floats) -> Solutions:

@@ -9,7 +9,7 @@ from scipy.optimize import linprog, minimize_scalar
 
 from benchmarks.plane_problems import to_unit_range
 from solvers import Control, separating_plane
-from solvers.plane import simplex, tree
+from solvers.plane import screening, simplex, smoothing, tree
 
 ORDERS = {"l1": np.inf, "l2": 2, "linf": 1}
 KINDS = ("normal", "whole numbers", "yes/no", "rare", "skewed", "duplicates", "collinear", "unlike sizes")
@@ -81,6 +81,12 @@ def by_highs(X, y, norm, clearance, sample_weight, signs):
         ).fun
         for limits, normal in pieces
     )
+
+
+@pytest.fixture
+def lps_alone(monkeypatch):
+    monkeypatch.setattr(tree, "MAX_DIRECT_CELLS", 0)
+    monkeypatch.setattr(tree, "MIN_SHORT_PER_COLUMN", np.inf)
 
 
 def assert_proves(plane, optimum):
@@ -171,7 +177,7 @@ def test_merging_patients_changes_no_answer(monkeypatch, norm, clearance):
 
 
 @pytest.mark.parametrize("norm", ["l1", "linf"])
-def test_the_tree_finds_the_optimum_when_no_box_is_divided_blindly(monkeypatch, norm):
+def test_the_tree_finds_the_optimum_when_no_box_is_divided_blindly(monkeypatch, norm, lps_alone):
     # On few columns the first round alone would cover every orthant, and no chord would ever prune.
     monkeypatch.setattr(tree, "FULL_ROUND", 1)
     for seed in range(300, 306):
@@ -210,7 +216,7 @@ def test_a_failing_lp_never_gives_a_false_bound(monkeypatch, norm, fault):
 
 
 @pytest.mark.parametrize("norm", ORDERS)
-def test_a_run_whose_lps_all_fail_ends_and_claims_no_proof(monkeypatch, norm):
+def test_a_run_whose_lps_all_fail_ends_and_claims_no_proof(monkeypatch, norm, lps_alone):
     pivoted = simplex._Simplex.pivoted
 
     def broken(self, *state):
@@ -224,7 +230,7 @@ def test_a_run_whose_lps_all_fail_ends_and_claims_no_proof(monkeypatch, norm):
     assert "rounding errors" in plane.message
 
 
-def test_one_box_whose_lps_fail_blocks_the_proof_to_the_end(monkeypatch):
+def test_one_box_whose_lps_fail_blocks_the_proof_to_the_end(monkeypatch, lps_alone):
     X, y, _ = random_problem(2, 100, 5)
     best = separating_plane(X, y, "l2").weights
     pivoted = simplex._Simplex.pivoted
@@ -240,6 +246,46 @@ def test_one_box_whose_lps_fail_blocks_the_proof_to_the_end(monkeypatch):
     plane = separating_plane(X, y, "l2", heuristic=False)
     assert (plane.proven, plane.bound) == (False, 0)
     assert plane.nodes > 100
+
+
+@pytest.fixture
+def screening_alone(monkeypatch):
+    """Screens every problem from the whole sphere, with no good plane to start from and no box divided blindly."""
+    monkeypatch.setattr(tree, "MAX_DIRECT_CELLS", 0)
+    monkeypatch.setattr(tree, "MIN_SHORT_PER_COLUMN", 0)
+    monkeypatch.setattr(tree, "TIGHTENING_PASSES", 0)
+    monkeypatch.setattr(screening, "FULL_ROUND", 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_screened_linf_equals_the_best_of_all_its_lps(kind, screening_alone):
+    X, y, settings = random_problem(600 + KINDS.index(kind), 150, 5, kind)
+    assert_proves(separating_plane(X, y, "linf", heuristic=False, **settings), by_highs(X, y, "linf", **settings))
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_screening_changes_no_l2_answer(monkeypatch, kind, crowded, screening_alone):
+    X, y, settings = random_problem(700 + KINDS.index(kind), 450, 4, kind)
+    settings["clearance"] /= 10
+    if crowded:  # Boxes then go to the LPs while others are still open.
+        monkeypatch.setattr(screening, "MAX_OPEN_CELLS", 200)
+        monkeypatch.setattr(screening, "MAX_BATCH", 16)
+    screened = separating_plane(X, y, "l2", heuristic=False, **settings)
+    monkeypatch.setattr(tree, "MIN_SHORT_PER_COLUMN", np.inf)
+    assert_proves(screened, separating_plane(X, y, "l2", **settings).objective)
+
+
+@pytest.mark.parametrize("norm", ["l2", "linf"])
+@pytest.mark.parametrize("fault", [np.nan, np.inf, 0.0, 30.0])
+def test_failing_gradient_steps_change_no_answer(monkeypatch, norm, fault, screening_alone):
+    X, y, _ = random_problem(800, 200, 4)
+    optimum = separating_plane(X, y, norm).objective
+    rng, projected = np.random.default_rng(0), smoothing._projected
+    monkeypatch.setattr(
+        smoothing, "_projected", lambda w, *rest: projected(w, *rest) * np.where(rng.random(w.shape) < 0.1, fault, 1)
+    )
+    assert_proves(separating_plane(X, y, norm, heuristic=False), optimum)
 
 
 @pytest.mark.parametrize("seed", range(6))
