@@ -61,7 +61,9 @@ def originals_of(cells: Cells, column: Column) -> Originals:
     missing_words: Counter[str] = Counter()
     reading, unit = column.reading, column.unit
     if len(cells.distinct) <= (8 * MAX_CATEGORIES if column.kind == "category" else MAX_CATEGORIES // 2):
-        plain = category_column("", cells, ColumnReading(match_case=reading.match_case), "category")
+        labels = reading.value_labels if column.kind == "category" else {}
+        as_typed = ColumnReading(match_case=reading.match_case, value_labels=labels)
+        plain = category_column("", cells, as_typed, "category")
         amounts = np.bincount(plain.ordered.astype(np.intp), minlength=len(plain.labels))
         values = dict(zip(plain.labels.all(), amounts.tolist(), strict=True))
     for index, key in cells.keys.items():

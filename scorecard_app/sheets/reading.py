@@ -12,12 +12,13 @@ import pandas as pd
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.names import names_identifier, names_outcome, names_person
-from scorecard_app.sheets.cells.spellings import text_of
+from scorecard_app.sheets.cells.spellings import key_of, text_of
 from scorecard_app.sheets.cells.units import unit_in_header
 from scorecard_app.sheets.cohorts import guards
 from scorecard_app.sheets.cohorts.events import COMPARE, outcome_values, places_among
+from scorecard_app.sheets.columns.categories import labels_by_code
 from scorecard_app.sheets.columns.column import Column
-from scorecard_app.sheets.columns.frame import find_name, place_of, table_of
+from scorecard_app.sheets.columns.frame import find_name, place_among, table_of
 from scorecard_app.sheets.columns.kinds import read_column
 from scorecard_app.sheets.columns.numbers import numbers_among
 from scorecard_app.sheets.columns.suspects import likely_codes
@@ -103,14 +104,25 @@ class Sheet:
         return f"Patients where {listing(wordings)}" if wordings else ""
 
     def column(self, name: str) -> Column:
-        """The column of that name."""
-        return self.columns[place_of(self.names, name)]
+        """The column with that name or label."""
+        return self.columns[place_among(self.columns, name)]
+
+    def variable(self, place: int, reading: Reading) -> ColumnReading:
+        """What the user and the code book together say of the column at that place."""
+        return _variable(self.variables[place], self.columns[place].header, reading)
+
+    def with_variable(self, place: int, reading: Reading, variable: ColumnReading) -> Reading:
+        """The decisions under which that is `variable`."""
+        header = self.columns[place].header
+        own = _decisions(variable, _variable(self.variables[place], header, Reading(names=reading.names)))
+        columns = {name: each for name, each in {**reading.columns, header: own}.items() if each != ColumnReading()}
+        return msgspec.structs.replace(reading, columns=columns)
 
     def likely_outcome(self) -> str | None:
         """A column to propose: one with few values and a telling name, or else a last column with two values."""
         ranks = {}
         for place, (column, summary) in enumerate(zip(self.columns, self.summaries, strict=True)):
-            values, named = len(summary.counts), names_outcome(column.name)
+            values, named = len(summary.counts), max(map(names_outcome, (column.name, column.label)))
             last = place == len(self.columns) - 1
             if not summary.guard and ((named and 2 <= values <= 4) or (last and values == 2)):
                 ranks[column.name] = (named, values == 2, place)
@@ -186,14 +198,24 @@ def _new_names(headers: Sequence[str], reading: Reading) -> list[str]:
     return names
 
 
+def _variable(declared: ColumnReading, header: str, reading: Reading) -> ColumnReading:
+    """A code book's unit counts as a header's does, and settles no question. A new name replaces its label."""
+    label = "" if reading.names.get(header) else declared.label
+    return reading.column(header).over(msgspec.structs.replace(declared, unit=None, label=label))
+
+
+def _decisions(variable: ColumnReading, entry: ColumnReading) -> ColumnReading:
+    """The fewest decisions that give this variable over a code book's entry."""
+    wanted = msgspec.structs.replace(variable, ignore_code_book=False)
+    own = {name: value for name, value in msgspec.structs.asdict(wanted).items() if value != getattr(entry, name)}
+    added = ColumnReading(**own | {"missing": tuple(code for code in wanted.missing if code not in entry.missing)})
+    return added if added.over(entry) == wanted else msgspec.structs.replace(variable, ignore_code_book=True)
+
+
 def _column(source: Source, place: int, name: str, reading: Reading) -> Column:
     header, cells = source.names[place], source.cells[place]
     declared = source.variables[place]
-    # A code book's unit counts as a header's does: it answers no question about cells in other units.
-    own = reading.column(header).over(
-        msgspec.structs.replace(declared, unit=None, label=declared.label * (name == header))
-    )
-    own = msgspec.structs.replace(own, header=header if name != header else "")
+    own = msgspec.structs.replace(_variable(declared, header, reading), header=header if name != header else "")
     if (
         own.decimal is None
         and reading.decimal
@@ -230,14 +252,16 @@ def _wanted_rows(columns: list[Column], reading: Reading) -> tuple[Integers, lis
 
 def _filtered(columns: Sequence[Column], condition: Filter) -> Column:
     place = find_name((column.header for column in columns), condition.column)
-    return columns[place_of((column.name for column in columns), condition.column) if place is None else place]
+    return columns[place_among(columns, condition.column) if place is None else place]
 
 
 def _wording(column: Column, condition: Filter) -> str:
     """The condition as cards and reports print it, or nothing if that could name a patient."""
     if column.kind in ("text", "date") or names_identifier(column.name) or names_person(column.name):
         return ""
-    return msgspec.structs.replace(condition, column=column.name).describe()
+    labels = labels_by_code(column.reading)
+    values = tuple(labels.get(key_of(value), value) for value in condition.values)
+    return msgspec.structs.replace(condition, column=column.label, values=values).describe()
 
 
 def _passes(column: Column, condition: Filter) -> Flags:

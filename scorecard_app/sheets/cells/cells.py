@@ -217,7 +217,7 @@ class Parsed:
         return len(self.numbers)
 
     def __iter__(self) -> Iterator[object]:
-        return iter(self[:])
+        yield from self[:]
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, int | np.integer):

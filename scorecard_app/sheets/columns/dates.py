@@ -45,7 +45,7 @@ def _read(cells: Cells, reading: ColumnReading) -> tuple[Floats, Flags, bool | N
     # A cell such as 25/03/2024 has no date under the other order.
     proofs = (np.isnan(both[:, ::-1]) & ~np.isnan(both)).any(axis=0).tolist()
     day_first = proofs[0] if sum(proofs) == 1 and reading.day_first is None else reading.day_first
-    open_cells = np.flatnonzero(np.abs(both[:, 0] - both[:, 1]) > 0) if day_first is None else []
+    open_cells = np.flatnonzero((np.abs(both[:, 0] - both[:, 1]) > 0) & (day_first is None))
     days = np.where(np.isnan(both[:, 0]), both[:, 1], both[:, 0]) if day_first is None else both[:, int(not day_first)]
     return days, missing, day_first, keys[open_cells[0]] if len(open_cells) else ""
 

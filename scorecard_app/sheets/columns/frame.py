@@ -1,6 +1,6 @@
 """Columns of any DataFrame, typed or raw, and what a typed table remembers of its reading."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
@@ -131,6 +131,16 @@ def place_of(names: Iterable[object], name: str, header: str = "") -> int:
         hint = f"Did you mean “{close[0]}”?" if close else f"The columns are {quote(texts, 30)}."
         raise InputError(f"There is no column “{name}”. {hint}")
     return place
+
+
+def place_among(columns: Sequence[Column], name: str, header: str = "") -> int:
+    """The place of the column that has this name, or else this label."""
+    names = [column.name for column in columns]
+    if find_name(names, name, header) is None:
+        for others in ([column.label for column in columns], [column.header for column in columns]):
+            if (place := find_name(others, name)) is not None:
+                return place
+    return place_of(names, name, header)
 
 
 def stored_numbers(series: "pd.Series[Any]") -> Floats | None:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from scorecard_app.sheets.cells.spellings import DASHES, NO, YES, key_of, name_key, quantity, text_of, yes_or_no
 from scorecard_app.sheets.cells.units import is_unit, unit_in_header
+from scorecard_app.sheets.cells.variable_text import CODE, range_in, value_labels_in
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.formats.grid import Grid
 
@@ -35,39 +36,7 @@ _HEADINGS = {
     "statistic": r"n|mean|median|sd|count|frequency|percent",
 }
 _ORDER = ("name", "missing", "range", "unit", "validation", *_HEADINGS)
-_CODE = r"-?\d+(?:\.\d+)?"
-_PAIR = re.compile(
-    rf"""["']?([^\s=:,"']{{1,20}})["']? ?(?:=|:|,|->|→) ?(.+)|({_CODE})(?: ?[-–.)])? (?!- ?\d|to \d)(.+)"""
-)
-_REVERSED = re.compile(rf"(.*[^\d\s].*?) ?(?:= ?({_CODE})|\(({_CODE})\))")
-_BEFORE_CODE = re.compile(rf"[,/]? (?=(?:{_CODE}|[A-Z]{{1,2}}) ?=)|[,/](?={_CODE} ?=)|, (?={_CODE}(?::| [-–]) )")
-_RANGE = re.compile(rf"\[?({_CODE})? ?(?:\.\.|-|–|to|, ) ?({_CODE})?\]?")
 _LIKE_A_CODE = re.compile(r"-\d+|9+(\.9+)?|9*[78]+|\D+")
-
-
-def value_labels_in(text: str) -> dict[str, str]:
-    """The pairs in text such as "1 = Yes; 2 = No", "1, Yes | 2, No" or "Yes (1), No (2)". Otherwise nothing."""
-    separator = next((each for each in "|\n;" if each in text.strip(" |\n;")), None)
-    for parts in [text.split(separator)] if separator else [_BEFORE_CODE.split(text), text.split(",")]:
-        parts = [part for each in parts if (part := text_of(each).rstrip(",;"))]
-        found = [_REVERSED.fullmatch(part) for part in parts]
-        if all(found) and not any(re.match(rf"{_CODE} ?[=,:]", part) for part in parts):
-            pairs = {each[2] or each[3]: each[1] for each in found if each}
-        else:
-            matches = filter(None, map(_PAIR.fullmatch, parts))
-            pairs = {each[1] or each[3]: (each[2] or each[4]).strip("\"'") for each in matches}
-        if len(pairs) == len(parts) and (len(parts) > 1 or ("=" in text and text.count("=") == 1)):
-            return pairs
-    return {}
-
-
-def range_in(text: str) -> tuple[float | None, float | None] | None:
-    """The ends in text such as "18 to 110", "0-10" or "0..", if it is a range."""
-    found = _RANGE.fullmatch(text_of(text).replace("−", "-").replace("...", ".."))
-    if not found or not any(found.groups()) or (not all(found.groups()) and not re.search(r"\.\.|to", text)):
-        return None
-    low, high = (None if each is None else float(each) for each in found.groups())
-    return (low, high) if low is None or high is None or low < high else None
 
 
 def code_book_in(grid: Grid, names: Collection[str], *, sure: bool = False) -> CodeBook:
@@ -155,7 +124,7 @@ def _variables(name: str, lines: list[dict[str, str]]) -> Iterator[tuple[str, Co
         label = label or _plain(entry.get("meaning", ""))
     elif len(lines) > 1 and not lines[0].get("values"):
         label = label or _plain(lines[0].get("meaning", ""))
-    inside = re.fullmatch(rf"(.*?)(?:[:,;.] | ?\(|^)((?:{_CODE}|[A-Z]) ?=.*?)\)?", label)
+    inside = re.fullmatch(rf"(.*?)(?:[:,;.] | ?\(|^)((?:{CODE}|[A-Z]) ?=.*?)\)?", label)
     if inside and not labels and (labels := value_labels_in(inside[2])):
         label = inside[1]
     labels = (

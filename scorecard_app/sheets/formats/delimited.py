@@ -76,7 +76,7 @@ def read_delimited(data: bytes, reading: Reading, control: Control, verbatim: bo
 def _count(data: bytes, character: str) -> int:
     """Several times as fast as `bytes.count`."""
     codes, wanted = np.frombuffer(data, dtype=np.uint8), character.encode()[-1]
-    return sum(np.count_nonzero(codes[start : start + 2**18] == wanted) for start in range(0, len(codes), 2**18))
+    return sum(int(np.count_nonzero(codes[start : start + 2**18] == wanted)) for start in range(0, len(codes), 2**18))
 
 
 def _as_utf_8(data: bytes, chosen: str | None) -> tuple[bytes, list[Note]]:

@@ -30,6 +30,7 @@ def read_rectangle(
     found = (_gap_among_numbers(cells, mark, delimiter == "," and not commas) for cells in samples)
     gaps = {place: gap for place, gap in enumerate(found) if gap is not None}
     # Other columns stay text, since 007 and 1.234 need a second look. Repeated text is quickest as categories.
+    spellings: Any = {place: [gap] for place, gap in gaps.items()}
     kinds: Any = {
         place: object if _varied(cells) else "category" for place, cells in enumerate(samples) if place not in gaps
     }
@@ -42,7 +43,7 @@ def read_rectangle(
                 names=range(len(header)),
                 dtype=kinds,
                 decimal=mark,
-                na_values={place: [gap] for place, gap in gaps.items()},
+                na_values=spellings,
                 keep_default_na=False,
                 skipinitialspace=True,
             )
@@ -86,7 +87,7 @@ def _gap_among_numbers(sample: Cells, mark: Mark, sure_of_mark: bool) -> str | N
 def _column(series: "pd.Series[Any]", sample: Cells, gap: str) -> Cells | None:
     """None where later rows have made the parser lose something: the digits of a long code, or the word inf."""
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return Cells(series.cat.codes.to_numpy(np.intp), series.cat.categories.to_numpy(object))
+        return Cells(series.cat.codes.to_numpy().astype(np.intp), series.cat.categories.to_numpy(object))
     if series.dtype.kind == "O":
         return Cells.of(series.to_numpy(object, na_value=gap) if gap else series.to_numpy(object))
     values = series.to_numpy()

@@ -153,7 +153,8 @@ def load_file(
         data, control = _bytes(path), control or Control()
         about = path, hashlib.sha256(data).hexdigest(), (reading.sheet, reading.delimiter, reading.encoding)
         if data.startswith((ZIP, COMPOUND)):
-            return Contents(*about, *read_workbook(data, reading.sheet, expected, control))
+            book = read_workbook(data, reading.sheet, expected, control)
+            return Contents(*about, book.grid, book.names, book.notes, book.others)
         if reading.sheet is not None:
             raise InputError(f"It is no workbook, and has no sheets, so “{reading.sheet}” cannot be chosen.")
         if statistical_format(data):

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
 
 _BLANKS = {"Decide from the column": None, "Not known": False, "No": True}
+_DATE_ORDERS = {"From the file": None, "Day first: 31/12/2024": True, "Month first: 12/31/2024": False}
 _VALUE, _ROWS, _READ_AS, _MISSING = range(4)
 _MAX_NUMBERS = 20
 
@@ -37,18 +38,21 @@ class ColumnDialog(DataDialog):
     def __init__(self, parent: QWidget | None, sheet: "Sheet", reading: Reading, place: int) -> None:
         super().__init__(parent, "Column")
         self._reading, self._column, self._originals = reading, sheet.columns[place], sheet.originals[place]
+        self._sheet, self._place = sheet, place
         self._other_names = {name for position, name in enumerate(sheet.names) if position != place}
-        column, now = self._column, reading.column(self._column.header)
+        column, now = self._column, sheet.variable(place, reading)
         self.name, self.unit = QLineEdit(column.name), QLineEdit(column.unit)
         automatic = "Decide from the column" + ("" if now.kind else f" ({KINDS[column.kind].lower()})")
         self.kind = choice_box("Kind", {automatic: None} | {text: kind for kind, text in KINDS.items()}, now.kind)
         self.decimal = choice_box("Decimal mark", DECIMALS, now.decimal)
+        self.day_first = choice_box("Dates", _DATE_ORDERS, now.day_first)
         self.blank = choice_box("A blank cell means", _BLANKS, now.blank_is_no)
         self.match_case = QCheckBox("Keep spellings apart, such as Aa and aa")
         self.match_case.setChecked(bool(column.reading.match_case))
         self.factors = {unit: QLineEdit() for unit in self._originals.units}
         self.values = self._value_table(now)
         listed = {key_of(self._cell(position, _VALUE).text()) for position in range(self.values.rowCount())}
+        listed |= {key_of(code) for code, label in now.value_labels.items() if key_of(label) in listed}
         self.missing = QLineEdit("; ".join(text for text in now.missing if key_of(text) not in listed))
         self.missing.setPlaceholderText("such as 999; -99")
         self.merge = button("Merge the selected values", self.merge_selected)
@@ -62,6 +66,7 @@ class ColumnDialog(DataDialog):
             entry.setAccessibleName(f"Factor for {unit}")
             form.addRow(plain_label(f"Multiply {unit} by", wrap=False), entry)
         form.addRow("Decimal mark", self.decimal)
+        form.addRow("Dates", self.day_first)
         form.addRow("A blank cell means", self.blank)
         form.addRow("Also not known", self.missing)
         form.addRow("", self.match_case)
@@ -77,7 +82,8 @@ class ColumnDialog(DataDialog):
         values, missing_words = self._originals.values, self._originals.missing_words
         if self._column.kind != "category" and len(values) > _MAX_NUMBERS:
             values = {}
-        missing, real = ({key_of(text) for text in each} for each in (now.missing, now.real))
+        labelled = [now.value_labels.get(code, code) for code in now.missing]
+        missing, real = ({key_of(text) for text in each} for each in ((*now.missing, *labelled), now.real))
         merged = {key_of(old): new for old, new in now.merged.items()} if not now.match_case else {}
         table = QTableWidget(len(values) + len(missing_words), 4)
         table.setAccessibleName("The column's values")
@@ -112,6 +118,7 @@ class ColumnDialog(DataDialog):
     def _show_kind(self) -> None:
         for entry in (self.unit, self.decimal, *self.factors.values()):
             self._form.setRowVisible(entry, self._is("number"))
+        self._form.setRowVisible(self.day_first, self._is("date"))
         self._form.setRowVisible(self.match_case, self._is("category"))
         self.values.setColumnHidden(_READ_AS, not self._is("category"))
         self.merge.setVisible(self._is("category") and self.values.rowCount() > 1)
@@ -132,25 +139,25 @@ class ColumnDialog(DataDialog):
         """The reading with these choices."""
         header, name = self._column.header, text_of(self.name.text())
         names = {old: new for old, new in self._reading.names.items() if old != header}
-        columns = {old: each for old, each in self._reading.columns.items() if old != header}
         forget = self._forget
         if forget or not name:
             name = header
         if name in self._other_names:
             self._forget = False
             raise InputError(f"Another column is called “{name}”. Choose another name.")
-        if not forget and (own := self._own()) != ColumnReading():
-            columns[header] = own
-        return replace(self._reading, columns=columns, names=names if name == header else {**names, header: name})
+        reading = self._reading if forget else self._sheet.with_variable(self._place, self._reading, self._own())
+        columns = {old: each for old, each in reading.columns.items() if old != header or not forget}
+        return replace(reading, columns=columns, names=names if name == header else {**names, header: name})
 
     def _own(self) -> ColumnReading:
-        now, missing_words = self._reading.column(self._column.header), self._originals.missing_words
+        now, missing_words = self._sheet.variable(self._place, self._reading), self._originals.missing_words
+        codes = {label: code for code, label in now.value_labels.items()}
         missing = [text for part in self.missing.text().split(";") if (text := text_of(part))]
         real, merged = [text for text in now.real if text not in missing_words], {}
         for position in range(self.values.rowCount()):
             value, new = self._cell(position, _VALUE).text(), text_of(self._cell(position, _READ_AS).text())
             if self._cell(position, _MISSING).checkState() == Qt.CheckState.Checked:
-                missing += [value] * (value not in missing_words)
+                missing += [codes.get(value, value)] * (value not in missing_words)
                 continue
             real += [value] * (value in missing_words)
             if new and new != value and self._is("category"):
@@ -168,7 +175,8 @@ class ColumnDialog(DataDialog):
             kind=self.kind.currentData(),
             unit=now.unit if unit == self._column.unit else unit,
             decimal=self.decimal.currentData(),
-            missing=tuple(missing),
+            day_first=self.day_first.currentData(),
+            missing=now.missing if set(missing) == set(now.missing) else tuple(missing),
             real=tuple(text for text in real if text not in missing),
             merged=merged,
             blank_is_no=self.blank.currentData(),

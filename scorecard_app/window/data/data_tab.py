@@ -1,14 +1,17 @@
 """The Data tab: the sheet as it was read, and every decision open to change."""
 
 import dataclasses
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QLabel, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QLabel, QSplitter, QVBoxLayout, QWidget
 
 from scorecard_app.cards.settings import Settings
+from scorecard_app.errors import InputError
+from scorecard_app.sheets.cells.variable_text import Property, property_changes
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Reading
 from scorecard_app.sheets.notes import Answer, Note
@@ -19,7 +22,7 @@ from scorecard_app.window.data.dialog import DataDialog, choice_box, fill_choice
 from scorecard_app.window.data.filter_dialog import FilterDialog
 from scorecard_app.window.data.layout_dialog import LayoutDialog
 from scorecard_app.window.data.notes import NotesPanel
-from scorecard_app.window.widgets.basics import button, plain_label, row
+from scorecard_app.window.widgets.basics import SHEET_FILES, button, plain_label, row
 from scorecard_app.words import count
 
 if TYPE_CHECKING:
@@ -31,6 +34,8 @@ class DataTab(QWidget):
 
     reading_changed = Signal(object)
     """The `Reading` with which the file should be read again."""
+    code_book_chosen = Signal(object, object)
+    """The `Reading`, and the path of a code book to add to it."""
     use_changed = Signal(str, bool)
     """A column's name, and whether it is to be a predictor. `settings_with` turns this into settings."""
 
@@ -50,31 +55,37 @@ class DataTab(QWidget):
         self.summary = plain_label("", "heading")
         self.layout_button = button("Header and rows…", self.edit_layout)
         self.filter_button = button("Only patients where…", self.edit_filters)
+        self.code_book_button = button("Code book…", self.choose_code_book)
+        self.code_book_button.setToolTip("Take labels, units and codes from a code book or a REDCap data dictionary")
+        self.problem = plain_label("", "error")
+        self.problem.hide()
         self.columns, self.notes, self.cells = ColumnsView(), NotesPanel(), CellsView()
         self.column_button = button("Change this column…", lambda: self.edit_column(self.columns.currentIndex().row()))
         self.column_button.setEnabled(False)
 
-        top = row(self._sheet_label, self.sheets, self.summary, self.layout_button, self.filter_button)
+        top = row(
+            self._sheet_label, self.sheets, self.summary, self.code_book_button, self.layout_button, self.filter_button
+        )
         top.setStretchFactor(self.summary, 1)
-        upper = _splitter(Qt.Orientation.Horizontal, self.columns, self.notes, (640, 330))
         self.notes.setMinimumWidth(290)
-        lower = QWidget()
-        inner = QVBoxLayout(lower)
+        patients = QWidget()
+        inner = QVBoxLayout(patients)
         inner.setContentsMargins(0, 0, 0, 0)
         keys = (_key("reinterpreted", REINTERPRETED), _key("doubtful", DOUBTFUL))
-        hint = plain_label("Point at a marked cell to see what the file has.", "muted")
-        hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        between = row(self.column_button, hint, *keys)
-        between.setStretchFactor(hint, 1)
-        inner.addLayout(between)
+        for key in keys:
+            key.setToolTip("Point at a marked cell to see what the file has.")
+        inner.addLayout(row(self.column_button, None, *keys))
         inner.addWidget(self.cells, 1)
+        lower = _splitter(Qt.Orientation.Horizontal, patients, self.notes, (600, 370))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 10, 12, 12)
         layout.addLayout(top)
-        layout.addWidget(_splitter(Qt.Orientation.Vertical, upper, lower, (320, 260)), 1)
+        layout.addWidget(self.problem)
+        layout.addWidget(_splitter(Qt.Orientation.Vertical, self.columns, lower, (300, 280)), 1)
 
+        self.columns.columns.edited.connect(self._edit)
         self.columns.columns.ticked.connect(self.use_changed)
-        self.columns.doubleClicked.connect(lambda index: self.edit_column(index.row()))
+        self.columns.doubleClicked.connect(self._open_unless_editable)
         self.columns.selectionModel().currentRowChanged.connect(self._follow)
         self.cells.horizontalHeader().sectionClicked.connect(self.columns.selectRow)
         self.cells.horizontalHeader().sectionDoubleClicked.connect(self.edit_column)
@@ -130,13 +141,38 @@ class DataTab(QWidget):
         if self._sheet is not None:
             self._open(FilterDialog(self, self._sheet, self._reading))
 
+    def choose_code_book(self) -> None:
+        """Ask for a file that describes the columns."""
+        if self._sheet is not None:
+            name, _ = QFileDialog.getOpenFileName(self, "Open a code book", str(self._sheet.path.parent), SHEET_FILES)
+            if name:
+                self.code_book_chosen.emit(self._reading, Path(name))
+
+    def _open_unless_editable(self, index: QModelIndex) -> None:
+        if not index.flags() & Qt.ItemFlag.ItemIsEditable:
+            self.edit_column(index.row())
+
+    def _edit(self, place: int, part: "Property | Literal['kind']", text: str) -> None:
+        assert self._sheet is not None
+        try:
+            changes = {"kind": text} if part == "kind" else property_changes(part, text)
+        except InputError as error:
+            self.problem.setText(f"{self._sheet.names[place]}: “{text}” was not understood. {error}")
+            self.problem.show()
+            return
+        variable = replace(self._sheet.variable(place, self._reading), **changes)
+        self._propose(self._sheet.with_variable(place, self._reading, variable))
+
     def _open(self, dialog: DataDialog) -> None:
         self.dialog = dialog
         dialog.accepted.connect(lambda: self._propose(dialog.decision()))
         dialog.open()
 
     def _propose(self, reading: object) -> None:
-        if reading != self._reading:
+        self.problem.hide()
+        if isinstance(reading, Reading) and reading != self._reading:
+            # A second entry may come before the first has been read.
+            self._reading = reading
             self.reading_changed.emit(reading)
 
     def _uses(self, sheet: "Sheet", settings: Settings, cohort: Cohort | None) -> list[Use]:

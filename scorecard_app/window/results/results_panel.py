@@ -10,7 +10,6 @@ from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.norms import NormComparison, compare_norms
-from scorecard_app.sheets.decisions import Reading
 from scorecard_app.study import DataVersion
 from scorecard_app.window.card.scorecard_tab import ScorecardTab
 from scorecard_app.window.compare.compare_tab import CompareTab
@@ -64,7 +63,8 @@ class Results(QWidget):
         session.jobs.progressed.connect(self._show_progress)
         builder.started.connect(self._start_live)
         builder.built.connect(self._reveal_card)
-        self.data.reading_changed.connect(self._read_again)
+        self.data.reading_changed.connect(session.decide)
+        self.data.code_book_chosen.connect(session.decide)
         self.data.use_changed.connect(self._use)
         self.scorecard.view.item_refused.connect(self._build_without)
         self.accuracy.rule_chosen.connect(lambda rule: session.set_study(session.study.with_rule(rule)))
@@ -175,10 +175,6 @@ class Results(QWidget):
         settings, ticked = self._session.study.settings, self.data.settings_with(column, used)
         choices = {name: column in getattr(ticked, name) for name in ("exclude", "include", "require")}
         self._session.change(settings=settings.with_choices(column, **choices))
-
-    def _read_again(self, reading: Reading) -> None:
-        if self._session.sheet is not None:
-            self._session.use_data(self._session.sheet.path, reading)
 
     def _build_without(self, column: str) -> None:
         self._builder.build(self._shown_settings().without(column))

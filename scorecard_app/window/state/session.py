@@ -46,6 +46,7 @@ class Session(QObject):
         self.file_changed = False
         """Whether the data file has been written to since it was read."""
         self._stamp: tuple[int, int] | None = None
+        self._cells = b""
         self._saved: Study | None = self.study
         self._study_stamp: tuple[int, int] | None = None
 
@@ -78,7 +79,11 @@ class Session(QObject):
         """Start a new study on this spreadsheet, once it has been read."""
 
         def begin(sheet: "Sheet") -> None:
-            study = Study(data_path=str(path.absolute()), data_version=DataVersion(checksum=sheet.checksum), builds=())
+            study = Study(
+                data_path=str(path.absolute()),
+                data_version=DataVersion(checksum=sheet.checksum, reading=sheet.reading),
+                builds=(),
+            )
             self._begin(study, None, sheet)
 
         self._read(path, Reading(), begin)
@@ -106,10 +111,14 @@ class Session(QObject):
         self._begin(replace(study, settings=card.settings or study.settings), None, None)
         self._notify("A card file holds no data.")
 
-    def use_data(self, path: Path, reading: Reading | None = None) -> None:
-        """Read this study's data again, from another place or with other decisions."""
-        reading = self.study.data_version.reading if reading is None else reading
-        self._read(path, reading, self._use_sheet, self._unread)
+    def use_data(self, path: Path) -> None:
+        """Read this study's data again, perhaps from another place."""
+        self._read(path, self.study.data_version.reading, self._use_sheet, self._unread)
+
+    def decide(self, reading: Reading, dictionary: Path | None = None) -> None:
+        """Read the cells that are loaded with other decisions, or with a code book."""
+        if self.sheet is not None:
+            self._read(self.sheet.path, reading, self._use_sheet, self._unread, self._cells, dictionary)
 
     def cancel_reading(self) -> None:
         """Give up reading. The Data tab goes back to showing the decisions that are in force."""
@@ -168,14 +177,18 @@ class Session(QObject):
         reading: Reading,
         on_sheet: "Callable[[Sheet], None]",
         on_error: Callable[[Exception], None] | None = None,
+        kept: bytes = b"",
+        dictionary: Path | None = None,
     ) -> None:
-        def work(control: Control) -> "tuple[tuple[int, int] | None, Sheet]":
+        def work(control: Control) -> "tuple[tuple[int, int] | None, tuple[Sheet, bytes]]":
             control.report(f"Reading {path.name}")
-            return _stamp(path), self.jobs.workers.run(read_file, path, reading, control=control)
+            return _stamp(path), self.jobs.workers.run(read_file, path, reading, kept, dictionary, control=control)
 
-        def take(result: "tuple[tuple[int, int] | None, Sheet]") -> None:
-            self._stamp, self.file_changed = result[0], False
-            on_sheet(result[1])
+        def take(result: "tuple[tuple[int, int] | None, tuple[Sheet, bytes]]") -> None:
+            stamp, (sheet, loaded) = result
+            if loaded:
+                self._stamp, self.file_changed, self._cells = stamp, False, loaded
+            on_sheet(sheet)
 
         self.jobs.start(JobKind.READ, work, take, on_error=on_error)
 

@@ -1,5 +1,6 @@
 """What the window hands to the worker processes. This file imports no Qt, so that they need not load it."""
 
+import pickle
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +20,21 @@ if TYPE_CHECKING:
 PRELOAD = ("scorecard_app.sheets.reading", "scorecard_app.methods.bedside.adapter", "scorecard_app.evaluation.summary")
 
 
-def read_file(path: Path, reading: Reading, *, control: Control) -> "Sheet":
-    """Read a spreadsheet."""
-    from scorecard_app.sheets.reading import read_sheet
+def read_file(
+    path: Path, reading: Reading, kept: bytes, dictionary: Path | None, *, control: Control
+) -> "tuple[Sheet, bytes]":
+    """The sheet, and the file's cells if they had to be loaded. Given back as `kept`, they spare loading it again.
 
-    return read_sheet(path, reading, control=control)
+    They travel pickled, so that the window need not unpack what it never looks at.
+    """
+    from scorecard_app.sheets.formats.source import find_table, load_file
+    from scorecard_app.sheets.reading import type_sheet
+
+    contents, loaded = pickle.loads(kept) if kept else None, b""
+    if contents is None or not contents.serves(reading):
+        contents = load_file(path, reading, control=control, verbatim=False)
+        loaded = pickle.dumps(contents, pickle.HIGHEST_PROTOCOL)
+    return type_sheet(find_table(contents, reading, dictionary=dictionary), reading, control), loaded
 
 
 def build_and_diagnose(cohort: Cohort, settings: Settings, *, control: Control) -> "tuple[Scorecard, Diagnostics]":

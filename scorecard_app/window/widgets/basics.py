@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from scorecard_app.window.widgets.navigation import WheelGuard, order_tab_stops
 
 Widget = TypeVar("Widget", bound=QWidget)
-SHEET_PATTERNS = "*.xlsx *.xlsm *.xls *.xlsb *.ods *.csv *.tsv *.txt"
+SHEET_PATTERNS = "*.xlsx *.xlsm *.xls *.xlsb *.ods *.csv *.tsv *.txt *.sav *.zsav *.por *.dta *.sas7bdat *.xpt"
 SHEET_FILES = f"Spreadsheets ({SHEET_PATTERNS});;All files (*)"
 
 
