@@ -96,7 +96,6 @@ def _curve(data: ValidationData, by_limit: dict[int, list[FoldResult]], *, contr
         validated, training = metrics.auc(model.predictions), metrics.auc(model.stacked(1))
         if validated is None or training is None:
             raise InputError("No test group had patients both with and without the event. Choose another validation.")
-        points.append(
-            SizePoint(limit, model.estimates({"auc": validated}, model.known)["auc"], training.value, whole.columns)
-        )
+        auc = model.estimates({"auc": validated}, model.known)["auc"]
+        points.append(SizePoint(limit, auc, training.value, whole.columns))
     return SizePath(data.resampling.describe(), tuple(points))

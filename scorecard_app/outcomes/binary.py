@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from scorecard_app.outcomes.target import Endpoint, Target
-from solvers.arrays import Flags, Integers
+from solvers.arrays import Flags, Floats, Integers
 from solvers.regression.likelihood import Logistic
 
 
@@ -15,19 +15,20 @@ class Binary(Target):
     """Whether each patient had the event."""
 
     events: Flags
+    weights: Floats | None = None
 
     def take(self, rows: Integers) -> "Binary":
-        return Binary(self.events[rows])
+        return Binary(self.events[rows], None if self.weights is None else self.weights[rows])
 
     def strata(self) -> Integers:
         return (~self.events).astype(np.intp)
 
     @cached_property
     def endpoints(self) -> tuple[Endpoint, ...]:
-        return (Endpoint("", self.events, np.ones(len(self.events))),)
+        return (Endpoint("", self.events, np.ones(len(self.events)) if self.weights is None else self.weights),)
 
     @cached_property
     def likelihood(self) -> Logistic:
         if not self.main.smaller_group:
             raise ValueError("The outcomes must hold both classes.")
-        return Logistic(self.events.astype(np.float64))
+        return Logistic(self.main.weights * self.events, 1.0 if self.weights is None else self.weights)

@@ -1,11 +1,14 @@
 """What the patients had, whatever the kind of outcome, and the yes/no questions that it answers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
+from scorecard_app.outcomes.concordance import Pairs
+from scorecard_app.outcomes.tables import AssumptionTest, GradeTable, LifeTable
 from solvers.arrays import Flags, Floats, Integers
 from solvers.regression.likelihood import Likelihood
 
@@ -17,6 +20,8 @@ class Endpoint:
     label: str
     events: Flags
     weights: Floats
+    weighting_error: Callable[[Floats], Floats] | None = None
+    """Where the weights are estimates: from each patient's influence on a figure, what they add through the weights."""
 
     @property
     def rate(self) -> float:
@@ -37,6 +42,9 @@ class Endpoint:
 class Target(ABC):
     """The outcomes of a cohort's rows."""
 
+    links: ClassVar[tuple[str, ...]] = ("logit",)
+    """The scales on which an endpoint's risk may be a straight line in a score."""
+
     @abstractmethod
     def take(self, rows: Integers) -> Self:
         """The outcomes of those rows, as if there were no others."""
@@ -54,6 +62,27 @@ class Target(ABC):
     @abstractmethod
     def likelihood(self) -> Likelihood:
         """What a regression on these outcomes maximises."""
+
+    @property
+    def ratio_name(self) -> str:
+        """What the exponential of a regression coefficient is called."""
+        return "Odds ratio"
+
+    def endpoints_within(self, strata: Integers) -> tuple[Endpoint, ...]:
+        """The endpoints, where a patient whose answer is not known is stood in for by others of their stratum."""
+        return self.endpoints
+
+    def pairs(self, metric: str) -> tuple[Pairs, ...]:
+        """The pairs of patients behind the concordance of that name. A yes/no outcome has only its AUC."""
+        return ()
+
+    def tabulate(self, classes: Integers, size: int) -> LifeTable | GradeTable | None:
+        """What happened in each class, where the endpoints' counts do not say it all."""
+        return None
+
+    def test_assumption(self, scores: Floats) -> AssumptionTest | None:
+        """The test of the assumption behind `likelihood`, if it has one and these scores allow it."""
+        return None
 
     @property
     def main(self) -> Endpoint:

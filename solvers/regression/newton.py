@@ -7,9 +7,6 @@ import numpy as np
 from solvers.arrays import Floats
 from solvers.regression.likelihood import Likelihood
 
-_SAFE_MOVE = 0.5
-"""No curvature doubles while η moves less than this, so such a step is sure to lower the loss."""
-
 
 @dataclass(frozen=True, eq=False)
 class Regression:
@@ -53,6 +50,14 @@ def newton(
     return Regression(coefficients, eta, information, False)
 
 
+def regress(likelihood: Likelihood, terms: Floats) -> tuple[Floats, Floats] | None:
+    """The terms' coefficients by maximum likelihood, and their covariance. None if one has no finite value."""
+    design = terms if likelihood.own_baseline else np.vstack([terms, np.ones(terms.shape[1])])
+    fit = newton(likelihood, design, np.zeros(len(design)), offset=likelihood.null(), tolerance=1e-7, max_steps=25)
+    own = slice(len(terms))
+    return (fit.coefficients[own], likelihood.covariance(design, fit.eta)[own, own]) if fit.converged else None
+
+
 def damped_step(
     likelihood: Likelihood, coefficients: Floats, eta: Floats, step: Floats, move: Floats, precision: Floats
 ) -> tuple[Floats, Floats]:
@@ -63,7 +68,7 @@ def damped_step(
         return likelihood.loss(eta + share * move) + float(moved @ precision @ moved) / 2
 
     share, reach = 1.0, float(np.abs(move).max())
-    before = objective(0) if reach > _SAFE_MOVE else 0.0
-    while share * reach > _SAFE_MOVE and not objective(share) <= before + 1e-6:
+    before = objective(0) if reach > likelihood.safe_move else 0.0
+    while share * reach > likelihood.safe_move and not objective(share) <= before + 1e-6:
         share /= 2
     return coefficients + share * step, eta + share * move

@@ -14,6 +14,12 @@ def normal_interval(value: float, variance: float) -> Estimate:
     return Estimate(float(value), float(value - margin), float(value + margin))
 
 
+def log_interval(ratio: float, variance: float) -> Estimate:
+    """An interval that is symmetric in the ratio's logarithm."""
+    factor = math.exp(min(Z95 * math.sqrt(variance) / ratio, 50))
+    return Estimate(float(ratio), float(ratio / factor), float(ratio * factor))
+
+
 def wilson_interval(share: float, patients: float) -> Estimate:
     """Wilson's score interval for a share of that many patients."""
     share = min(max(float(share), 0.0), 1.0)

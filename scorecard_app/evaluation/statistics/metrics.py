@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
 from scorecard_app.evaluation.results import CalibrationPoint, Estimate, Numbers
-from scorecard_app.evaluation.statistics.intervals import logit_interval, normal_interval, wilson_interval
+from scorecard_app.evaluation.statistics.intervals import log_interval, logit_interval, normal_interval, wilson_interval
+from scorecard_app.outcomes.concordance import concordance
 from scorecard_app.outcomes.roc import Roc
-from scorecard_app.outcomes.target import Endpoint
+from scorecard_app.outcomes.target import Endpoint, Target
 from solvers.arrays import Flags, Floats, Integers
 from solvers.regression.likelihood import Logistic, expit, logit
 from solvers.regression.newton import newton
@@ -36,11 +37,16 @@ class Predictions:
     """The number of people in the cohort."""
     stratified: bool = False
     """Whether the event rate was stated, and so is no source of error."""
+    cohort_endpoint: Endpoint | None = None
+    target: Target | None = None
+    """The cohort's outcomes, where concordance is wanted."""
+    shares: Floats | None = None
+    """With `target`, the weights before any allowance for censoring."""
 
     def among(self, members: Flags) -> "Predictions":
         """The predictions for some rows of the cohort."""
         keep = np.flatnonzero(members[self.rows])
-        arrays = ("rows", "patient_ids", "resamples", "events", "scores", "risks", "weights")
+        arrays = ("rows", "patient_ids", "resamples", "events", "scores", "risks", "weights", "shares")
         return replace(self, **{name: values[keep] for name in arrays if (values := getattr(self, name)) is not None})
 
     @property
@@ -83,6 +89,20 @@ def roc_curve(predictions: Predictions) -> Numbers:
     return tuple(predictions.roc.curve(np.linspace(0, 1, ROC_POINTS)).round(4).tolist())
 
 
+def _concordance(metric: str, predictions: Predictions) -> Measure | None:
+    if predictions.target is None or predictions.shares is None or not (pairs := predictions.target.pairs(metric)):
+        return None
+    found = concordance(predictions.scores, predictions.rows, predictions.resamples, predictions.shares, pairs)
+    return found and Measure(found[0], _by_person(predictions, found[1], weighted=False))
+
+
+def _observed_expected(predictions: Predictions) -> Measure | None:
+    assert predictions.risks is not None
+    observed, expected = (float(predictions.weights @ each) for each in (predictions.events, predictions.risks))
+    ratio = observed / expected
+    return _measure(predictions, ratio, (predictions.events - ratio * predictions.risks) / expected) if ratio else None
+
+
 def _brier(predictions: Predictions) -> Measure:
     assert predictions.risks is not None
     errors = (predictions.risks - predictions.events) ** 2
@@ -111,11 +131,13 @@ class Metric:
     decimals: int | None = None
     """None for a percentage."""
     compute: Callable[[Predictions], Measure | None] | None = None
-    interval: Literal["logit", "normal"] = "normal"
+    interval: Literal["logit", "log", "normal"] = "normal"
     needs_risks: bool = True
 
 
 METRICS = {
+    "c_index": Metric("C-index", 3, partial(_concordance, "c_index"), "logit", needs_risks=False),
+    "uno_c": Metric("Uno's C", 3, partial(_concordance, "uno_c"), "logit", needs_risks=False),
     "auc": Metric("AUC", 3, auc, "logit", needs_risks=False),
     "accuracy": Metric("Accuracy"),
     "balanced_accuracy": Metric("Balanced accuracy"),
@@ -124,6 +146,7 @@ METRICS = {
     "brier": Metric("Brier score", 3, _brier, "logit"),
     "slope": Metric("Calibration slope", 2, _slope),
     "intercept": Metric("Calibration intercept", 2, _intercept),
+    "observed_expected": Metric("Observed/expected", 2, _observed_expected, "log"),
 }
 
 
@@ -152,14 +175,25 @@ def _measure(predictions: Predictions, value: float, effects: Floats) -> Measure
     return Measure(value, _by_person(predictions, weights * effects))
 
 
-def _by_person(predictions: Predictions, amounts: Floats) -> Floats:
-    return np.asarray(np.bincount(predictions.patient_ids, amounts, predictions.population), dtype=np.float64)
+def _by_person(predictions: Predictions, amounts: Floats, *, weighted: bool = True) -> Floats:
+    """Each patient's influence. Through estimated censoring weights, a censored patient has one too."""
+    influence = np.bincount(predictions.patient_ids, amounts, predictions.population).astype(np.float64)
+    if weighted and (endpoint := predictions.cohort_endpoint) and endpoint.weighting_error:
+        errors = endpoint.weighting_error(
+            np.bincount(predictions.rows, amounts, len(endpoint.events)).astype(np.float64)
+        )
+        owners = np.full(len(errors), predictions.population)
+        owners[predictions.rows] = predictions.patient_ids
+        influence += np.bincount(owners, errors, predictions.population + 1)[:-1]
+    return influence
 
 
 def estimate(name: str, measure: Measure, variance_inflation: float, fewest: float) -> Estimate:
     """The figure with its interval. `fewest` is the smaller outcome group."""
     if METRICS[name].interval == "logit":
         return logit_interval(measure.value, variance_inflation * measure.variance, fewest)
+    if METRICS[name].interval == "log":
+        return log_interval(measure.value, variance_inflation * measure.variance)
     return normal_interval(measure.value, variance_inflation * measure.variance)
 
 
