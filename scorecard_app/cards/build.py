@@ -13,6 +13,7 @@ from scorecard_app import __version__
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
 from scorecard_app.cards.groups import parse_start, risk_groups
 from scorecard_app.cards.items import Item, possible_totals
+from scorecard_app.cards.migration import CENSORED_LEFT_OUT
 from scorecard_app.cards.not_known import fit_not_known
 from scorecard_app.cards.origin import Provenance
 from scorecard_app.cards.risk_fitting import fit_risks
@@ -23,6 +24,7 @@ from scorecard_app.methods.choices import check_choices
 from scorecard_app.methods.fit import Fit
 from scorecard_app.methods.registry import METHODS
 from scorecard_app.outcomes.target import Target
+from scorecard_app.sheets.cells.spellings import text_of
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Outcome
 from solvers.arrays import Floats
@@ -41,15 +43,32 @@ def build_card(
     outcome: str | Outcome,
     event: object = None,
     *,
+    follow_up: str = "",
+    follow_up_from: str = "",
+    within: object = None,
+    competing: object = None,
+    grades: object = None,
     control: Control | None = None,
     **settings: Any,
 ) -> Scorecard:
-    """Build a card, without validating it. The keywords are the fields of `Settings`."""
+    """Build a card, without validating it. The other keywords are the fields of `Settings`.
+
+    A time to event has a `follow_up` column (or dates, with `follow_up_from`), horizons `within`, of which the first is
+    the main one, and any `competing` values. An ordered outcome has `grades`, best first; `event` is its main split.
+    """
     chosen = settings_from(settings)
     control = (control or Control()).within(chosen.time_limit)
     if not isinstance(outcome, Outcome):
         plain: Any = _builtin(event)
         outcome = Outcome(column=str(outcome), event=plain)
+    given = {
+        "follow_up": follow_up,
+        "start": follow_up_from,
+        "within": _values(within),
+        "competing": tuple(map(text_of, _values(competing))),
+        "grades": tuple(map(text_of, _values(grades))),
+    }
+    outcome = replace(outcome, **{field: value for field, value in given.items() if value})
     return fit_card(cohort_for(table, outcome, chosen), chosen, control)[0]
 
 
@@ -152,13 +171,24 @@ def with_risks(
     card: Scorecard, totals: Floats, target: Target, *, parameters: float = 0.0, prevalence: float | None = None
 ) -> Scorecard:
     """The card with its risks and risk groups fitted to these patients."""
+    if prevalence is not None and card.outcome.kind != "binary":
+        raise InputError("A true event rate corrects a case-control sample, whose outcome is yes or no. Drop it.")
     rules, possible = card.grouping, possible_totals(card.items)
     boundaries = [each.start.value for each in rules if each.start and each.start.kind == "total"]
     risks, *further = fit_risks(
         totals, target, possible, parameters=parameters, prevalence=prevalence, boundaries=boundaries
     )
-    groups = risk_groups(rules, risks, possible)
+    groups, cautions = (
+        risk_groups(rules, risks, possible),
+        tuple(each for each in card.cautions if each != CENSORED_LEFT_OUT),
+    )
+    card = replace(card, cautions=cautions, censored_left_out=False)
     return replace(card, risks=risks, further_risks=tuple(further), group_rules=rules, groups=groups)
+
+
+def _values(one_or_more: object) -> tuple[Any, ...]:
+    plain = _builtin(one_or_more)
+    return tuple(plain) if isinstance(plain, list) else () if plain is None else (plain,)
 
 
 def _builtin(value: Any) -> Any:

@@ -185,21 +185,23 @@ def _with_figures(group: RiskGroup, end: float, risks: Risks) -> RiskGroup:
         return group
     if threshold := choose_threshold(risks, Rule("total", group.from_total)):
         group = replace(group, sensitivity=threshold.sensitivity, specificity=threshold.specificity)
-    patients, events = np.array([(row.patients, row.events) for row in rows]).T
+    patients, events = np.array([row.counts for row in rows]).T
     if rows[-1].high >= end or not patients.any():
         return group
     # In a case-control sample, each patient stands for as many of the population as the stated event rate implies.
-    weights = events * risks.prevalence / max(risks.events, 1)
-    weights += (patients - events) * (1 - risks.prevalence) / max(risks.patients - risks.events, 1)
+    everyone, all_events = np.sum([row.counts for row in risks.rows], axis=0).tolist()
+    weights = events * risks.prevalence / max(all_events, 1)
+    weights += (patients - events) * (1 - risks.prevalence) / max(everyone - all_events, 1)
+    seen = {"patients": sum(row.patients for row in rows), "events": sum(row.events for row in rows)}
     means = np.average([(row.risk, row.lower, row.upper) for row in rows], axis=0, weights=weights).clip(0, 1)
     risk, lower, upper = means.tolist()
     if len(rows) > 1 and 0 < min(risk, risks.prevalence) <= max(risk, risks.prevalence) < 1 and risks.events:
         # The rows' errors partly cancel, so Woolf's interval for the group's own counts is used.
         # It is widened where it would leave out the printed risk.
         cases, others = events.sum() + 0.5, (patients - events).sum() + 0.5
-        odds = math.log(cases / others) + logit(risks.prevalence) - logit(risks.events / risks.patients)
-        margin = _Z95 * math.sqrt(1 / cases + 1 / others)
+        odds = math.log(cases / others) + logit(risks.prevalence) - logit(all_events / everyone)
+        margin = _Z95 * math.sqrt(1 / (seen["events"] + 0.5) + 1 / others)
         low, high = expit(odds + np.array([-margin, margin])).tolist()
         lower, upper = min(low, risk), max(high, risk)
     shares = {"risk": round(risk, 8), "lower": round(lower, 8), "upper": round(upper, 8)}
-    return replace(group, patients=int(patients.sum()), events=int(events.sum()), **shares)
+    return replace(group, **seen, **shares)

@@ -11,6 +11,10 @@ from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.risks import Risks, Rule, choose_threshold
 from scorecard_app.files import Json, UnknownKeyError, renamed
 
+CENSORED_LEFT_OUT = (
+    "These risks may be too high: the version that made this card left out every patient whose follow-up ended before "
+    "the time span did. Build the card again from its data."
+)
 _KEPT = (
     *("outcome", "risks", "title", "population", "time_span", "date", "origin", "search", "validation", "external"),
     *("cautions", "recalibrated_on", "first_risks"),
@@ -36,6 +40,8 @@ def card_to_format_2(card: Json) -> Json:
         "items": [_item(each) for each in card["items"]],
         "settings": settings and settings_to_format_2(settings),
     }
+    if card["outcome"].get("follow_up") and card.get("risks"):
+        migrated |= {"censored_left_out": True, "cautions": [*card.get("cautions", ()), CENSORED_LEFT_OUT]}
     return migrated | _groups(card, migrated)
 
 

@@ -23,6 +23,13 @@ class RiskRow(Struct, frozen=True, kw_only=True):
     upper: Share
     patients: int
     events: int
+    weighted: tuple[float, float] | None = None
+    """With censoring: the patients and the events, each by its censoring weight."""
+
+    @property
+    def counts(self) -> tuple[float, float]:
+        """The patients and the events, had everyone been followed to the end."""
+        return self.weighted or (self.patients, self.events)
 
     @property
     def totals(self) -> str:
@@ -36,15 +43,17 @@ class RiskRow(Struct, frozen=True, kw_only=True):
 
 
 class Risks(Struct, frozen=True, kw_only=True):
-    """log-odds = intercept + slope × total. A row's risk is the mean of that curve over the row's patients.
+    """log-odds = intercept + slope × total + bend × total². A row's risk is the curve's mean over its patients.
 
-    At either end of the table it is held within what the number of patients there can show.
+    The curve stays level past any turning point. At either end of the table it is held within what the number of
+    patients there can show.
     """
 
     endpoint: str = ""
     """The horizon or the split, in words. A yes/no outcome has none."""
     intercept: float
     slope: float
+    bend: float = 0.0
     prevalence: Share
     """The event rate that the risks assume."""
     rows: tuple[RiskRow, ...]
@@ -113,7 +122,7 @@ class ThresholdTable(Struct, frozen=True, array_like=True):
     def flagged(self) -> Floats:
         """The share of the patients without the event (row 0) and with it (row 1) at each row or above."""
         above = np.cumsum(np.array([np.subtract(self.patients, self.events), self.events])[:, ::-1], axis=1)[:, ::-1]
-        return np.asarray(above / above[:, :1])
+        return np.asarray(above / np.maximum(above[:, :1], 1e-300))
 
     def first_row(self, rule: Rule, prevalence: float | None = None) -> int:
         """The row at which the rule says to act: past the last if it flags nobody, or the rows tell nobody apart."""
@@ -136,7 +145,7 @@ class ThresholdTable(Struct, frozen=True, array_like=True):
 
 def threshold_table_of(risks: Risks) -> ThresholdTable:
     """A card's own rows."""
-    return ThresholdTable(*zip(*((row.low, row.risk, row.patients, row.events) for row in risks.rows), strict=True))
+    return ThresholdTable(*zip(*((row.low, row.risk, *row.counts) for row in risks.rows), strict=True))
 
 
 def choose_threshold(risks: Risks | ThresholdTable, rule: Rule, prevalence: float | None = None) -> Threshold | None:

@@ -67,6 +67,8 @@ class Evidence(Struct, frozen=True, kw_only=True):
     specificity: Share | None = None
     groups: tuple[GroupFigures | None, ...] = ()
     """One for each of the card's groups, or None where the test had no patient in it."""
+    c_index: tuple[Share, Share, Share] | None = None
+    """For a timed or ordered outcome, with its 95% interval. The other figures are for the main endpoint."""
     useful: bool = True
     """False where the card is not shown to be better than chance."""
     cautions: tuple[str, ...] = ()
@@ -148,11 +150,23 @@ class Scorecard(Struct, frozen=True, kw_only=True):
             return None
         return Threshold(total=group.from_total, sensitivity=group.sensitivity, specificity=group.specificity)
 
+    censored_left_out: bool = False
+    """Whether its risks come from release 0.1.0, which left out the patients who were censored before the horizon."""
+
+    @property
+    def all_risks(self) -> tuple[Risks, ...]:
+        """Each endpoint's risks, the main one first."""
+        return () if self.risks is None else (self.risks, *self.further_risks)
+
     @property
     def heading(self) -> str:
         """The user's title, or one made from the outcome."""
         outcome = self.outcome
-        if outcome.threshold is None and [yes_or_no(key_of(each)) for each in outcome.event_values] == [True]:
+        if (
+            outcome.threshold is None
+            and not outcome.grades
+            and [yes_or_no(key_of(each)) for each in outcome.event_values] == [True]
+        ):
             outcome = replace(outcome, event=None, also=())
         return self.title or f"Risk score: {self.outcome_wording or outcome.describe()}"
 
@@ -222,12 +236,22 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         """Each row's total points."""
         return self.score(table)[0]
 
-    def risk(self, table: "pd.DataFrame | Cohort") -> Floats:
-        """Each row's risk, as the card's table prints it for that total. It is NaN where nothing is known."""
+    def risk(
+        self, table: "pd.DataFrame | Cohort", *, within: float | str | None = None, grade: object = None
+    ) -> Floats:
+        """Each row's risk, as the card's table prints it for that total. It is NaN where nothing is known.
+
+        It is that of the main horizon or split, or else `within` that span, or of that `grade` or worse.
+        """
         if self.risks is None:
             raise InputError("This card has points but no risks. Test it on patients with outcomes to get them.")
+        card = self
+        if within is not None or grade is not None:
+            from scorecard_app.sheets.cohorts.events import endpoint_index
+
+            card = replace(self, risks=self.all_risks[endpoint_index(self.outcome, within, grade)])
         read = self._reader(table)
-        return self.risks_given(read, *add_up(self.items, read, len(table)))
+        return card.risks_given(read, *add_up(self.items, read, len(table)))
 
     def risks_given(self, read: Callable[[Item], Predictor], totals: Floats, unknown: Integers) -> Floats:
         """The risks of patients who are scored already: NaN where no value is known, or if the card has no risks."""

@@ -30,6 +30,10 @@ _OPTIONS: dict[Decision, str] = {
     "map": '--map "{VALUE}=COLUMN"',
     "event": "--event VALUE",
     "other_outcomes": "--event VALUE, --non-event VALUE or --leave-out VALUE, once for each value",
+    "competing": "--event VALUE, --non-event VALUE, --competing VALUE or --leave-out VALUE, once for each value",
+    "grades": '--grades "BEST|...|WORST" or --leave-out VALUE',
+    "follow_up": "--follow-up COLUMN",
+    "start": "--follow-up-from COLUMN",
     "threshold": '--event-if ">=NUMBER"',
 }
 

@@ -61,7 +61,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--leave-out", **many, metavar="VALUE", help="a value whose patients are left out")
     group.add_argument("--event-if", metavar="TEST", help='the event is a number beyond a threshold, such as ">=2"')
     group.add_argument("--follow-up", metavar="COLUMN", help="the time to the event, or else to the last contact")
-    group.add_argument("--within", metavar="TIME", help='count only events up to then, such as 30 or "30 days"')
+    group.add_argument("--follow-up-from", metavar="COLUMN", help="where --follow-up is a date: the date of the start")
+    group.add_argument(
+        "--within", **many, metavar="TIME", help='up to three, such as "5 years"; the first is the main one'
+    )
+    group.add_argument("--competing", **many, metavar="VALUE", help="a value that rules the event out for good")
+    group.add_argument("--grades", metavar="A|B|C", help="an outcome's grades, best first; --event is the main split")
     add_file_arguments(parser)
     group = parser.add_argument_group("columns and patients (each may be given several times)")
     group.add_argument("--exclude", **many, metavar="COLUMN", help="do not use this column")
@@ -123,17 +128,17 @@ def outcome_from(arguments: Namespace) -> Outcome:
         also=tuple(also),
         non_events=tuple(arguments.non_event),
         left_out=tuple(arguments.leave_out),
+        follow_up=arguments.follow_up or "",
+        start=arguments.follow_up_from or "",
+        within=tuple(arguments.within) or None,
+        competing=tuple(arguments.competing),
+        grades=tuple(each.strip() for each in arguments.grades.split("|")) if arguments.grades else (),
     )
     if arguments.event_if is not None:
         test = re.fullmatch(r"\s*([<>]=?)(.*)", arguments.event_if)
         if test is None or arguments.event:
             raise InputError('--event-if takes a test such as ">=2" or "<60", and replaces --event.')
         outcome = replace(outcome, comparison=cast(Comparison, test[1]), threshold=_number("--event-if", test[2]))
-    if (arguments.follow_up is None) != (arguments.within is None):
-        raise InputError("An event within a time span needs both --follow-up COLUMN and --within TIME.")
-    if arguments.follow_up is not None:
-        span, _, unit = arguments.within.strip().partition(" ")
-        outcome = replace(outcome, follow_up=arguments.follow_up, within=_number("--within", span), time_unit=unit)
     return outcome
 
 

@@ -1,15 +1,16 @@
 """What a validation puts on the card, and what it gives to scripts."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from scorecard_app.cards.groups import check_starts
+from scorecard_app.cards.groups import GroupRule, check_starts, first_totals, with_action
 from scorecard_app.cards.risks import Rule, choose_threshold
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.evaluation.results import Performance, Validation
-from scorecard_app.evaluation.statistics.thresholds import NOBODY, at_rule, portable_rule
+from scorecard_app.evaluation.statistics.thresholds import at_rules, portable_rule
 
 MIN_FOR_EXTERNAL = 100
 """The customary least number of patients, both with and without the event, for an external test."""
@@ -20,7 +21,7 @@ def chance_warning(validation: Validation) -> str:
     if validation.useful:
         return ""
     if validation.kind == "resampled":
-        how = "too close to chance to rely on" if validation.auc.lower > 0.5 else "no better than chance"
+        how = "too close to chance to rely on" if validation.discrimination.lower > 0.5 else "no better than chance"
         return f"No useful card was found: in patients that the build did not see, it was {how}."
     return "In these patients the card was no better than chance."
 
@@ -58,6 +59,7 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
         upper=validation.auc.upper,
         sensitivity=estimates["sensitivity"].value if at_threshold else None,
         specificity=estimates["specificity"].value if at_threshold else None,
+        c_index=msgspec.structs.astuple(estimates["c_index"]) if "c_index" in estimates else None,
         useful=validation.useful,
         cautions=tuple(filter(None, (chance_warning(validation), size_warning(validation)))),
     )
@@ -67,23 +69,40 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
     return replace(card, external=tuple(tests.values()))
 
 
-def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scorecard, Validation]:
-    """Change how the action threshold is chosen, and validate that rule in every resample. It needs no data.
+def for_groups(validation: Validation, card: Scorecard, acts_at: float | None) -> Validation:
+    """The validation with the rule of each of the card's risk groups applied in every resample."""
+    starts = zip(first_totals(card.grouping, card.risks).tolist(), card.grouping, strict=True)
+    own = {row.total: row.rule for row in validation.thresholds if validation.kind == "resampled"}
 
-    The card's other external tests lose their sensitivity and specificity, until they too are passed through here.
-    """
+    def portable(rule: Rule, total: float | None) -> Rule:
+        return own[total] if rule.kind == "total" and total in own else portable_rule(rule, card.risks)
+
+    rules = {total: portable(each.start, total) for total, each in starts if each.start}
+    return at_rules(validation, rules, acts_at, portable(card.rule, acts_at))
+
+
+def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scorecard, Validation]:
+    """Change how the action threshold is chosen, as `with_groups` does."""
     check_starts([rule])
-    threshold = choose_threshold(card.risks or validation.card.threshold_tables[-1], rule, validation.prevalence)
-    if threshold != card.threshold:
+    return with_groups(card, validation, with_action(card.grouping, rule))
+
+
+def with_groups(card: Scorecard, validation: Validation, rules: Sequence[GroupRule]) -> tuple[Scorecard, Validation]:
+    """Change the risk groups, and validate their rules in every resample. It needs no data.
+
+    The card's other external tests lose their figures at the thresholds, until they too are passed through here.
+    """
+    earlier, card = card, card.regrouped(rules)
+    threshold = choose_threshold(card.risks or validation.card.threshold_tables[-1], card.rule, validation.prevalence)
+    if threshold != earlier.threshold:
         stale = {"sensitivity": None, "specificity": None}
         card = replace(
             card,
             validation=card.validation and replace(card.validation, **stale),
             external=tuple(replace(each, **stale) for each in card.external),
         )
-    card = card.acting_at(rule)
     card = replace(card, settings=card.settings and card.settings.grouped_by(card.grouping))
-    validation = at_rule(validation, portable_rule(rule, card.risks), threshold.total if threshold else NOBODY)
+    validation = for_groups(validation, card, threshold.total if threshold else None)
     return with_evidence(card, validation), validation
 
 
@@ -94,6 +113,14 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         **{model.role: _model_dict(model) for model in validation.models if model.role != "existing"},
         "existing": [_model_dict(model) for model in validation.models if model.role == "existing"],
         "kind": validation.kind,
+        "endpoint": validation.endpoint,
+        "further": {
+            each.endpoint: {model.role: _model_dict(model) for model in each.models if model.role != "existing"}
+            for each in validation.further
+        },
+        "ratio_name": validation.ratio_name,
+        "ratios": msgspec.to_builtins(validation.ratios),
+        "assumption": (test := validation.assumption) and {**msgspec.to_builtins(test), "p_value": test.p_value},
         "source": validation.source,
         "useful": validation.useful,
         "prevalence": validation.prevalence,

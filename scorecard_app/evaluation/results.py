@@ -4,9 +4,11 @@ import math
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scorecard_app.cards.risks import Rule, ThresholdTable
 from scorecard_app.evaluation.plan import Plan
+from scorecard_app.outcomes.tables import AssumptionTest, GradeTable, LifeTable
 
 Role = Literal["card", "continuous", "smooth", "existing"]
 Kind = Literal["resampled", "external", "apparent"]
@@ -24,8 +26,7 @@ class Estimate(Struct, frozen=True, array_like=True):
 
 
 Estimates = dict[str, Estimate]
-"""Figures by name: auc, brier, slope and intercept, and at the action threshold sensitivity, specificity, accuracy,
-balanced_accuracy, ppv, npv and flagged. One that these patients cannot give is absent."""
+"""Figures by their keys in `metrics.METRICS`. One that these patients cannot give is absent."""
 
 
 class CrossCount(Struct, frozen=True, array_like=True):
@@ -46,11 +47,12 @@ class CalibrationPoint(Struct, frozen=True, array_like=True):
 
 
 class Equation(Struct, frozen=True):
-    """score = the weighted sum of the terms, and log-odds = intercept + slope × score."""
+    """score = the weighted sum of the terms, and log-odds = intercept + slope × score + bend × score²."""
 
     terms: tuple[tuple[str, float], ...]
     intercept: float
     slope: float
+    bend: float = 0.0
 
 
 class Performance(Struct, frozen=True, kw_only=True):
@@ -80,13 +82,18 @@ class Performance(Struct, frozen=True, kw_only=True):
     held_total: float | None = None
     """An existing score's own threshold, which does not follow the card's rule."""
 
+    @property
+    def discrimination(self) -> Estimate:
+        """The C-index or, for a yes/no outcome, the AUC."""
+        return self.estimates.get("c_index") or self.estimates["auc"]
+
 
 class ThresholdRow(Struct, frozen=True, kw_only=True):
     """One total at which the card could act, and the rule that stands for it in the resamples."""
 
     total: float
     rule: Rule
-    estimates: Estimates
+    estimates: Estimates = {}
     training: dict[str, float] = {}
 
 
@@ -108,6 +115,18 @@ class Breakdown(Struct, frozen=True):
     column: str
     groups: tuple[Subgroup, ...]
     test_counts: tuple[CrossCount, ...]
+
+
+class BandRatio(Struct, frozen=True):
+    """One band against its item's `reference` band. It has no `ratio` if it lacks events, or has nothing else."""
+
+    item: str
+    band: str
+    points: float
+    patients: int
+    events: int
+    reference: bool
+    ratio: Estimate | None = None
 
 
 class SampleSize(Struct, frozen=True, kw_only=True):
@@ -197,6 +216,16 @@ class Validation(Struct, frozen=True, kw_only=True):
     resample_stats: ResampleStats = ResampleStats()
     seed: int = 0
     versions: dict[str, str] = {}
+    endpoint: str = ""
+    """The horizon or the split that the figures are for."""
+    further: "tuple[Validation, ...]" = ()
+    """The models' figures for the other horizons or splits, at the same thresholds."""
+    outcomes: LifeTable | GradeTable | None = None
+    """What happened to the patients of each row of the card's last threshold table."""
+    ratio_name: str = ""
+    ratios: tuple[BandRatio, ...] = ()
+    """Fitted to these patients. If they also shaped the card, the intervals do not allow for the choice of bands."""
+    assumption: AssumptionTest | None = None
 
     @property
     def card(self) -> Performance:
@@ -207,6 +236,15 @@ class Validation(Struct, frozen=True, kw_only=True):
         """The card's AUC."""
         return self.card.estimates["auc"]
 
+    def marked(self, **fields: object) -> "Validation":
+        """The validation with these fields changed, for every endpoint."""
+        return replace(self, further=tuple(replace(each, **fields) for each in self.further), **fields)
+
+    @property
+    def discrimination(self) -> Estimate:
+        """The card's headline figure: its C-index or, for a yes/no outcome, its AUC."""
+        return self.card.discrimination
+
     @property
     def stated_prevalence(self) -> float | None:
         """The true event rate of a case-control sample."""
@@ -214,14 +252,16 @@ class Validation(Struct, frozen=True, kw_only=True):
 
     @property
     def useful(self) -> bool:
-        """Whether the card tells patients apart, and its AUC's interval lies above chance.
+        """Whether the card tells patients apart, and its discrimination's interval lies above chance.
 
         For a built card that interval is the 99% one. Anyone can try column after column, and at 95% one table of
         pure noise in forty would give a card that is called validated.
         """
-        if len(self.totals) < 2 or self.auc.lower <= 0.5:
+        if len(self.totals) < 2 or self.discrimination.lower <= 0.5:
             return False
-        value, lower = (math.log(each / (1 - each + 1e-3)) for each in (self.auc.value, self.auc.lower))
+        value, lower = (
+            math.log(each / (1 - each + 1e-3)) for each in (self.discrimination.value, self.discrimination.lower)
+        )
         return self.kind != "resampled" or value > _Z99_OVER_Z95 * (value - lower)
 
     @property

@@ -93,7 +93,7 @@ def _curve(data: ValidationData, by_limit: dict[int, list[FoldResult]], *, contr
     points = []
     for limit, (*folds, whole) in by_limit.items():
         model = ModelFolds(data, [each.card for each in folds], whole.card)
-        validated, training = metrics.auc(model.predictions), metrics.auc(model.stacked(1))
+        validated, training = (metrics.discrimination(each) for each in (model.predictions, model.stacked(1)))
         if validated is None or training is None:
             raise InputError("No test group had patients both with and without the event. Choose another validation.")
         auc = model.estimates({"auc": validated}, model.known)["auc"]

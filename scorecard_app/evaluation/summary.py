@@ -11,12 +11,14 @@ from msgspec.structs import replace
 from scorecard_app import __version__
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
+from scorecard_app.evaluation.evidence import for_groups
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.resamples.folds import FoldResult, ValidationData
 from scorecard_app.evaluation.resamples.grouping import Grouping
 from scorecard_app.evaluation.resamples.model_folds import ModelFolds
 from scorecard_app.evaluation.results import (
     Breakdown,
+    CohortSummary,
     CrossCount,
     Performance,
     ResampleStats,
@@ -25,12 +27,10 @@ from scorecard_app.evaluation.results import (
 )
 from scorecard_app.evaluation.statistics import metrics
 from scorecard_app.evaluation.statistics.baseline import summarise_cohort
-from scorecard_app.evaluation.statistics.sample_size import candidate_parameters, r_squared_from_auc, riley_sample_size
+from scorecard_app.evaluation.statistics.ratios import band_ratios
+from scorecard_app.evaluation.statistics.sample_size import candidate_parameters, sample_size_for
 from scorecard_app.evaluation.statistics.thresholds import (
-    NOBODY,
-    at_rule,
     cross_count,
-    portable_rule,
     threshold_rows,
 )
 from scorecard_app.outcomes.target import Endpoint
@@ -48,32 +48,56 @@ def summarise(
     incomplete: int,
 ) -> Validation:
     """Everything that resampled and fixed cards have in common. `whole` is on all the patients."""
-    cohort, own = data.cohort, ModelFolds(data, [each.card for each in folds], whole.card)
-    if "auc" not in own.measures:
+    cohort, n_patients = data.cohort, int(data.patient_ids.max()) + 1
+    if (main := _for_endpoint(data, folds, whole, 0)) is None:
         raise InputError("No test group had patients both with and without the event. Choose another validation.")
+    table, totals = whole.card.tables[0], whole.card.scores
+    rows = threshold_rows(table, card.risks, acts_at)
+    further = filter(None, (_for_endpoint(data, folds, whole, index) for index in range(1, len(whole.card.tables))))
+    validation = replace(
+        main,
+        cohort=summarise_cohort(cohort, n_patients, incomplete),
+        thresholds=rows,
+        further=tuple(replace(each, thresholds=rows) for each in further),
+        outcomes=cohort.target.tabulate(table.rows(totals), len(table.lows)),
+        ratio_name=cohort.target.ratio_name,
+        ratios=band_ratios(card, cohort, n_patients),
+        assumption=cohort.target.test_assumption(totals) if np.ptp(totals) else None,
+        seed=card.settings.seed if card.settings else 0,
+        versions=_versions(card),
+    )
+    return for_groups(validation, card, acts_at)
+
+
+def _for_endpoint(
+    data: ValidationData, folds: Sequence[FoldResult], whole: FoldResult, index: int
+) -> Validation | None:
+    """The figures that need no threshold, unless no test group had both answers."""
+    own = ModelFolds(data, [each.card for each in folds], whole.card, index)
+    if "auc" not in own.measures:
+        return None
     others = [
-        ModelFolds(data, [each.comparators[index] for each in folds], model)
-        for index, model in enumerate(whole.comparators)
+        ModelFolds(data, [each.comparators[place] for each in folds], model, index)
+        for place, model in enumerate(whole.comparators)
     ]
-    rate = data.prevalence or own.endpoint.rate
+    endpoint = own.endpoint
+    rate, known = data.prevalence or endpoint.rate, endpoint.weights > 0
     top = min(0.95, max(1 - (1 - rate) ** 4, rate))
     grid = np.linspace(top / 100, top, 100).round(8)
-    validation = Validation(
+    n_patients = int(data.patient_ids.max()) + 1
+    return Validation(
         kind="resampled" if data.resampling else "apparent",
         source=data.resampling.describe() if data.resampling else "",
         plan=data.resampling.plan if data.resampling else Plan(),
-        cohort=summarise_cohort(cohort, int(data.patient_ids.max()) + 1, incomplete),
+        endpoint=endpoint.label,
+        cohort=CohortSummary(n_rows=len(data.cohort), n_patients=n_patients, events=int(endpoint.events.sum())),
         prevalence=rate,
         prevalence_adjusted=data.prevalence is not None,
         models=tuple(_performance(model, own, grid) for model in (own, *others)),
         risk_grid=tuple(grid.tolist()),
-        totals=_totals(whole.card.scores, cohort.events),
-        breakdowns=tuple(_breakdown(groups, own) for groups in data.groups),
-        seed=card.settings.seed if card.settings else 0,
-        versions=_versions(card),
+        totals=_totals(whole.card.scores[known], endpoint.events[known]),
+        breakdowns=() if index else tuple(_breakdown(groups, own) for groups in data.groups),
     )
-    validation = replace(validation, thresholds=threshold_rows(validation, card.risks, acts_at))
-    return at_rule(validation, portable_rule(card.rule, card.risks), NOBODY if acts_at is None else acts_at)
 
 
 def summarise_resamples(
@@ -92,15 +116,20 @@ def summarise_resamples(
         raise InputError(f"The card could not be rebuilt in most of the resamples. {failures[0]}")
     incomplete = int(np.count_nonzero(card.score(data.cohort)[1]))
     validation = summarise(data, folds, whole, card, card.threshold.total if card.threshold else None, incomplete)
-    rate = data.cohort.target.main.rate
-    r_squared = r_squared_from_auc(validation.auc.value, rate) if validation.useful else None
+    # The candidates are all the columns, so the model of them all says what can be expected, whatever the card's size.
+    smooth = (validation.model("smooth") or validation.card).discrimination
+    size = sample_size_for(
+        data.cohort.target,
+        candidate_parameters(data.cohort, card.settings),
+        smooth.value if smooth.lower > 0.5 else None,
+    )
     chosen = Counter(dict.fromkeys(card.columns, 0))
     chosen.update(column for each in folds for column in each.columns)
     optimism = float(np.mean([each.optimism for each in folds if not each.failure]))
     return replace(
         validation,
         selection_frequency={column: times / len(folds) for column, times in chosen.most_common()},
-        sample_size=riley_sample_size(rate, candidate_parameters(data.cohort, card.settings), r_squared),
+        sample_size=size,
         harrell_auc=validation.card.training["auc"] - optimism if validation.plan.scheme == "bootstrap" else None,
         resample_stats=ResampleStats(
             resamples=len(folds),

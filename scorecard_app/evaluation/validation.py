@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from msgspec.structs import replace
 
 from scorecard_app.cards.risks import choose_threshold
 from scorecard_app.cards.scorecard import Scorecard
@@ -57,9 +56,7 @@ def validate(
         prevalence = settings.prevalence if settings else _stated_prevalence(card, cohort)
         data = validation_data(table, cohort, plan, prevalence, comparators, control=control, workers=workers)
         found = _fixed(table, data, card, control, workers)
-        return replace(
-            found, kind="external" if card.origin.independent else "apparent", source="this study", plan=plan
-        )
+        return found.marked(kind="external" if card.origin.independent else "apparent", source="this study", plan=plan)
 
     data = resampled_data(table, cohort, settings, plan, comparators, control=control, workers=workers)
     assert data.resampling is not None
@@ -87,7 +84,7 @@ def validate_external(
     """
     plan, control = plan or Plan(), control or Control()
     data = validation_data(table, cohort, plan, prevalence, comparators, control=control, workers=workers)
-    return replace(_fixed(table, data, card, control, workers), source=source, plan=plan)
+    return _fixed(table, data, card, control, workers).marked(source=source, plan=plan)
 
 
 def pool_pays(cohort: Cohort, card: Scorecard, plan: Plan, build_seconds: float) -> bool:
@@ -211,8 +208,7 @@ def validate_totals(data: ValidationData, card: Scorecard, totals: Floats, unkno
         threshold = choose_threshold(own.tables[0], card.rule, data.prevalence)
         acts_at = threshold.total if threshold else None
     whole = FoldResult(own, tuple(scored(each, data, everyone, everyone) for each in data.comparators))
-    return replace(
-        summarise(data, (), whole, card, acts_at, int(np.count_nonzero(unknown))),
+    return summarise(data, (), whole, card, acts_at, int(np.count_nonzero(unknown))).marked(
         kind="apparent" if shaped_by(card, totals, cohort.events) else "external",
         risks_in_sample=card.risks is None or same_patients(card.risks, totals, cohort.events),
     )

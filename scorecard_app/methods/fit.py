@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.scorecard import SolverStatus
+from scorecard_app.methods.selection import AdditiveModel
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Floats
 from solvers.control import Control
@@ -32,8 +33,8 @@ class Fit:
     search: SolverStatus
     parameters: float
     """About how many numbers were fitted to the outcomes. The risks are shrunk to allow for them."""
-    smooth: Model
-    """The penalised logistic model with curves, on all columns. Its score is the log-odds."""
+    smooth: AdditiveModel
+    """The penalised regression with curves, on all columns."""
     continuous: Callable[[Control], Model]
     """Fits the same method with unrestricted weights, on the same items."""
     diagnostics: Callable[[Control], "Diagnostics"]

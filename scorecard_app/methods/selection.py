@@ -32,7 +32,7 @@ _SAMPLED = 40
 
 @dataclass(frozen=True, eq=False)
 class AdditiveModel:
-    """The penalised logistic model with curves, on all columns. Its score is the log-odds."""
+    """The penalised logistic, Cox or proportional-odds model with curves. Its score is the linear predictor."""
 
     predictors: tuple[Predictor, ...]
     """The columns that it was fitted to, by name, each as `choices.arranged` gives it."""
@@ -47,6 +47,11 @@ class AdditiveModel:
     def parameters(self) -> int:
         """The candidate parameters: every line, hinge and category beyond a column's first."""
         return self.additive.candidates
+
+    @property
+    def edf(self) -> float:
+        """The effective number of parameters."""
+        return float(self.additive.edf.sum())
 
     @property
     def log_odds(self) -> Floats:

@@ -17,6 +17,8 @@ class Binary(Target):
     events: Flags
     weights: Floats | None = None
 
+    bend_prior = 0.0
+
     def take(self, rows: Integers) -> "Binary":
         return Binary(self.events[rows], None if self.weights is None else self.weights[rows])
 

@@ -48,6 +48,10 @@ class Ordered(Target):
         return ProportionalOdds(self.grades)
 
     @property
+    def breadths(self) -> tuple[float, ...]:
+        return tuple(-each for each in splits_of(len(self.names), self.split))
+
+    @property
     def ratio_name(self) -> str:
         return "Common odds ratio"
 

@@ -1,5 +1,6 @@
 """What happened to the patients of each class, as counts that can be saved and later joined into risk groups."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,9 +75,10 @@ class AssumptionTest(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def p_value(self) -> float:
-        from scipy.special import chdtrc
-
-        return float(chdtrc(self.degrees_of_freedom, self.chi_squared))
+        """The χ² tail, in the closed form that whole degrees of freedom allow."""
+        half, odd = self.chi_squared / 2, self.degrees_of_freedom % 2
+        powers = [step + odd / 2 for step in range(self.degrees_of_freedom // 2)]
+        return odd * math.erfc(half**0.5) + math.exp(-half) * sum(half**each / math.gamma(each + 1) for each in powers)
 
 
 def log_log_interval(risks: Floats, variances: Floats, *, survival: bool) -> tuple[Floats, Floats]:

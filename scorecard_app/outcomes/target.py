@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -28,6 +29,11 @@ class Endpoint:
         """The share of the patients who have the event."""
         return float(self.weights @ self.events / self.weights.sum())
 
+    @cached_property
+    def unweighted(self) -> bool:
+        """Whether every patient's answer is known, and counts once."""
+        return bool((self.weights == 1).all())
+
     def counts(self, classes: Integers, size: int = 0) -> Floats:
         """The weight in each class of the patients without the event (row 0) and with it (row 1)."""
         size = size or int(classes.max(initial=-1)) + 1
@@ -42,8 +48,11 @@ class Endpoint:
 class Target(ABC):
     """The outcomes of a cohort's rows."""
 
-    links: ClassVar[tuple[str, ...]] = ("logit",)
-    """The scales on which an endpoint's risk may be a straight line in a score."""
+    bend_prior: ClassVar[float] = 0.15
+    """How far an endpoint's log-odds may be expected to bend, for a score's standard deviation squared.
+
+    The score is linear for the outcome as a whole, which need not make it so at any one horizon or split.
+    """
 
     @abstractmethod
     def take(self, rows: Integers) -> Self:
@@ -62,6 +71,11 @@ class Target(ABC):
     @abstractmethod
     def likelihood(self) -> Likelihood:
         """What a regression on these outcomes maximises."""
+
+    @property
+    def breadths(self) -> tuple[float, ...]:
+        """A number for each endpoint. Whoever has the event of one has that of every broader one."""
+        return (0,)
 
     @property
     def ratio_name(self) -> str:

@@ -36,8 +36,6 @@ class Timed(Target):
     horizons: tuple[Horizon, ...]
     """The main one comes first."""
 
-    links = ("cloglog", "logit")
-
     def take(self, rows: Integers) -> "Timed":
         return Timed(self.times[rows], self.status[rows], self.horizons)
 
@@ -94,6 +92,10 @@ class Timed(Target):
         """Cox's likelihood or, with competing events, Fine and Gray's, for the events up to that time."""
         competing, followed = self.status == COMPETING, self.censoring.followed[:-1]
         return Cox(self._steps[1], self._events(length), competing, followed, efron=efron and not competing.any())
+
+    @property
+    def breadths(self) -> tuple[float, ...]:
+        return tuple(each.length for each in self.horizons)
 
     @property
     def ratio_name(self) -> str:

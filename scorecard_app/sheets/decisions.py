@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from scorecard_app.words import listing, number
 
 Kind = Literal["number", "category", "date", "text"]
+OutcomeKind = Literal["binary", "timed", "ordered"]
 Mark = Literal[".", ","]
 Comparison = Literal[">=", ">", "<=", "<"]
 COMPARISONS: dict[Comparison, str] = {">=": "{} or more", ">": "over {}", "<=": "{} or less", "<": "under {}"}
@@ -132,7 +133,10 @@ class Reading(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Which patients had the event: those with `event` or one of `also`, or with a number beyond `threshold`."""
+    """What is to be predicted. The event is `event` or one of `also`, or a number beyond `threshold`.
+
+    With `follow_up` it is a time to that event. With `grades` it is ordered, and the event is that grade or worse.
+    """
 
     column: str
     event: str | bool | float | None = None
@@ -145,12 +149,37 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
     comparison: Comparison = ">="
     follow_up: str = ""
     """The column with the time to the event, or else to the last contact."""
-    within: float | None = None
-    """The time span, in the unit of `follow_up`."""
+    start: str = ""
+    """Where `follow_up` holds dates: the column with the date on which follow-up began."""
+    within: float | str | tuple[float | str, ...] | None = None
+    """The horizons as typed, the main one first: "5 years", or a number in `time_unit`."""
     time_unit: str = ""
+    competing: tuple[str, ...] = ()
+    """The values that end follow-up for good, without the event."""
+    grades: tuple[str, ...] = ()
+    """From the best to the worst."""
     blank_is_no: bool | None = None
     reading: ColumnReading = ColumnReading()
     follow_up_reading: ColumnReading = ColumnReading()
+    start_reading: ColumnReading = ColumnReading()
+
+    @property
+    def kind(self) -> OutcomeKind:
+        return "timed" if self.follow_up else "ordered" if self.grades else "binary"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that define it."""
+        return tuple(filter(None, (self.column, self.follow_up, self.start)))
+
+    @property
+    def spans(self) -> tuple[float | str, ...]:
+        """Each horizon as typed."""
+        return self.within if isinstance(self.within, tuple) else () if self.within is None else (self.within,)
+
+    def span_words(self, span: float | str) -> str:
+        """Such as "5 years"."""
+        return span if isinstance(span, str) else f"{number(span)} {self.time_unit or f'({self.follow_up})'}"
 
     @property
     def event_values(self) -> tuple[str, ...]:
@@ -165,6 +194,8 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
             words = f"{self.column} is {COMPARISONS[self.comparison].format(number(self.threshold))}"
         else:
             words = f"{self.column} is {listing(self.event_values, 'or')}" if self.event_values else self.column
-        if self.within is None:
-            return words
-        return f"{words} within {number(self.within)} {self.time_unit or f'({self.follow_up})'}"
+        if self.grades and self.event_values != self.grades[-1:]:
+            return f"{words} or worse" if self.event_values else words
+        if self.spans:
+            words += f" within {self.span_words(self.spans[0])}"
+        return words + (f", before {listing(self.competing, 'or')}" if self.competing else "")

@@ -13,7 +13,7 @@ Decision = Literal[
     "sheet", "header_row", "first_row", "last_row", "encoding", "visible_only", "drop_copies", "decimal", "unit",
     "date_order", "kind", "range", "labels", "dictionary",
     "mixed_units", "convert", "unreadable", "missing", "real", "blank", "match_case", "use", "exclude", "map",
-    "event", "other_outcomes", "threshold",
+    "event", "other_outcomes", "competing", "grades", "start", "follow_up", "threshold",
 ]  # fmt: skip
 """What the user can decide to settle a note. Each interface words it in its own way."""
 

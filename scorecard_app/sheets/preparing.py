@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
-from scorecard_app.outcomes.binary import Binary
+from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.cohorts import guards, repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
@@ -64,15 +64,15 @@ def cohort_of(
     if both := unwanted & wanted:
         raise InputError(f"{quote(sorted(both))} cannot be both left out and used. Drop one of the two choices.")
     outcome, found = find_events(columns, outcome)
-    rows = np.flatnonzero(~np.isnan(found.values))
-    events = found.values[rows] == 1
+    rows, target = found.rows, found.target()
+    events = target.main.events
     cautions = found.cautions
-    if taken := wanted & {outcome.column, outcome.follow_up}:
+    if taken := wanted & set(outcome.columns):
         raise InputError(f"{quote(sorted(taken))} defines the outcome, so it cannot also predict it.")
 
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow]
     predictors, identifiers, keys, questions = [], [], [], []
-    left_out = {outcome.follow_up: Reason.FOLLOW_UP.value} if outcome.follow_up else {}
+    left_out = dict.fromkeys(outcome.columns[1:], Reason.FOLLOW_UP.value)
     for whole in columns:
         name = whole.name
         if name == outcome.column or name in left_out:
@@ -123,7 +123,7 @@ def cohort_of(
     flow += found.flow
     return Cohort(
         tuple(predictors),
-        Binary(events),
+        target,
         outcome,
         rows,
         patients,
@@ -153,29 +153,31 @@ def _patients(keys: Sequence[Column | None], predictors: Sequence[Predictor]) ->
 
 def find_events(columns: Sequence[Column], outcome: Outcome) -> tuple[Outcome, Events]:
     """The outcome in full, and each row's result. Raises InputError unless both kinds of patient occur."""
-    status, follow_up = _outcome_columns(columns, outcome)
-    outcome = resolve_outcome(outcome, status, follow_up)
-    found = events_of(outcome, status, follow_up)
-    few = _few_events(outcome, int((found.values == 1).sum()), int((found.values == 0).sum()))
-    return outcome, replace(found, cautions=(*few, *found.cautions))
-
-
-def _outcome_columns(columns: Sequence[Column], outcome: Outcome) -> tuple[Column, Column | None]:
     names = [column.name for column in columns]
     status = columns[place_of(names, outcome.column, outcome.reading.header)]
     if outcome.threshold is not None:
         status = _without_codes(status)[0]
-    if not outcome.follow_up:
-        return status, None
-    return status, _without_codes(columns[place_of(names, outcome.follow_up, outcome.follow_up_reading.header)])[0]
+    timing = ((outcome.follow_up, outcome.follow_up_reading), (outcome.start, outcome.start_reading))
+    follow_up, start = (
+        _without_codes(columns[place_of(names, name, reading.header)])[0] if name else None for name, reading in timing
+    )
+    outcome = resolve_outcome(outcome, status, follow_up, start)
+    found = events_of(outcome, status, follow_up, start)
+    main, *further = found.target().endpoints
+    few = _few_events(outcome.describe(), main)
+    for each in further:
+        if not each.smaller_group:
+            _few_events(f"{outcome.column} {each.label}", each)
+    return outcome, replace(found, cautions=(*few, *found.cautions))
 
 
-def _few_events(outcome: Outcome, hits: int, others: int) -> tuple[str, ...]:
+def _few_events(definition: str, endpoint: Endpoint) -> tuple[str, ...]:
+    others, hits = np.bincount(endpoint.events[endpoint.weights > 0], minlength=2).tolist()
     fewer, which = min((hits, "with"), (others, "without"))
     amount = f"{count(fewer, 'patient')} {which} the event"
     if fewer < 2:
         raise InputError(
-            f"For “{outcome.describe()}” there {'is only' if fewer else 'are'} {amount}, of {hits + others:,}. "
+            f"For “{definition}” there {'is only' if fewer else 'are'} {amount}, of {hits + others:,}. "
             "A score needs patients of both kinds: check the outcome's definition."
         )
     if fewer < FEW_EVENTS:

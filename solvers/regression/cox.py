@@ -77,9 +77,9 @@ class Cox(Likelihood):
         (information, gradient), means = super().equations(design, eta), self.means(design, eta)
         return information - means @ means.T, gradient
 
-    def covariance(self, design: Floats, eta: Floats) -> Floats:
+    def covariance(self, design: Floats, eta: Floats, information: Floats) -> Floats:
         """With competing events the risk sets are weighted, so it is the sandwich estimate."""
-        inverse = super().covariance(design, eta)
+        inverse = super().covariance(design, eta, information)
         if self._staying is None:
             return inverse
         hazards, means = _hazards(eta), self.means(design, eta)

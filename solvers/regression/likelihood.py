@@ -1,4 +1,4 @@
-"""What Newton's method needs to know about a kind of outcome, and the binomial cases."""
+"""What Newton's method needs to know about a kind of outcome, and the logistic case."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -34,9 +34,9 @@ class Likelihood(ABC):
         residuals, weights = self.derivatives(eta)
         return (design * weights) @ design.T, design @ residuals
 
-    def covariance(self, design: Floats, eta: Floats) -> Floats:
+    def covariance(self, design: Floats, eta: Floats, information: Floats) -> Floats:
         """That of the coefficients which give this η, and maximise the likelihood."""
-        return np.asarray(np.linalg.inv(self.equations(design, eta)[0]), dtype=np.float64)
+        return np.asarray(np.linalg.inv(information), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,42 +56,6 @@ class Logistic(Likelihood):
 
     def null(self) -> Floats:
         return np.full(len(self.cases), np.log(self.cases.sum() / (self.patients - self.cases).sum()))
-
-    @staticmethod
-    def risk(eta: Floats) -> Floats:
-        """The inverse of the link."""
-        return expit(eta)
-
-    @staticmethod
-    def link(risks: Floats | float) -> Floats:
-        """η from risks."""
-        return logit(risks)
-
-
-class LogLog(Logistic):
-    """The same counts under the complementary log-log link, on which proportional hazards give a straight line."""
-
-    safe_move = 0.0
-
-    def loss(self, eta: Floats) -> float:
-        hazards = np.exp(eta.clip(-30, 30))
-        return float((self.patients - self.cases) @ hazards - self.cases @ np.log(-np.expm1(-hazards)))
-
-    def derivatives(self, eta: Floats) -> tuple[Floats, Floats]:
-        hazards = np.exp(eta.clip(-30, 30))
-        risks = -np.expm1(-hazards)
-        return (self.cases / risks - self.patients) * hazards, self.patients * hazards**2 * np.exp(-hazards) / risks
-
-    def null(self) -> Floats:
-        return self.link(expit(super().null()))
-
-    @staticmethod
-    def risk(eta: Floats) -> Floats:
-        return np.asarray(-np.expm1(-np.exp(np.minimum(eta, 30))))
-
-    @staticmethod
-    def link(risks: Floats | float) -> Floats:
-        return np.asarray(np.log(-np.log1p(-risks)))
 
 
 def expit(log_odds: Floats) -> Floats:

@@ -50,12 +50,17 @@ def newton(
     return Regression(coefficients, eta, information, False)
 
 
-def regress(likelihood: Likelihood, terms: Floats) -> tuple[Floats, Floats] | None:
+def regress(likelihood: Likelihood, terms: Floats, ridge: float = 0.0) -> tuple[Floats, Floats] | None:
     """The terms' coefficients by maximum likelihood, and their covariance. None if one has no finite value."""
     design = terms if likelihood.own_baseline else np.vstack([terms, np.ones(terms.shape[1])])
-    fit = newton(likelihood, design, np.zeros(len(design)), offset=likelihood.null(), tolerance=1e-7, max_steps=25)
+    start, precision = np.zeros(len(design)), ridge * np.eye(len(design))
+    fit = newton(likelihood, design, start, offset=likelihood.null(), precision=precision, tolerance=1e-6, max_steps=30)
     own = slice(len(terms))
-    return (fit.coefficients[own], likelihood.covariance(design, fit.eta)[own, own]) if fit.converged else None
+    return (
+        (fit.coefficients[own], likelihood.covariance(design, fit.eta, fit.information)[own, own])
+        if fit.converged
+        else None
+    )
 
 
 def damped_step(

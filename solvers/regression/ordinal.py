@@ -35,7 +35,7 @@ class CumulativeLogits(Likelihood):
         return slopes.ravel(), (slopes * (slopes - 1 + 2 * bounds)).ravel()
 
     def null(self) -> Floats:
-        return self.intercepts @ self.splits
+        return np.asarray(self.intercepts @ self.splits)
 
     def equations(self, design: Floats, eta: Floats) -> tuple[Floats, Floats]:
         (slopes, weights), half = self.derivatives(eta), len(eta) // 2

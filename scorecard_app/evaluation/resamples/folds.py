@@ -21,7 +21,6 @@ from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Flags, Floats, Integers
 from solvers.control import Control
-from solvers.regression.likelihood import expit, logit
 
 _PICKS = np.arange(4 * MAX_ROWS)
 _CARD_SHARE = 0.75
@@ -38,8 +37,10 @@ class Scorer:
     title: str = ""
     held_total: float | None = None
     """An existing score's own threshold."""
-    parameters: float | None = 0.0
-    """How many numbers were fitted to make the score, or None if it is the log-odds already."""
+    parameters: float = 0.0
+    """How many numbers were fitted to make the score."""
+    own_log_odds: bool = False
+    """Whether the score is the log-odds already."""
     terms: tuple[tuple[str, float], ...] | None = None
 
 
@@ -119,7 +120,13 @@ def run_fold(
     totals, terms = card.total(cohort), (continuous.equation(), fit.smooth.equation()) if fold is None else (None, None)
     models = (
         Scorer("continuous", continuous.score(cohort), parameters=fit.parameters, terms=terms[0]),
-        Scorer("smooth", fit.smooth.score(cohort), parameters=None, terms=terms[1]),
+        Scorer(
+            "smooth",
+            fit.smooth.score(cohort),
+            parameters=fit.smooth.edf,
+            own_log_odds=not cohort.target.likelihood.own_baseline,
+            terms=terms[1],
+        ),
     )
     optimism = 0.0
     if data.resampling.plan.scheme == "bootstrap":
@@ -130,7 +137,7 @@ def run_fold(
 
 def scored_card(card: Scorecard | None, totals: Floats, test: Integers) -> Scored:
     """A card's totals, with its own risks and rows."""
-    tables = (card.risks, *card.further_risks) if card and card.risks else ()
+    tables = card.all_risks if card else ()
     risks, rows = tuple(each.at(totals[test]) for each in tables), tuple(map(threshold_table_of, tables))
     return Scored("card", _NAMES["card"], test, totals[test], probe_ranks(totals), risks, rows)
 
@@ -144,19 +151,14 @@ def scored(model: Scorer, data: ValidationData, train: Integers, test: Integers)
     places = np.searchsorted(lows[1:], scores[rows], side="right")
     patients = np.bincount(places, minlength=len(lows))
     means = np.where(patients, np.bincount(places, scores[rows], len(lows)) / np.maximum(patients, 1), lows)
-    if model.parameters is None:
-        lines = [(0.0 if data.prevalence is None else float(logit(data.prevalence) - logit(target.main.rate)), 1.0)]
-    else:
-        curves = fit_curves(means, places, target, model.parameters, data.prevalence)
-        lines = [(each.intercept + each.shift, each.slope) for each in curves]
-    tables = tuple(
-        _table(lows, np.maximum.accumulate(expit(intercept + slope * means)).round(6), places, endpoint)
-        for (intercept, slope), endpoint in zip(lines, target.endpoints, strict=True)
-    )
-    risks = tuple(expit(intercept + slope * scores[test]) for intercept, slope in lines)
-    name, equation = (
-        model.title or _NAMES[model.role],
-        None if model.terms is None else Equation(model.terms, *lines[0]),
+    curves = fit_curves(means, places, target, model.parameters, data.prevalence)
+    if model.own_log_odds:
+        curves = [replace(each, intercept=0.0, slope=1.0) for each in curves]
+    pairs = zip(curves, target.endpoints, strict=True)
+    tables = tuple(_table(lows, np.maximum.accumulate(curve.at(means)).round(6), places, each) for curve, each in pairs)
+    risks, main, name = tuple(each.at(scores[test]) for each in curves), curves[0], model.title or _NAMES[model.role]
+    equation = (
+        None if model.terms is None else Equation(model.terms, main.intercept + main.shift, main.slope, main.bend)
     )
     return Scored(model.role, name, test, scores[test], probe_ranks(scores), risks, tables, model.held_total, equation)
 
@@ -166,7 +168,7 @@ def fixed_card(card: Scorecard, totals: Floats, cohort: Cohort, acts_at: float |
     lows = _even_rows(totals, cohort.events, acts_at)
     if card.risks is not None:
         lows = np.union1d(totals, [*(row.low for row in card.risks.rows), *([] if acts_at is None else [acts_at])])
-    all_risks = fit_risks(totals, cohort.target, lows) if card.risks is None else (card.risks, *card.further_risks)
+    all_risks = card.all_risks or fit_risks(totals, cohort.target, lows)
     places = np.searchsorted(lows[1:], totals, side="right")
     pairs = zip(all_risks, cohort.target.endpoints, strict=False)
     tables = tuple(_table(lows, risks.at(lows), places, endpoint) for risks, endpoint in pairs)

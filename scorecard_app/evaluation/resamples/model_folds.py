@@ -72,10 +72,11 @@ class ModelFolds:
         shares = [(1 - weight) / (held_out or 1)] * len(self.folds) + [weight]
         used = [run for run, share in zip(self.runs, shares, strict=True) if share]
         sizes, rows = [len(run.test) for run in used], np.concatenate([run.test for run in used])
-        events, weights = endpoint.events[rows], np.repeat(list(filter(None, shares)), sizes) * endpoint.weights[rows]
+        plain = np.repeat([share for share in shares if share], sizes).astype(np.float64)
+        events, weights = endpoint.events[rows], plain * endpoint.weights[rows]
         if data.prevalence is not None:
-            rate, sampled = np.average(events, weights=weights), data.cohort.target.main.events[rows]
-            weights = weights * np.where(sampled, data.prevalence / rate, (1 - data.prevalence) / (1 - rate))
+            rate = np.average(events, weights=weights)
+            weights = weights * np.where(events, data.prevalence / rate, (1 - data.prevalence) / (1 - rate))
         predictions = Predictions(
             rows,
             data.patient_ids[rows],
@@ -86,6 +87,9 @@ class ModelFolds:
             weights,
             int(data.patient_ids.max()) + 1,
             stratified=data.prevalence is not None,
+            cohort_endpoint=endpoint,
+            target=None if self.index else data.cohort.target,
+            shares=plain,
         )
         return predictions if self.known.all() else predictions.among(self.known)
 

@@ -84,6 +84,11 @@ def auc(predictions: Predictions) -> Measure | None:
     return Measure(roc.auc, _by_person(predictions, unbiased * roc.influence))
 
 
+def discrimination(predictions: Predictions) -> Measure | None:
+    """The headline figure: the C-index over the whole outcome, which for a yes/no one is the AUC."""
+    return _concordance("c_index", predictions) or auc(predictions)
+
+
 def roc_curve(predictions: Predictions) -> Numbers:
     """The resamples' ROC curves, averaged at each false-alarm rate."""
     return tuple(predictions.roc.curve(np.linspace(0, 1, ROC_POINTS)).round(4).tolist())

@@ -1,12 +1,16 @@
-"""Figures at an action threshold, from saved counts alone, so that a new rule is validated at once."""
+"""Figures at an action threshold, from saved counts alone, so that a new rule is validated at once.
+
+Each resample's card has thresholds of its own, so its held-out sensitivity is not that of the finished card's. The
+figure for the finished card is therefore its training figure, less the optimism that the same rule shows in resamples.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from scorecard_app.cards.risks import Risks, Rule
+from scorecard_app.cards.risks import Risks, Rule, ThresholdTable
 from scorecard_app.evaluation.results import (
     Breakdown,
     CrossCount,
@@ -22,6 +26,7 @@ from scorecard_app.evaluation.statistics.intervals import (
     weighted_sum,
     wilson_interval,
 )
+from scorecard_app.evaluation.statistics.metrics import ROC_POINTS
 from scorecard_app.outcomes.target import Endpoint
 from solvers.arrays import Flags, Floats, Integers
 
@@ -62,24 +67,54 @@ class _Counts:
 
     def __init__(self, test_counts: Sequence[CrossCount], card: Performance) -> None:
         self.resamples = np.repeat(np.arange(len(test_counts)), [len(each.cells) for each in test_counts])
-        cells, self.events = np.divmod(
-            np.array([cell for each in test_counts for cell in each.cells], dtype=np.intp), 2
-        )
-        self.classes, self.card_rows = np.divmod(
-            cells, np.array([len(each.lows) for each in card.threshold_tables])[self.resamples]
-        )
-        self.counts = np.array([count for each in test_counts for count in each.counts], dtype=np.float64)
-        self.last = self.resamples == len(test_counts) - 1
+        cells, self.events = np.divmod(np.concatenate([each.cells for each in test_counts]).astype(np.intp), 2)
+        widths = np.array([len(each.lows) for each in card.threshold_tables])
+        self.classes, self.card_rows = np.divmod(cells, widths[self.resamples])
+        self.counts = np.concatenate([each.counts for each in test_counts]).astype(np.float64)
+        self.whole = self.resamples == len(test_counts) - 1
 
-    def shares(self, flagged: Flags, training_weight: float, members: Flags | bool = True) -> Floats:
-        """The share flagged of the patients without the event, and of those with it. NaN for an empty group."""
-        cells = self.events + 2 * self.last
-        counts = self.counts * members
-        found, sizes = (np.bincount(cells, each, 4).reshape(2, 2) for each in (counts * flagged, counts))
-        weights = np.array([[1 - training_weight], [training_weight]]) * (sizes > 0)
-        with np.errstate(invalid="ignore"):
-            shares: Floats = (weights * found / np.maximum(sizes, 1e-300)).sum(axis=0) / weights.sum(axis=0)
-        return shares
+    def shares(self, flagged: Flags, members: Flags) -> Floats:
+        """The share flagged of the members without the event, and of those with it. NaN for an empty group."""
+        found, sizes = (np.bincount(self.events, self.counts * each, 2) for each in (members & flagged, members))
+        return np.asarray(np.divide(found, sizes, out=np.full(2, np.nan), where=sizes > 0))
+
+
+class _Flagging:
+    """Whom one model flags, given its first flagged row in each resample and, last, on all the patients."""
+
+    def __init__(self, model: Performance, validation: Validation) -> None:
+        self.model, self.counts = model, _Counts(model.test_counts, validation.card)
+        whole = self.counts.whole
+        observed = float(np.average(self.counts.events[whole], weights=self.counts.counts[whole]))
+        self.rate = (
+            validation.prevalence if validation.prevalence_adjusted else observed,
+            validation.prevalence_adjusted,
+        )
+        self._trained = [np.pad(table.flagged(), ((0, 0), (0, 1))) for table in model.threshold_tables[:-1]]
+
+    def flagged(self, firsts: Integers) -> Flags:
+        return self.counts.classes >= firsts[self.counts.resamples]
+
+    def training(self, firsts: Integers) -> Floats:
+        return self.counts.shares(self.flagged(firsts), self.counts.whole)
+
+    def validated(self, firsts: Integers) -> Floats:
+        training, counts = self.training(firsts), self.counts
+        if not self._trained or not 0 < firsts[-1] < len(self.model.threshold_tables[-1].lows):
+            return training
+        # Each resample's training share stands in for each of its test patients, so that both means weigh it alike.
+        trained = np.array([shares[:, first] for shares, first in zip(self._trained, firsts, strict=False)])
+        expected = np.vstack([trained, training])[counts.resamples, counts.events]
+        held_out, weights = self.flagged(firsts), counts.counts * ~counts.whole
+        sums, sizes = (np.bincount(counts.events, weights * each, 2) for each in (expected - held_out, 1))
+        # A bootstrap sample fits its own patients about twice as much too well, unless it merely learns them by heart.
+        factor = 1 - self.model.training_weight * 0.5 / 0.368
+        return np.asarray(np.clip(training - factor * sums / np.maximum(sizes, 1e-300), 0, 1))
+
+    def figures(self, shares: Floats) -> Estimates:
+        """The estimate of the optimism has an error of its own, which simulation puts at a fifth of the variance."""
+        cases, others = (each / (1.2 if self._trained else 1) for each in self.model.effective)
+        return figures(shares, (cases, others), *self.rate)
 
 
 def _first_rows(model: Performance, rule: Rule, total: float | None, prevalence: float | None) -> Integers:
@@ -137,64 +172,85 @@ def _differences(
     }
 
 
-def at_rule(validation: Validation, rule: Rule, total: float) -> Validation:
-    """The validation with a portable rule applied in every resample, and the finished card acting at `total`."""
-    card = validation.card
-    card_firsts = _first_rows(card, rule, total, validation.stated_prevalence)
-    models = []
-    for model in validation.models:
-        rate = (
-            validation.prevalence if validation.prevalence_adjusted else model.events / model.patients,
-            validation.prevalence_adjusted,
+def at_rules(validation: Validation, rules: Mapping[float, Rule], acts_at: float | None, rule: Rule) -> Validation:
+    """The validation of a card that acts at that total, by that portable `rule`.
+
+    `rules` has those of any other totals that start a risk group. Every endpoint keeps the main one's thresholds.
+    """
+    card, prevalence, acts_at = validation.card, validation.stated_prevalence, NOBODY if acts_at is None else acts_at
+    firsts = [_first_rows(model, rule, acts_at if model is card else None, prevalence) for model in validation.models]
+    if validation.kind == "resampled":
+        # A row has the rule that picked it, so that picking it again by hand does not shed that rule's optimism.
+        rules = {**rules, acts_at: rule}
+        table = card.threshold_tables[-1]
+        usual = {total: rule_for_row(table.risks, index) for index, total in enumerate(table.lows)}
+        thresholds = tuple(replace(row, rule=rules.get(row.total, usual[row.total])) for row in validation.thresholds)
+        validation = validation.marked(thresholds=thresholds)
+    rows = {row.total: _first_rows(card, row.rule, row.total, prevalence) for row in validation.thresholds}
+    further = tuple(_at_rows(each, firsts, rows, acts_at) for each in validation.further)
+    return replace(_at_rows(validation, firsts, rows, acts_at), rule=rule, further=further)
+
+
+def _at_rows(validation: Validation, firsts: list[Integers], rows: dict[float, Integers], acts_at: float) -> Validation:
+    resampled, (card, *others) = validation.kind == "resampled", (_Flagging(m, validation) for m in validation.models)
+    own = card.validated(firsts[0])
+    models = [_with_figures(card, firsts[0], own, resampled)]
+    for other, first in zip(others, firsts[1:], strict=True):
+        shares, counts = other.validated(first), other.counts
+        by_card = counts.card_rows >= firsts[0][counts.resamples]
+        gains = (shares - counts.shares(by_card, counts.whole) - (own - card.training(firsts[0]))) * (-1, 1)
+        discordant = counts.shares(other.flagged(first) != by_card, ~counts.whole if resampled else counts.whole)
+        differences = _differences(gains, np.fmax(discordant, np.abs(gains)), other.model.effective, *other.rate)
+        model = _with_figures(other, first, shares, resampled)
+        models.append(replace(model, differences=_without(model.differences) | differences))
+    by_row = _in_order(np.array([card.validated(each) for each in rows.values()]).reshape(-1, 2), [*rows], acts_at)
+    thresholds = tuple(
+        replace(
+            row,
+            estimates=card.figures(shares),
+            training=_values(card.figures(card.training(rows[row.total]))) if resampled else {},
         )
-        counts = _Counts(model.test_counts, card)
-        firsts = card_firsts if model is card else _first_rows(model, rule, None, validation.stated_prevalence)
-        flagged = counts.classes >= firsts[counts.resamples]
-        shares = counts.shares(flagged, model.training_weight)
-        estimates = _without(model.estimates) | figures(shares, model.effective, *rate)
-        training = {name: value for name, value in model.training.items() if name not in AT_THRESHOLD}
-        if validation.kind == "resampled":
-            training |= _values(figures(counts.shares(flagged, 1), model.effective, *rate))
-        differences = _without(model.differences)
-        if model is not card:
-            by_card = counts.card_rows >= card_firsts[counts.resamples]
-            gains = (shares - counts.shares(by_card, card.training_weight)) * (-1, 1)
-            discordant = np.maximum(counts.shares(flagged != by_card, model.training_weight), np.abs(gains))
-            differences |= _differences(gains, discordant, model.effective, *rate)
-        models.append(replace(model, estimates=estimates, training=training, differences=differences))
-    breakdowns = tuple(_within_groups(each, card, card_firsts) for each in validation.breakdowns)
-    return replace(validation, rule=rule, models=tuple(models), breakdowns=breakdowns)
+        for row, shares in zip(validation.thresholds, by_row, strict=True)
+    )
+    if resampled and len(by_row):
+        # The curve is that of the printed thresholds, so that each of them lies on it.
+        curve = np.interp(np.linspace(0, 1, ROC_POINTS) + 1e-12, *np.vstack([[0, 0], by_row[::-1], [1, 1]]).T)
+        models[0] = replace(models[0], roc=tuple(curve.round(4).tolist()))
+    optimism = card.training(firsts[0]) - own
+    breakdowns = tuple(_within_groups(each, card.model, firsts[0], optimism) for each in validation.breakdowns)
+    return replace(validation, models=tuple(models), thresholds=thresholds, breakdowns=breakdowns)
 
 
-def _within_groups(breakdown: Breakdown, card: Performance, firsts: Integers) -> Breakdown:
-    counts = _Counts(breakdown.test_counts, card)
-    flagged = counts.card_rows >= firsts[counts.resamples]
-    groups = []
+def _in_order(shares: Floats, totals: list[float], acts_at: float) -> Floats:
+    """A higher threshold never flags more. The action threshold's figures stay, and the others yield to them."""
+    anchor = totals.index(acts_at) if acts_at in totals else 0
+    shares[anchor:] = np.minimum.accumulate(shares[anchor:])
+    shares[anchor::-1] = np.maximum.accumulate(shares[anchor::-1])
+    return shares
+
+
+def _with_figures(flagging: _Flagging, firsts: Integers, shares: Floats, resampled: bool) -> Performance:
+    model = flagging.model
+    training = {name: value for name, value in model.training.items() if name not in AT_THRESHOLD}
+    if resampled:
+        training |= _values(flagging.figures(flagging.training(firsts)))
+    return replace(model, estimates=_without(model.estimates) | flagging.figures(shares), training=training)
+
+
+def _within_groups(breakdown: Breakdown, card: Performance, firsts: Integers, optimism: Floats) -> Breakdown:
+    counts, groups = _Counts(breakdown.test_counts, card), []
     for index, group in enumerate(breakdown.groups):
-        found = figures(
-            counts.shares(flagged, card.training_weight, counts.classes == index), group.effective, 0.5, True
-        )
+        shares = counts.shares(counts.card_rows >= firsts[-1], counts.whole & (counts.classes == index))
+        found = figures(np.clip(shares - optimism, 0, 1), group.effective, 0.5, True)
         kept = {name: found[name] for name in ("sensitivity", "specificity") if name in found}
         groups.append(replace(group, estimates=_without(group.estimates) | kept))
     return replace(breakdown, groups=tuple(groups))
 
 
-def threshold_rows(validation: Validation, risks: Risks | None, acts_at: float | None) -> tuple[ThresholdRow, ...]:
-    """Every total at which the finished card could act, short of flagging everyone."""
-    card, rate = validation.card, (validation.prevalence, validation.prevalence_adjusted)
-    threshold_table, counts = card.threshold_tables[-1], _Counts(card.test_counts, card)
-    resampled = validation.kind == "resampled"
-    printed = threshold_table.lows if risks is None else {acts_at, *(row.low for row in risks.rows[1:])}
-    rows = []
-    for index, total in enumerate(threshold_table.lows[1:], start=1):
-        if total not in printed or (resampled and threshold_table.risks[index] == threshold_table.risks[index - 1]):
-            continue
-        rule = rule_for_row(threshold_table.risks, index) if resampled else Rule("total", total)
-        flagged = counts.card_rows >= _first_rows(card, rule, total, validation.stated_prevalence)[counts.resamples]
-        estimates = figures(counts.shares(flagged, card.training_weight), card.effective, *rate)
-        training = _values(figures(counts.shares(flagged, 1), card.effective, *rate)) if resampled else {}
-        rows.append(ThresholdRow(total=total, rule=rule, estimates=estimates, training=training))
-    return tuple(rows)
+def threshold_rows(table: ThresholdTable, risks: Risks | None, acts_at: float | None) -> tuple[ThresholdRow, ...]:
+    """Every total at which the finished card could act, short of flagging everyone. `at_rules` adds their figures."""
+    printed = table.lows if risks is None else {acts_at, *(row.low for row in risks.rows[1:])}
+    return tuple(ThresholdRow(total=total, rule=Rule("total", total)) for total in table.lows[1:] if total in printed)
 
 
 def _without(estimates: Estimates) -> Estimates:

@@ -12,8 +12,10 @@ from scorecard_app.methods.choices import arranged
 from scorecard_app.methods.selection import AdditiveModel, choose_items, fit_smooth
 from scorecard_app.methods.separating.step_grids import choose_grids
 from scorecard_app.methods.separating.steps import Draft, Steps, lean_of
+from scorecard_app.outcomes.binary import Binary
+from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort
-from solvers.arrays import Flags, Floats, Integers
+from solvers.arrays import Floats, Integers
 from solvers.control import Control
 from solvers.regression.likelihood import expit
 
@@ -81,10 +83,12 @@ class Design:
         return Design(replace(self.cohort, predictors=predictors), kept, self.smooth)
 
 
-def patient_weights(events: Flags, settings: Settings) -> Floats:
+def patient_weights(endpoint: Endpoint, settings: Settings) -> Floats:
     """What each patient's error costs, averaging 1. By default the two outcome groups weigh the same in all."""
-    balancing = 1.0 if settings.as_published else float((~events).sum() / events.sum())
-    weights = np.where(events, settings.miss_cost or balancing, 1.0)
+    balancing = (
+        1.0 if settings.as_published else (endpoint.weights @ ~endpoint.events) / (endpoint.weights @ endpoint.events)
+    )
+    weights = endpoint.weights * np.where(endpoint.events, settings.miss_cost or balancing, 1.0)
     return np.asarray(weights / weights.mean())
 
 
@@ -96,10 +100,15 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
     names = [
         name
         for name in choose_items(smooth, settings, monotone=True)
-        if not np.isnan(cohort.predictor(name).values).all()
+        if not np.isnan(cohort.predictor(name).values[cohort.target.main.weights > 0]).all()
     ]
-    chosen = replace(cohort, predictors=tuple(arranged(cohort.predictor(name), settings) for name in names))
+    # These methods answer the main endpoint's question, in which a patient who was censored too soon has no part.
+    main, predictors = cohort.target.main, tuple(arranged(cohort.predictor(name), settings) for name in names)
+    chosen = replace(
+        cohort, predictors=predictors, target=Binary(main.events, None if main.unweighted else main.weights)
+    )
     order = _fixed_order(chosen)
+    order = order[main.weights[order] > 0]
     chosen, log_odds = chosen.take(order), smooth.log_odds[order]
     if not names:
         return Design(chosen, (), smooth)

@@ -40,7 +40,7 @@ def fit_design(design: Design, settings: Settings, control: Control) -> Fit:
     if not design.steps:
         return fit_without_items(design)
     events = design.cohort.events
-    weights = patient_weights(events, settings)
+    weights = patient_weights(design.cohort.target.main, settings)
     scaled = range_scaled(design) if settings.as_published else standardised(design, weights)
     per_step = scaled.per_step()
     # Without a clearance, patients on the plane cost nothing, and the best plane holds nearly all of them.

@@ -46,7 +46,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         "levels": design.levels,
         "margin": _PAPER_MARGIN if settings.as_published else 0.0,
         "polish": not settings.as_published,
-        "sample_weight": patient_weights(events, settings) * _loss_scale(settings),
+        "sample_weight": patient_weights(design.cohort.target.main, settings) * _loss_scale(settings),
         "seed": settings.seed,
     }
     if settings.method == "dilsvm" and not settings.as_published:
@@ -134,7 +134,7 @@ def _continuous(design: Design, control: Control, *, settings: Settings) -> Line
     unless the method is as published, a few smaller values compete with the card's own choice of C.
     """
     events = design.cohort.events
-    weights = patient_weights(events, settings)
+    weights = patient_weights(design.cohort.target.main, settings)
     scaled = standardised(design, weights)
     cost = settings.cost
     if _tuned(design, settings):

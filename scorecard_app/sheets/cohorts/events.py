@@ -1,4 +1,4 @@
-"""From an outcome's definition to each patient's yes or no."""
+"""From an outcome's definition to what each patient had."""
 
 import operator
 from collections.abc import Sequence
@@ -8,30 +8,59 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
+from scorecard_app.outcomes.binary import Binary
+from scorecard_app.outcomes.ordered import Ordered, splits_of
+from scorecard_app.outcomes.target import Target
+from scorecard_app.outcomes.timed import COMPETING, EVENT, Timed
 from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.spellings import NO, key_of, text_of, yes_or_no
-from scorecard_app.sheets.cells.units import conversion
+from scorecard_app.sheets.cohorts.follow_up import (
+    check_reach,
+    horizon_of,
+    horizons_of,
+    round_span,
+    times_of,
+    with_follow_up,
+)
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES, read_categories, yes_no_words
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Change, OpenQuestion, quote
-from scorecard_app.words import count, percent
-from solvers.arrays import Flags, Floats
+from scorecard_app.words import listing
+from solvers.arrays import Flags, Floats, Integers
 
 COMPARE = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 NO_OUTCOME = "No outcome recorded"
 SET_ASIDE = "Outcome neither the event nor its absence"
 NO_TIME = "No follow-up time recorded"
-LOST = "Lost to follow-up before the end of the time span"
+NEGATIVE_TIME = "Follow-up ends before it starts"
+MAX_GRADES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """1 for the event, 0 for none, and NaN for a patient who is left out."""
+    """Each row's status or grade, which is NaN if it is left out, and its follow-up time if the outcome has one."""
 
+    outcome: Outcome
     values: Floats
+    times: Floats | None
     flow: tuple[tuple[str, int], ...]
     cautions: tuple[str, ...] = ()
+
+    @property
+    def rows(self) -> Integers:
+        """Those that have an outcome."""
+        return np.flatnonzero(~np.isnan(self.values))
+
+    def target(self, rows: Integers | None = None) -> Target:
+        """The outcomes of some of the `rows`, or of them all."""
+        outcome, rows = self.outcome, self.rows if rows is None else rows
+        status = self.values[rows].astype(np.intp)
+        if self.times is not None:
+            return Timed(self.times[rows], status, horizons_of(outcome))
+        if outcome.grades:
+            return Ordered(status, outcome.grades, outcome.grades.index(outcome.event_values[0]))
+        return Binary(status == EVENT)
 
 
 def outcome_values(column: Column) -> list[str]:
@@ -44,12 +73,34 @@ def outcome_values(column: Column) -> list[str]:
 def places_among(values: Sequence[str], wanted: Sequence[str], reading: ColumnReading) -> list[int | None]:
     """Where each wanted value stands among a column's values, in any spelling."""
     cells = Cells(np.arange(len(wanted)), np.array(wanted, dtype=object))
-    places = read_categories(cells, ColumnReading(merged=reading.merged, match_case=reading.match_case), values)[0]
+    places = read_categories(
+        cells,
+        ColumnReading(merged=reading.merged, match_case=reading.match_case, value_labels=reading.value_labels),
+        values,
+    )[0]
     return [None if np.isnan(place) else int(place) for place in places]
 
 
-def resolve_outcome(outcome: Outcome, column: Column, follow_up: Column | None = None) -> Outcome:
+def resolve_outcome(
+    outcome: Outcome, column: Column, follow_up: Column | None = None, start: Column | None = None
+) -> Outcome:
     """The definition in full, fit to be applied to any sheet. Raises OpenQuestion where that would take a guess."""
+    if follow_up is None and (outcome.spans or outcome.competing or outcome.start):
+        raise OpenQuestion("A time span, a start date or a competing event needs a follow-up column too.", "follow_up")
+    outcome = _with_status(outcome, column)
+    if follow_up is None:
+        return outcome
+    if outcome.grades:
+        raise InputError("An outcome has either grades or a follow-up time. Drop one of the two.")
+    outcome = with_follow_up(outcome, follow_up, start)
+    if not outcome.spans:
+        target = events_of(outcome, column, follow_up, start).target()
+        assert isinstance(target, Timed)
+        outcome = replace(outcome, within=(round_span(outcome, target),))
+    return outcome
+
+
+def _with_status(outcome: Outcome, column: Column) -> Outcome:
     name = column.name
     if column.doubt:
         raise next(note for note in column.notes if note.blocks).error()
@@ -69,28 +120,42 @@ def resolve_outcome(outcome: Outcome, column: Column, follow_up: Column | None =
     outcome = replace(outcome, column=name, blank_is_no=blank_is_no)
     if outcome.reading != column.reading:  # An untouched default stays out of the card file.
         outcome = replace(outcome, reading=column.reading)
-    if (follow_up is None) != (outcome.within is None):
-        raise InputError("An event within a time span needs both a follow-up column and the length of the span.")
-    if follow_up is not None:
-        outcome = _with_follow_up(outcome, follow_up)
+    if outcome.grades:
+        return _with_grades(outcome, column)
     if outcome.threshold is None:
         return _with_values(outcome, column)
     if column.kind != "number" or not np.isfinite(outcome.threshold):
         raise InputError(f"A threshold needs a number, and a column of numbers. Choose values of “{name}” instead.")
-    return replace(outcome, event=None, also=(), non_events=(), left_out=())
+    return replace(outcome, event=None, also=(), non_events=(), left_out=(), competing=())
 
 
-def _with_follow_up(outcome: Outcome, follow_up: Column) -> Outcome:
-    if follow_up.doubt:
-        raise next(note for note in follow_up.notes if note.blocks).error()
-    if follow_up.kind != "number" or follow_up.name == outcome.column:
-        raise InputError(f"“{follow_up.name}” cannot be the follow-up: that is a column of its own, of days or years.")
-    if not 0 < (outcome.within or 0) < np.inf:
-        raise InputError("The outcome's time span must be a number above zero.")
-    unit = outcome.time_unit or follow_up.unit
-    if follow_up.unit and conversion(unit, follow_up.unit) != 1:
-        raise InputError(f"“{follow_up.name}” is in {follow_up.unit}, so give the time span in {follow_up.unit} too.")
-    return replace(outcome, follow_up=follow_up.name, follow_up_reading=follow_up.reading, time_unit=unit)
+def _with_grades(outcome: Outcome, column: Column) -> Outcome:
+    name, values, wanted = column.name, outcome_values(column), outcome.grades
+    if not 2 <= len(wanted) <= MAX_GRADES or outcome.threshold is not None or outcome.also:
+        raise InputError(f"A graded outcome has 2 to {MAX_GRADES} grades, and at most one of them as its main split.")
+    grades, left_out = _found(values, wanted, column), _found(values, outcome.left_out, column, needed=False)
+    if len({*grades, *left_out}) < len(wanted) + len(left_out):
+        raise InputError(f"A value of “{name}” is listed twice. List each grade once, from the best to the worst.")
+    if rest := [value for value in values if value not in (*grades, *left_out)]:
+        question = (
+            f"The outcome “{name}” also holds {quote(rest, 12)}. Is each a grade, or are those patients left out?"
+        )
+        raise OpenQuestion(question, "grades")
+    outcome = replace(outcome, grades=tuple(grades), left_out=tuple(left_out), non_events=())
+    if outcome.event is None:
+        sizes = np.array([np.count_nonzero(column.values == column.levels[values.index(each)]) for each in grades])
+        return replace(outcome, event=grades[1 + int(np.abs(sizes.cumsum()[:-1] / sizes.sum() - 0.5).argmin())])
+    if (split := _found(values, outcome.event_values, column)[0]) not in grades[1:]:
+        raise InputError(f"The main split is a grade or worse, so it is one of {quote(grades[1:], 12)}.")
+    return replace(outcome, event=split)
+
+
+def _found(values: Sequence[str], wanted: Sequence[str], column: Column, *, needed: bool = True) -> list[str]:
+    """The wanted values as the column spells them, each once."""
+    places = places_among(values, wanted, column.reading)
+    if needed and (absent := [value for value, place in zip(wanted, places, strict=True) if place is None]):
+        raise InputError(f"No patient has {quote(absent)} in “{column.name}”. Its values are {quote(values, 12)}.")
+    return list(dict.fromkeys(values[place] for place in places if place is not None))
 
 
 def _with_values(outcome: Outcome, column: Column) -> Outcome:
@@ -109,14 +174,11 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
     wanted = outcome.event_values or tuple(value for value in values if words.get(key_of(value)))
     if not wanted:
         raise OpenQuestion(f"The outcome “{name}” holds {quote(values, 12)}. Which is the event?", "event")
-    groups = []
-    for group in (wanted, outcome.non_events, outcome.left_out):
-        places = places_among(values, group, column.reading)
-        absent = [value for value, place in zip(group, places, strict=True) if place is None]
-        if group is wanted and absent:
-            raise InputError(f"No patient has {quote(absent)} in “{name}”. Its values are {quote(values, 12)}.")
-        groups.append(list(dict.fromkeys(values[place] for place in places if place is not None)))
-    events, non_events, left_out = groups
+    events, competing = (_found(values, each, column) for each in (wanted, outcome.competing))
+    non_events, left_out = (
+        _found(values, each, column, needed=False) for each in (outcome.non_events, outcome.left_out)
+    )
+    groups = events, competing, non_events, left_out
     if twice := [value for value in values if sum(value in group for group in groups) > 1]:
         raise InputError(f"In the outcome “{name}”, {quote(twice)} is given two meanings. Choose one.")
     answer = words.get(key_of(events[0]))
@@ -128,19 +190,27 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
     if rest:
         raise OpenQuestion(
             f"Besides the event {quote(events)}, the outcome “{name}” holds {quote(rest, 12)}. "
-            "Does each count as the event, as no event, or are those patients left out?",
-            "other_outcomes",
+            "Does each count as the event, as no event, "
+            + "as a competing event, " * bool(outcome.follow_up)
+            + "or are those patients left out?",
+            "competing" if outcome.follow_up else "other_outcomes",
         )
     event: str | float = events[0]
     if column.kind == "number":
         event = int(float(event)) if float(event).is_integer() else float(event)
-    if opposite and (non_events or len(events) > 1):
+    if opposite and (non_events or competing or len(events) > 1):
         non_events += opposite
+    outcome = replace(outcome, competing=tuple(competing))
     return replace(outcome, event=event, also=tuple(events[1:]), non_events=tuple(non_events), left_out=tuple(left_out))
 
 
 def events_of(
-    outcome: Outcome, column: Column, follow_up: Column | None = None, *, unknown_values: Flags | None = None
+    outcome: Outcome,
+    column: Column,
+    follow_up: Column | None = None,
+    start: Column | None = None,
+    *,
+    unknown_values: Flags | None = None,
 ) -> Events:
     """Apply a resolved definition. `unknown_values` marks the gaps that stand for values which it does not cover."""
     missing = np.isnan(column.values)
@@ -157,19 +227,38 @@ def events_of(
     if unknown_values is not None:
         missing &= ~unknown_values
     flow = {NO_OUTCOME: int((unknown & missing).sum()), SET_ASIDE: int((unknown & ~missing).sum())}
-    cautions = []
-    if follow_up is not None and outcome.within is not None:
-        time = follow_up.values
-        untimed, lost = ~unknown & ~(time >= 0), (values == 0) & (time >= 0) & (time < outcome.within)
-        values[~unknown & (time > outcome.within)] = 0.0
-        values[untimed | lost] = np.nan
-        flow |= {NO_TIME: int(untimed.sum()), LOST: int(lost.sum())}
-        if 10 * (gone := flow[NO_TIME] + flow[LOST]) > (followed := int((~unknown).sum())):
-            cautions.append(
-                f"{count(gone, 'patient')} ({percent(gone / followed)}) were lost to follow-up before the end of the "
-                "time span and left out, so the risks may be too high."
+    times = None
+    if follow_up is not None:
+        times = times_of(outcome, follow_up, start)
+        flow |= {NO_TIME: int((~unknown & np.isnan(times)).sum()), NEGATIVE_TIME: int((~unknown & (times < 0)).sum())}
+        if 2 * flow[NEGATIVE_TIME] > (~unknown).sum() or not (~unknown & (times >= 0)).any():
+            raise InputError(
+                f"In “{follow_up.name}”, most patients' follow-up is empty or ends before it starts. "
+                "Check the column, and that the start and the end are not swapped."
             )
-    return Events(values, tuple((reason, amount) for reason, amount in flow.items() if amount), tuple(cautions))
+        values[~(times >= 0)] = np.nan
+    found = Events(outcome, values, times, tuple((reason, amount) for reason, amount in flow.items() if amount))
+    if isinstance(target := found.target(), Timed):
+        check_reach(outcome, target)
+    return found
+
+
+def endpoint_index(outcome: Outcome, within: float | str | None = None, grade: object = None) -> int:
+    """The place among a card's endpoints of that horizon, or of that grade or worse. With neither, the main one's."""
+    if within is not None:
+        lengths = [each.length for each in horizons_of(outcome)]
+        wanted = horizon_of(outcome, within).length if lengths else np.nan
+        # A year is 365 days as well as 365.25.
+        if not len(close := np.flatnonzero(np.isclose(lengths, wanted, rtol=1e-3))):
+            spans = listing(map(outcome.span_words, outcome.spans)) or "no time span"
+            raise InputError(f"The card has no risk within {within}: it has risks for {spans}.")
+        return int(close[0])
+    if grade is None:
+        return 0
+    if not outcome.grades or not (place := places_among(outcome.grades, [text_of(grade)], outcome.reading)[0]):
+        grades = quote(outcome.grades[1:], 12) or "no grade"
+        raise InputError(f"The card has no risk of “{grade}” or worse: it has risks for {grades}.")
+    return splits_of(len(outcome.grades), outcome.grades.index(outcome.event_values[0])).index(place)
 
 
 def _meanings(outcome: Outcome, column: Column) -> Floats:
@@ -177,15 +266,20 @@ def _meanings(outcome: Outcome, column: Column) -> Floats:
 
 
 def outcome_labels(outcome: Outcome) -> tuple[list[str], list[float]]:
-    """Every value that a resolved definition knows, and whether it is the event (1), none (0) or left out."""
+    """Every value that a resolved definition knows, and its status or grade. It is NaN for those left out."""
+    if outcome.grades:
+        return [*outcome.grades, *outcome.left_out], [*range(len(outcome.grades)), *[np.nan] * len(outcome.left_out)]
     events, non_events = list(outcome.event_values), list(outcome.non_events)
     answer = yes_or_no(key_of(text_of(events[0]))) if events else None
     if not non_events and answer is not None:
-        non_events = [("0" if answer else "1") if events[0].isdigit() else (NO if answer else "Yes")]
+        opposite = ("0" if answer else "1") if events[0].isdigit() else (NO if answer else "Yes")
+        non_events = [opposite] * (opposite not in outcome.competing)
     if outcome.blank_is_no and places_among([*events, *non_events, *outcome.left_out], [NO], outcome.reading) == [None]:
         non_events.append(NO)
     meanings = [1.0] * len(events) + [0.0] * len(non_events) + [np.nan] * len(outcome.left_out)
-    return [*events, *non_events, *outcome.left_out], meanings
+    return [*events, *non_events, *outcome.left_out, *outcome.competing], meanings + [COMPETING] * len(
+        outcome.competing
+    )
 
 
 def _meanings_of(outcome: Outcome, values: Sequence[str]) -> Floats:

@@ -55,7 +55,7 @@ class OutcomeDialog(DataDialog):
         self.blank = QCheckBox("An empty cell means no event")
         self.blank.setChecked(bool(outcome.blank_is_no))
         self.timed = QCheckBox("Count only events within")
-        self.within = _entry("Time span", outcome.within)
+        self.within = _entry("Time span", next((each for each in outcome.spans if not isinstance(each, str)), None))
         self.time_unit = QLineEdit(outcome.time_unit)
         self.time_unit.setAccessibleName("Unit of the follow-up time")
         self.time_unit.setPlaceholderText("unit")

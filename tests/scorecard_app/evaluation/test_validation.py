@@ -44,22 +44,31 @@ def values(estimates):
 def test_the_figures_are_those_of_building_in_each_fold_by_hand(rule):
     table, cohort, card = built(ward(), rule=rule)
     resampling = resampling_for(cohort, QUICK, 0, exact=False)
-    aucs, lines = [], []
+    aucs, lines, optimism = [], [], []
     for at in range(8):
         train, test = (cohort.take(rows) for rows in resampling.split(at))
         own, fit = fit_card(train, card.settings, Control())
         scores = own.total(test), fit.continuous(Control()).score(test), fit.smooth.score(test)
         aucs.append([oracle.roc_auc_score(test.events, each) for each in scores])
         lines.append((test.events, scores[0] >= own.threshold.total, own.risk(test)))
-    events, flagged, risks = map(np.concatenate, zip(*lines, strict=True))
+        trained = np.where(test.events, own.threshold.sensitivity, 1 - own.threshold.specificity)
+        optimism.append(trained - lines[-1][1])
+    events, _, risks = map(np.concatenate, zip(*lines, strict=True))
     validation = validate(table, cohort, card, QUICK)
     found = values(validation.card.estimates)
     assert [model.estimates["auc"].value for model in validation.models] == pytest.approx(
         np.mean(aucs, axis=0), abs=1e-3
     )
-    assert found["sensitivity"] == pytest.approx(oracle.recall_score(events, flagged))
-    assert found["accuracy"] == pytest.approx(oracle.accuracy_score(events, flagged))
-    assert found["ppv"] == pytest.approx(oracle.precision_score(events, flagged))
+    sensitivity = card.threshold.sensitivity - np.concatenate(optimism)[events].mean()
+    specificity = card.threshold.specificity + np.concatenate(optimism)[~events].mean()
+    hits, passes = events.mean() * sensitivity, (~events).mean() * specificity
+    assert (found["sensitivity"], found["specificity"]) == pytest.approx((sensitivity, specificity))
+    assert found["accuracy"] == pytest.approx(hits + passes)
+    assert found["ppv"] == pytest.approx(hits / (hits + (~events).mean() - passes))
+    (row,) = [row for row in validation.thresholds if row.total == card.threshold.total]
+    assert row.estimates.items() <= validation.card.estimates.items()
+    curve = validation.card.roc
+    assert np.interp(1 - specificity, np.linspace(0, 1, len(curve)), curve) == pytest.approx(sensitivity, abs=0.005)
     assert found["brier"] == pytest.approx(oracle.brier_score_loss(events, risks))
     assert validation.card.training["auc"] == pytest.approx(oracle.roc_auc_score(cohort.events, card.total(table)))
     assert validation.card.training["sensitivity"] == pytest.approx(card.threshold.sensitivity)
@@ -179,7 +188,7 @@ def test_picking_a_row_moves_the_card_there_by_a_rule_that_other_cards_share():
     card, validation, _ = full_study()
     assert [row.total for row in validation.thresholds] == [row.low for row in card.risks.rows[1:]]
     for row in validation.thresholds:
-        assert row.rule.kind == "risk"
+        assert row.rule.kind == ("youden" if row.total == card.threshold.total else "risk")
         for rule in (row.rule, Rule("total", row.total)):
             moved, changed = with_rule(card, validation, rule)
             assert moved.threshold.total == row.total

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import chi2
 
 from scorecard_app.evaluation.statistics import metrics
 from scorecard_app.outcomes.concordance import concordance
@@ -195,4 +196,5 @@ def test_proportional_odds(cohorts, name, coefficients, errors, log_likelihood, 
     assert (slope, np.sqrt(covariance[0, 0])) == close((coefficients[-1], errors[-1]))
     assert -target.likelihood.loss(slope * totals) == close(log_likelihood)
     assert agreement(totals, target.pairs("c_index")) == close(c_index)
-    assert target.test_assumption(totals).chi_squared == close(chi_squared)
+    test = target.test_assumption(totals)
+    assert (test.chi_squared, test.p_value) == close((chi_squared, chi2.sf(chi_squared, len(errors) - 2)))

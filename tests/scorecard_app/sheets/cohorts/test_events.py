@@ -94,7 +94,7 @@ def test_nothing_is_guessed(values, definition, option):
         (["No", "Yes"], {"threshold": 1}, "column of numbers"),
         ([1, 2, 3], {"threshold": 7}, "0 patients with the event"),
         (["a", "b"], {"event": "a", "left_out": ("A",)}, "two meanings"),
-        ([0, 1], {"within": 30}, "needs both"),
+        ([0, 1], {"within": 30}, "needs a follow-up"),
     ],
 )
 def test_unusable_outcomes_are_refused(values, definition, words):
@@ -105,20 +105,13 @@ def test_unusable_outcomes_are_refused(values, definition, words):
 def test_an_event_within_a_time_span(tmp_path):
     table = table_of([1, 1, 1, 0, 0, 0, 1], **{"Days (days)": [5, 30, 31, 29, 30, 90, None]})
     cohort = prepare_cohort(table, Outcome(column="Y", follow_up="Days (days)", within=30))
-    assert per_row(cohort, 7) == [1, 1, 0, None, 0, 0, None]
-    assert dict(cohort.flow) == {outcomes.LOST: 3, outcomes.NO_TIME: 3}
+    assert per_row(cohort, 7) == [1, 1, 0, 0, 0, 0, None]
+    assert cohort.target.main.weights[:6] == pytest.approx([1, 1.25, 1.25, 0, 1.25, 1.25])
+    assert dict(cohort.flow) == {outcomes.NO_TIME: 3}
     assert cohort.outcome.describe() == "Y is 1 within 30 days"
     assert [each.name for each in cohort.predictors] == ["Age"]
-    assert "6 patients (29%) were lost" in cohort.cautions[-1]
     again = read_new_events(open_source(write_text(tmp_path / "new.csv", rows_of(table))), cohort.outcome)
-    assert (again.flow, np.nansum(again.values)) == (cohort.flow, 6)
-
-
-@pytest.mark.parametrize(("lost", "cautioned"), [(1, False), (2, True)])
-def test_the_card_says_so_when_over_a_tenth_are_lost(lost, cautioned):
-    table = table_of([1] * 4 + [0] * 6, Time=[9] * 4 + [9] * lost + [99] * (6 - lost))
-    cautions = prepare_cohort(table, Outcome(column="Y", follow_up="Time", within=30)).cautions
-    assert any("lost to follow-up" in caution for caution in cautions) == cautioned
+    assert (again.flow, again.target().main.rate) == (cohort.flow, cohort.target.main.rate)
 
 
 def test_a_value_that_the_card_does_not_know_is_not_a_no(tmp_path):
