@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scorecard_app.cards.groups import RiskGroup
 from scorecard_app.cards.items import POINT_DECIMALS, Item
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.sheets.cohort import Predictor
+from scorecard_app.words import risk_percent
 
 Choices = Mapping[tuple[int, int], int]
 """From the places of an item and of its part to the chosen place in `Item.bands`. An absent part is not known."""
@@ -27,11 +29,19 @@ class Assessment:
     """With `lowest`, the totals that the patient could have once every value is known."""
     unknown: int
     """How many items lack a value."""
+    points: tuple[float, ...]
+    assumed: tuple[bool, ...]
+    """Each item's points, and whether they are those for a value that is not known."""
+    to_find: tuple[str, ...]
+    """The missing values that could change the total."""
+    risk_range: tuple[float, float] | None
+    """The risks at `lowest` and `highest`, where the card prints them differently."""
     nothing_known: bool
     row: int | None
     """The row of the risk table, or None where no risk is given."""
     act: bool | None
     """Whether the total reaches the action threshold, or None where there is none or the range crosses it."""
+    group: RiskGroup | None
     advice: str
     withheld: bool
     """Whether the missing values could change the action or the advice."""
@@ -39,12 +49,18 @@ class Assessment:
 
 def assess(card: Scorecard, choices: Choices) -> Assessment:
     """Score the chosen bands."""
-    sums, unknown = np.zeros(3), 0
+    sums, unknown, points, assumed, to_find = np.zeros(3), 0, [], [], []
     for index, item in enumerate(card.items):
-        chosen = [choices.get((index, place)) for place in range(len(item.parts))]
-        sums += np.max([_points(part, band) for part, band in zip(item.parts, chosen, strict=True)], axis=0)
-        unknown += None in chosen
+        chosen = [(part, choices.get((index, place))) for place, part in enumerate(item.parts)]
+        options = np.array([_points(part, band) for part, band in chosen])
+        counted, fewest, _ = best = options.max(axis=0)
+        known = np.array([band is not None for _, band in chosen])
+        sums, unknown = sums + best, unknown + (not known.all())
+        points.append(float(counted))
+        assumed.append(not (known & (options[:, 0] == counted)).any())
+        to_find += [part.name for part, own in zip(item.parts, options, strict=True) if own[2] > max(own[1], fewest)]
     total, lowest, highest = (sums.round(POINT_DECIMALS) + 0.0).tolist()
+    low, high = card.risks.at(np.array([lowest, highest])).tolist() if card.risks else (0, 0)
     nothing = bool(card.items) and not choices
     undecided = card.threshold is not None and lowest < card.threshold.total <= highest
     withheld = nothing or any(lowest < each.from_total <= highest for each in card.groups[1:])
@@ -54,7 +70,12 @@ def assess(card: Scorecard, choices: Choices) -> Assessment:
         lowest=lowest,
         highest=highest,
         unknown=unknown,
+        points=tuple(points),
+        assumed=tuple(assumed),
+        to_find=tuple(dict.fromkeys(to_find)),
+        risk_range=None if nothing or risk_percent(low) == risk_percent(high) else (low, high),
         nothing_known=nothing,
+        group=group,
         row=None if nothing or card.risks is None else int(card.risks.positions(np.array([total]))[0]),
         act=None if nothing or undecided or card.threshold is None else total >= card.threshold.total,
         advice=group.advice if group else "",

@@ -33,6 +33,7 @@ class Workspace(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.side)
         layout.addWidget(self.results, 1)
+        self.results.scorecard.view.groups_requested.connect(lambda: self.card_actions.edit(groups=True))
         self.side.questions_requested.connect(actions["tab 0"].trigger)
         self.side.options.plan_button.setEnabled(False)
         actions["plan"].enabledChanged.connect(self.side.options.plan_button.setEnabled)

@@ -1,11 +1,13 @@
 """The card on one sheet of paper: as a full page, or as a pocket card to cut out and fold."""
 
+from functools import partial
+
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPagedPaintDevice, QPainter, QPen
 
 from scorecard_app.cards.items import Band, Item
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.reports.card.wording import PHRASES, band_rows, card_wording, item_title
+from scorecard_app.reports.card.wording import PHRASES, band_rows, card_wording, item_title, steps_sentence
 from scorecard_app.reports.document.pages import fill
 from scorecard_app.reports.document.pdf import page_font, paint_fitted, painting, write_pdf
 
@@ -21,7 +23,7 @@ def card_pdf(card: Scorecard, *, pocket: bool = False, paper: str = "A4") -> byt
 def card_html(card: Scorecard, side: str = "page") -> str:
     """The whole "page", or the pocket card's "front" or "back", for Qt's text engine. Every style is inline."""
     wording = card_wording(card)
-    functions = {"rows": band_rows, "shares": _shares, "title": item_title}
+    functions = {"rows": band_rows, "shares": _shares, "title": item_title, "steps": partial(steps_sentence, card)}
     return fill("card.html", card=card, wording=wording, phrases=PHRASES, side=side, **functions)
 
 

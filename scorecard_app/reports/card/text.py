@@ -5,7 +5,7 @@ import textwrap
 
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.reports.card.wording import PHRASES, card_wording, item_title
+from scorecard_app.reports.card.wording import PHRASES, card_wording, item_title, steps_sentence
 from scorecard_app.reports.document.table import Table
 from scorecard_app.words import number
 
@@ -18,14 +18,21 @@ def card_text(card: Scorecard) -> str:
     lines = [wording.title, "=" * min(len(wording.title), _WIDTH)]
     lines += [f"{label}: {text}" for label, text in wording.facts]
     lines += wrapped(wording.status, *(f"Caution: {caution}" for caution in wording.cautions))
-    for item in card.items:
+    lines += ["", f"{PHRASES['tick']}, for 1 point each", *(f"  [ ] {line}" for line in wording.ticks)] * bool(
+        wording.ticks
+    )
+    for item in () if wording.ticks else card.items:
         lines += ["", f"{item_title(item)}: {PHRASES['either']}" if item.either else item_title(item)]
         for part in item.either:
             lines += [f"  {item_title(part)}", *(f"  {line}" for line in _bands(part))]
         if not item.either:
-            lines += _bands(item)
+            lines += [*_bands(item), *(f"  ({each})" for each in [steps_sentence(card, item)] if each)]
     lines += ["", table_text(wording.risks) if wording.risks else PHRASES["no_risks"], "", wording.action]
-    lines += [f"  {totals}: {text}" for totals, text in wording.advice]
+    for group in wording.groups:
+        details = wrapped(group.advice, *group.figures)
+        named = [f"  {group.heading}", *(f"    {line}" for line in details)]
+        lines += named if group.name else [f"  {group.totals}: {group.advice}"]
+    lines += wrapped(*wording.notes)
     lines += ["", *wrapped(*wording.evidence, wording.footer)]
     return printable("\n".join(lines))
 

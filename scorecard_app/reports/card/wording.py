@@ -2,19 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 from typing import Literal
 
-from scorecard_app.cards.items import Band, Item, possible_totals
-from scorecard_app.cards.patient import Assessment
-from scorecard_app.cards.risks import RiskRow
+from scorecard_app.cards.items import Band, Item
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.methods.registry import METHODS, NORMS
+from scorecard_app.reports.card.risk_wording import GroupWording, group_notes, group_wordings, risk_table
 from scorecard_app.reports.document.table import Table
-from scorecard_app.words import count, number, percent, risk_percent
+from scorecard_app.words import count, listing, number, percent
 
 PHRASES = {
     "score": "Score each item",
+    "tick": "Tick each that applies",
     "risk": "Read the risk",
     "action": "Action",
     "evidence": "How well it works",
@@ -22,13 +22,7 @@ PHRASES = {
     "either": "score the highest of these, once",
     "gaps": "If a value that is not known could carry the total across the threshold, find it before you decide. "
     "If nothing is known, give no risk.",
-    "nothing": "Nothing is known yet, so no risk is given.",
     "no_risks": "This score has no risks yet: it has not been tested on patients with outcomes.",
-    "range": "With the missing values, the total could be from",
-    "unreadable": "This is not a plain number, so it scores as not known. Type it like 1200 or 37.5.",
-    "act": "At or above the action threshold.",
-    "wait": "Below the action threshold.",
-    "withheld": "No advice: the missing values could change it. Find them first.",
     "device": "A research tool, not a certified medical device. It does not replace clinical judgement.",
 }
 
@@ -45,15 +39,22 @@ class CardWording:
     cautions: tuple[str, ...]
     risks: Table | None
     action: str
-    advice: tuple[tuple[str, str], ...]
-    """Ranges of totals, each with the user's advice."""
+    groups: tuple[GroupWording, ...]
+    notes: tuple[str, ...]
+    """What else a user must know to score a patient and to find their group."""
+    ticks: tuple[str, ...]
+    """The lines of a checklist, each worth one point. Any other card has none."""
     evidence: tuple[str, ...]
     footer: str
 
 
 def card_wording(card: Scorecard) -> CardWording:
     """What this card says."""
-    facts = (("For", card.population), ("Outcome", card.outcome.describe()), ("Time span", card.time_span))
+    facts = (
+        ("For", card.population),
+        ("Outcome", card.outcome_wording or card.outcome.describe()),
+        ("Time span", card.time_span),
+    )
     tests = [*filter(None, [_validation(card)]), *card.external]
     return CardWording(
         title=card.heading,
@@ -61,9 +62,11 @@ def card_wording(card: Scorecard) -> CardWording:
         status=card_status(card),
         tone="bad" if not all(test.useful for test in tests) or not card.items else "good" if tests else "open",
         cautions=tuple(dict.fromkeys((*card.cautions, *(each for test in tests for each in test.cautions)))),
-        risks=_risk_table(card),
+        risks=risk_table(card),
         action=_action(card),
-        advice=_advice(card),
+        groups=group_wordings(card),
+        notes=(*group_notes(card), *_scoring_notes(card)),
+        ticks=_ticks(card),
         evidence=tuple(_evidence(card)),
         footer=" ".join(filter(None, [_provenance(card), PHRASES["device"]])),
     )
@@ -106,28 +109,40 @@ def band_rows(part: Item, across: int) -> list[tuple[Band, ...]]:
     return [bands[start : start + length] for start in range(0, len(bands), length)]
 
 
-def unusual_sentence(part: Item) -> str:
-    """The warning for a value outside `part.plausible`."""
-    low, high = part.usual or (0, 0)
-    return f"Check the value and its unit: the card was made on values from about {number(low)} to {number(high)}."
+def steps_sentence(card: Scorecard, part: Item) -> str:
+    """Such as "1 point for each 10 years", where the method gave the item one weight for equal steps."""
+    method = card.build_settings and METHODS.get(card.build_settings.method)
+    widths, steps = ({round(high - low, 9) for low, high in pairwise(each)} for each in (part.cuts, part.points))
+    if not method or method.banded or len(widths) != 1 or len(steps) != 1 or steps == {0}:
+        return ""
+    (width,), (step,) = widths, steps
+    amount = f"{number(abs(step))} point{'s' * (abs(step) != 1)}"
+    if part.unit:
+        return f"{amount} for each {number(width)} {part.unit}{' lower' * (step < 0)}"
+    return f"{amount} for each {'rise' if step > 0 else 'fall'} of {number(width)}"
 
 
-def risk_sentence(row: RiskRow) -> str:
-    """Such as "Risk 24% (95% interval 19 to 30%)"."""
-    return f"Risk {risk_percent(row.risk)} (95% interval {row.interval})"
+def _ticks(card: Scorecard) -> tuple[str, ...]:
+    if not card.is_checklist:
+        return ()
+    lines = []
+    for item in card.items:
+        bands = [band.wording for band in item.bands() if band.points]
+        line = item.name if bands == ["Yes"] else f"{item_title(item)}: {', or '.join(bands)}"
+        lines.append(line + f" (or {PHRASES['not_known']})" * bool(item.unknown))
+    return tuple(lines)
 
 
-def patient_sentences(card: Scorecard, patient: Assessment) -> tuple[str, ...]:
-    """What follows a patient's total and risk: the range that gaps leave open, the action and the advice."""
-    if patient.nothing_known:
-        return (PHRASES["nothing"],)
-    sentences = []
-    if patient.lowest < patient.highest:
-        sentences.append(f"{PHRASES['range']} {number(patient.lowest)} to {number(patient.highest)}.")
-    if patient.act is not None:
-        sentences.append(PHRASES["act" if patient.act else "wait"])
-    sentences.append(PHRASES["withheld"] if patient.withheld else patient.advice)
-    return tuple(filter(None, sentences))
+def _scoring_notes(card: Scorecard) -> list[str]:
+    notes = []
+    if fitted := [part.name for part in card.parts if part.unknown_fitted]:
+        notes.append(
+            f"For {listing(fitted)}, “not known” scores what the patients without a value showed. "
+            "That holds only where values are missing for the same reasons."
+        )
+    if any(part.counts_whole and not part.reading.levels for part in card.parts):
+        notes.append("A value between two bands counts in the lower one.")
+    return notes
 
 
 def _validation(card: Scorecard) -> Evidence | None:
@@ -135,42 +150,12 @@ def _validation(card: Scorecard) -> Evidence | None:
     return card.validation if card.origin.testable else None
 
 
-def _risk_table(card: Scorecard) -> Table | None:
-    if card.risks is None:
-        return None
-    rows = card.risks.rows
-    acting = [index for index, row in enumerate(rows) if card.threshold and row.high >= card.threshold.total]
-    observed = card.risks.events / max(card.risks.patients, 1)
-    note = f"The risks assume an event rate of {percent(card.risks.prevalence, 1)}"
-    if abs(card.risks.prevalence - observed) > 1e-9:
-        note += f", as stated for the population ({percent(observed, 1)} in this sample)"
-    return Table(
-        title=PHRASES["risk"],
-        header=("Total", "Risk", "95% interval", "Events / patients"),
-        rows=tuple(
-            (row.totals, risk_percent(row.risk), row.interval, f"{row.events:,} / {row.patients:,}") for row in rows
-        ),
-        note=f"{note}. They rest on {count(card.risks.patients, 'patient')} with {count(card.risks.events, 'event')}.",
-        marked=acting[0] if acting else None,
-    )
-
-
 def _action(card: Scorecard) -> str:
     if card.threshold is None:
         return "No action threshold is set."
+    if card.is_checklist and (ticks := card.threshold.total) > 0:
+        return f"Action threshold: {'all' if ticks == len(card.items) > 1 else 'any'} {number(ticks)} of these."
     return f"Action threshold: a total of {number(card.threshold.total)} or more."
-
-
-def _advice(card: Scorecard) -> tuple[tuple[str, str], ...]:
-    totals = possible_totals(card.items)
-    steps = [next(same) for _, same in groupby(card.groups, lambda each: each.advice)]
-    ranges = []
-    for step, end in zip(steps, [*(each.from_total for each in steps[1:]), math.inf], strict=False):
-        within = totals[(totals >= step.from_total) & (totals < end)]
-        if len(within) and step.advice:
-            low, high = number(within[0]), number(within[-1])
-            ranges.append((low if low == high else f"{low} to {high}", step.advice))
-    return tuple(ranges)
 
 
 def _evidence(card: Scorecard) -> list[str]:

@@ -68,10 +68,12 @@ class CardActions:
         """Validate the card on screen."""
         self._builder.validate(self._shown()[0])
 
-    def edit(self) -> None:
+    def edit(self, *, groups: bool = False) -> None:
         """Open the editor. Changed wording stays with the card; changed points make a new one."""
         index, build = self._shown()
         dialog = self._editor(build.card, with_data=build.data_version == self._session.study.data_version)
+        if groups:
+            dialog.tabs.setCurrentWidget(dialog.wording)
 
         def take() -> None:
             edited, study = dialog.card, self._session.study

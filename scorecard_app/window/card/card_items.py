@@ -1,13 +1,18 @@
 """One item of the card on screen: its bands to click, and a box for typing the value."""
 
+from functools import partial
+
+import numpy as np
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QGridLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from scorecard_app.cards.items import Band, Item
+from scorecard_app.cards.limits import limits_of
 from scorecard_app.cards.patient import band_of, typed_number
-from scorecard_app.reports.card.wording import PHRASES, band_rows, item_title, unusual_sentence
-from scorecard_app.window.widgets.basics import plain_label
+from scorecard_app.reports.card.patient_wording import PATIENT_PHRASES, doubt_sentence
+from scorecard_app.reports.card.wording import PHRASES, band_rows, item_title
+from scorecard_app.window.widgets.basics import button, clear_layout, literal, plain_label, row
 from scorecard_app.words import number
 
 _WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -69,11 +74,14 @@ class BandPicker(QWidget):
     """Chooses one band of a one-column item. Arrow keys move between the bands."""
 
     changed = Signal()
-    typed = Signal(str)
+    typed = Signal(str, bool)
+    """The text, and whether the user has said that it is right."""
 
     def __init__(self, part: Item) -> None:
         super().__init__()
-        self.part = part
+        self.part, self._limits = part, limits_of(part)
+        self._held = False
+        self._offered: dict[str, tuple[str, bool]] = {}
         name = item_title(part)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -84,7 +92,7 @@ class BandPicker(QWidget):
         self.field.setPlaceholderText("value")
         self.field.setAccessibleName(f"{name}: value")
         self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000"))
-        self.field.textEdited.connect(self.typed)
+        self.field.textEdited.connect(lambda text: self.typed.emit(text, False))
         self.field.editingFinished.connect(self._check)
         grid.addWidget(self.field, 0, 0)
         grid.setColumnMinimumWidth(0, self.field.width())
@@ -104,8 +112,13 @@ class BandPicker(QWidget):
         self.not_known.setChecked(True)
         grid.addWidget(self.not_known, 0, 2)
         self.warning = plain_label(role="warning")
-        self.warning.hide()
-        grid.addWidget(self.warning, 1, 0, 1, 3)
+        self.answers: list[QPushButton] = []
+        self._question, self._answers = QWidget(), row()
+        self._question.setLayout(line := row(self.warning))
+        line.setStretch(0, 1)
+        line.addLayout(self._answers)
+        self._question.hide()
+        grid.addWidget(self._question, 1, 0, 1, 3)
         self._group = QButtonGroup(self)
         for each in (*self.buttons, self.not_known):
             self._group.addButton(each)
@@ -116,25 +129,47 @@ class BandPicker(QWidget):
         """The chosen place in the item's bands, or None for not known."""
         return next((index for index, each in enumerate(self.buttons) if each.isChecked()), None)
 
-    def show_value(self, text: str) -> None:
-        """Choose the band of a typed value. Empty text clears the item."""
+    def show_value(self, text: str, confirmed: bool = False) -> None:
+        """Choose the band of a typed value, unless it is doubted. Empty text clears the item."""
         if self.field.text() != text:
             self.field.setText(text)
-        band = band_of(self.part, typed_number(text))
-        (self.not_known if band is None else self.buttons[band]).setChecked(True)
-        self.warning.hide()
+        value = typed_number(text)
+        band = band_of(self.part, value)
+        self._held = band is not None and not confirmed and self._doubts(value)
+        (self.not_known if band is None or self._held else self.buttons[band]).setChecked(True)
+        # On the way to 120 the value is 1 and then 12, so one that is too low is questioned when the typing ends.
+        if self._question.isVisible() or (self._held and (value or 0) >= self._limits.low):
+            self._check()
+
+    def _doubts(self, value: float | None) -> bool:
+        return bool(self._limits.doubts(np.array([value], dtype=np.float64))[0])
 
     def _clicked(self) -> None:
         self.field.clear()
-        self.warning.hide()
+        self._held = False
+        self._check()
         self.changed.emit()
 
     def _check(self) -> None:
-        """Warn once the typing has ended: on the way to 120, the value is 1 and then 12."""
-        value, (low, high) = typed_number(self.field.text()), self.part.plausible
-        if value is None:
-            self.warning.setText(PHRASES["unreadable"])
-            self.warning.setVisible(bool(self.field.text().strip()))
+        """Say why the value is not scored, and offer to confirm or convert it."""
+        text, answers = self.field.text(), {}
+        if (value := typed_number(text)) is None:
+            sentence = PATIENT_PHRASES["unreadable"] * bool(text.strip())
+        elif self._held:
+            inside = self._limits.low <= value <= self._limits.high
+            sentence = PATIENT_PHRASES["code"] if inside else doubt_sentence(self.part)
+            for each in self._limits.conversions:
+                if not self._doubts(converted := float(each.apply(np.array([value]))[0])):
+                    answers[f"{PATIENT_PHRASES['convert']} {each.unit}"] = number(converted), False
+            answers[PATIENT_PHRASES["confirm"]] = text, True
         else:
-            self.warning.setText(unusual_sentence(self.part))
-            self.warning.setVisible(self.band is not None and not low <= value <= high)
+            sentence = ""
+        self.warning.setText(sentence)
+        self._question.setVisible(bool(sentence))
+        # A click on an answer first ends the typing, and the button must outlast that.
+        if answers != self._offered:
+            clear_layout(self._answers)
+            self._offered = answers
+            self.answers = [button(literal(label), partial(self.typed.emit, *each)) for label, each in answers.items()]
+            for answer in self.answers:
+                self._answers.addWidget(answer)

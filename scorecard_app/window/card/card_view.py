@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QPushButton, QSizePoli
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import Assessment, assess
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.reports.card.wording import PHRASES, card_wording, item_title, patient_sentences, risk_sentence
+from scorecard_app.reports.card.patient_wording import patient_sentences, points_sentence, risk_sentences
+from scorecard_app.reports.card.wording import PHRASES, card_wording, item_title, steps_sentence
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.card.card_items import BandPicker
 from scorecard_app.window.widgets.basics import (
@@ -37,6 +38,7 @@ class CardView(QWidget):
 
     item_refused = Signal(str)
     """The user says that this column is not known when the score is used."""
+    groups_requested = Signal()
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -92,16 +94,21 @@ class CardView(QWidget):
         if earlier is None or (earlier.items, earlier.origin) != (card.items, card.origin):
             self._show_items(card)
         clear_layout(self._foot)
-        self._foot.addWidget(_line(wording.action, "heading"))
-        for totals, text in wording.advice:
-            self._foot.addWidget(_line(f"Total {totals}: {text}"))
+        self.change_groups = button("Risk groups and advice…", self.groups_requested.emit, "link")
+        self._foot.addLayout(action := row(_line(wording.action, "heading"), self.change_groups))
+        action.setStretch(0, 1)
+        for group in wording.groups:
+            lines = filter(None, (f"{group.heading}. {group.advice}".rstrip(), *group.figures))
+            self._foot.addWidget(_line("\n".join(lines), "card"))
+        if wording.notes:
+            self._foot.addWidget(_line(" ".join(wording.notes), "muted"))
         self._foot.addWidget(_line(" ".join(wording.evidence)))
         self._foot.addWidget(_line(wording.footer, "muted"))
         self.risk_table.setVisible(wording.risks is not None)
         self._no_risks.setVisible(wording.risks is None)
         if table := wording.risks:
             note = table.note if table.marked is None else f"The bold row is the action threshold. {table.note}"
-            table = Table("Risk for each total", table.header, table.rows, note, 1, table.marked)
+            table = Table(table.title, table.header, table.rows, note, 1, table.marked)
             if table != self.risk_table.table:
                 self.risk_table.show_table(table)
         grid = self.risk_table.grid
@@ -149,7 +156,7 @@ class CardView(QWidget):
         self._side.setMinimumWidth(0 if stacked else self._side_width)
         self._side.setMaximumWidth(self.maximumWidth() if stacked else self._side_width)
         # Room for the usual sentences, so that the table below does not jump at every click.
-        self._panel.setMinimumHeight(0 if stacked else 8 * self.fontMetrics().lineSpacing() + 24)
+        self._panel.setMinimumHeight(0 if stacked else 11 * self.fontMetrics().lineSpacing() + 24)
         return moved
 
     def _result_panel(self) -> QFrame:
@@ -157,7 +164,7 @@ class CardView(QWidget):
         panel.setProperty("role", "panel")
         self.total = plain_label(role="title", wrap=False)
         self.risk = plain_label(role="lead")
-        self.advice = _line("")
+        self.advice, self.sources = _line(""), _line("", "muted")
         self.clear_button = button("Clear", self.clear_patient)
         self.clear_button.setAccessibleName("Clear this patient")
         layout = QVBoxLayout(panel)
@@ -167,6 +174,7 @@ class CardView(QWidget):
         layout.addLayout(self._total_line)
         layout.addLayout(self._risk_line)
         layout.addWidget(self.advice)
+        layout.addWidget(self.sources)
         layout.addStretch()
         return panel
 
@@ -182,6 +190,8 @@ class CardView(QWidget):
             for place, part in enumerate(item.parts):
                 heading = row(_line(item_title(part), "" if item.either else "heading"))
                 heading.setStretch(0, 1)
+                if steps := steps_sentence(card, part):
+                    heading.addWidget(plain_label(f"{steps}   ", "muted", wrap=False))
                 block.addLayout(heading)
                 picker = self.pickers[position, place] = BandPicker(part)
                 picker.changed.connect(self._score)
@@ -207,10 +217,10 @@ class CardView(QWidget):
         question.setSizePolicy(policy)
         question.hide()
 
-    def _typed(self, column: str, text: str) -> None:
+    def _typed(self, column: str, text: str, confirmed: bool) -> None:
         for picker in self.pickers.values():
             if picker.part.column == column and not picker.part.categories:
-                picker.show_value(text)
+                picker.show_value(text, confirmed)
         self._score()
 
     def _score(self) -> None:
@@ -224,9 +234,11 @@ class CardView(QWidget):
             sentences = ("Click a band of each item, or type the values.", *sentences)
         self.advice.setText(" ".join(sentences))
         self.advice.setVisible(bool(sentences))
+        self.sources.setText(breakable(points_sentence(card, patient)))
+        self.sources.setVisible(bool(self.sources.text()))
         self._side.setHidden(self._stacked and patient.nothing_known)
         role = (
-            "muted" if patient.nothing_known else "warning" if patient.withheld else "error" if patient.act else "info"
+            "muted" if patient.nothing_known else "error" if patient.act else "warning" if patient.withheld else "info"
         )
         set_role(self.advice, role)
         self.risk.setVisible(patient.row is not None)
@@ -234,7 +246,7 @@ class CardView(QWidget):
         grid.clearSelection()
         self.risk.clear()
         if card.risks and patient.row is not None:
-            self.risk.setText(risk_sentence(card.risks.rows[patient.row]))
+            self.risk.setText("\n".join(risk_sentences(card, patient.row)))
             index = grid.model().index(patient.row, 0)
             grid.selectionModel().select(index, flags.Select | flags.Rows)
             if not self._stacked and (content := self._risks.widget()):

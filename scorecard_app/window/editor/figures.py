@@ -1,7 +1,5 @@
 """What an edit does to the card's status, accuracy and risks."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import Signal
 
 from scorecard_app.cards.editing import Editing
@@ -45,13 +43,14 @@ class FiguresPanel(Page):
         self.reveal.setVisible(blind and editing.cohort is not None)
         self.reveal.setEnabled(bool(card.items))
         self.risks.setVisible(wording.risks is not None)
-        if wording.risks is None or (earlier and earlier.risks is card.risks):
+        if wording.risks is None or (earlier and earlier.risks is card.risks and earlier.groups == card.groups):
             return
-        self.risks.show_table(replace(wording.risks, title="Risk for each total"))
+        self.risks.show_table(wording.risks)
         lines = [wording.action]
         if card.threshold:
             rates = percent(card.threshold.sensitivity), percent(card.threshold.specificity)
             lines.append("Training sensitivity {}, specificity {}.".format(*rates))
+        lines += [f"{each.heading}. {each.figures[0]}" for each in wording.groups if each.figures]
         if editing.cohort is not None:
             auc = Roc(editing.totals(card), editing.cohort.target.main).auc
             self._first_auc = auc if self._first_auc is None else self._first_auc

@@ -5,7 +5,17 @@ from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QFrame, QGridLayout, QLineEdit, QMenu, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QFrame,
+    QGridLayout,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from scorecard_app.cards.editing import first_item
 from scorecard_app.cards.items import Item
@@ -14,7 +24,7 @@ from scorecard_app.cards.settings import MAX_CUTS
 from scorecard_app.errors import InputError
 from scorecard_app.reports.card.wording import PHRASES
 from scorecard_app.sheets.cohort import Predictor
-from scorecard_app.window.widgets.basics import Page, button, literal, plain_label, row
+from scorecard_app.window.widgets.basics import Page, button, literal, named, plain_label, row
 from scorecard_app.words import number
 
 
@@ -57,7 +67,7 @@ class PartForm(QFrame):
         super().__init__()
         self.setProperty("role", "panel")
         self._part = part
-        self.label = QLineEdit(part.label, placeholderText=part.column)
+        self.label = QLineEdit(part.label, placeholderText=part.reading.label or part.column)
         self.unit = QLineEdit(part.unit)
         self.unit.setEnabled(unit_open)
         names = QFormLayout()
@@ -66,7 +76,6 @@ class PartForm(QFrame):
         if not part.categories and not part.yes_no:
             names.addRow("Unit", self.unit)
         bands = QFrame()
-        bands.setEnabled(points_open)
         self._grid = grid = QGridLayout(bands)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setColumnStretch(2, 1)
@@ -75,7 +84,10 @@ class PartForm(QFrame):
         self.cuts: list[NumberField] = []
         self.sides: list[QComboBox] = []
         self.points: list[NumberField] = []
-        wordings = list(part.categories) or [band.wording for band in part.bands()]
+        self.wordings: list[QLineEdit] = []
+        grid.addWidget(plain_label("Printed as", "muted"), 0, 4)
+        grid.setColumnStretch(4, 2)
+        wordings = part.band_names(own=False)
         measured = not part.categories and not part.yes_no
         self._lowest = plain_label(wordings[0])
         for index, points in enumerate(part.band_points):
@@ -85,6 +97,9 @@ class PartForm(QFrame):
                 grid.addWidget(plain_label(wordings[index]) if index else self._lowest, index + 1, 0, 1, 3)
             self.points.append(NumberField(points, f"Points for band {index + 1} of {part.column}"))
             grid.addWidget(self.points[-1], index + 1, 3)
+            own = QLineEdit(part.wording[index] if part.wording else "", placeholderText=wordings[index], maxLength=80)
+            self.wordings.append(named(own, f"Wording of band {index + 1} of {part.column}"))
+            grid.addWidget(own, index + 1, 4)
         self.unknown = NumberField(part.unknown, f"Points when {part.column} is not known")
         last = len(wordings) + 1
         grid.addWidget(plain_label(PHRASES["not_known"], "muted"), last, 0, 1, 3)
@@ -95,8 +110,10 @@ class PartForm(QFrame):
         layout = QVBoxLayout(self)
         layout.addLayout(names)
         layout.addWidget(bands)
-        for field in (self.label, self.unit, self.unknown, *self.cuts, *self.points):
+        for field in (self.label, self.unit, self.unknown, *self.cuts, *self.points, *self.wordings):
             field.editingFinished.connect(self.edited)
+        for widget in bands.findChildren(QWidget):
+            widget.setEnabled(points_open or widget in self.wordings)
 
     def part(self, following: Callable[[Item, Item], Item]) -> Item:
         """What the form holds. A ValueError says what is wrong with it."""
@@ -112,12 +129,19 @@ class PartForm(QFrame):
             points=() if old.categories else points,
             categories=dict(zip(old.categories, points, strict=False)),
             unknown=unknown,
+            wording=(),
         )
+        for field, name, earlier in zip(self.wordings, part.band_names(), old.band_names(own=False), strict=True):
+            # Words that were written for other cut-offs would mislead.
+            field.setText(field.text() if name == earlier else "")
+            field.setPlaceholderText(name)
+        wording = tuple(field.text().strip() for field in self.wordings)
+        part = replace(part, wording=wording if any(wording) else ())
         self._part = part = following(old, part)
         if part.unknown != unknown:
             self.unknown.setText(number(part.unknown))
         if self.cuts:
-            self._lowest.setText(part.bands()[0].wording)
+            self._lowest.setText(part.band_names(own=False)[0])
         return part
 
     def _add_cut_row(self, index: int) -> None:
@@ -210,11 +234,13 @@ def _with_cut(part: Item) -> Item:
     """Split the top band, which changes no patient's points."""
     last = part.cuts[-1] if part.cuts else 0
     step = last - part.cuts[-2] if len(part.cuts) > 1 else float(f"{abs(last) / 5 or 1:.1g}")
-    return replace(part, cuts=(*part.cuts, float(f"{last + step:.12g}")), points=(*part.points, part.points[-1]))
+    cuts, wording = (*part.cuts, float(f"{last + step:.12g}")), part.wording and (*part.wording[:-1], "", "")
+    return replace(part, cuts=cuts, points=(*part.points, part.points[-1]), wording=wording)
 
 
 def _without_cut(index: int, part: Item) -> Item:
     """Join the band above the cut to the one below."""
     cuts = (*part.cuts[:index], *part.cuts[index + 1 :])
     points = (*part.points[: index + 1], *part.points[index + 2 :])
-    return replace(part, cuts=cuts, points=points, over=tuple(cut for cut in part.over if cut in cuts))
+    wording = part.wording and (*part.wording[:index], "", *part.wording[index + 2 :])
+    return replace(part, cuts=cuts, points=points, wording=wording, over=tuple(cut for cut in part.over if cut in cuts))

@@ -21,10 +21,12 @@ class WordingForm(Page):
         self.title = QLineEdit(maxLength=160)
         self.population = QLineEdit(maxLength=400, placeholderText="Such as: adults admitted with pneumonia")
         self.time_span = QLineEdit(maxLength=160, placeholderText="Such as: 30 days from admission")
+        self.outcome = QLineEdit(maxLength=160)
         form = QFormLayout()
         for label, field in (
             ("&Title", self.title),
             ("&Who it is for", self.population),
+            ("&Outcome", self.outcome),
             ("Time s&pan", self.time_span),
         ):
             form.addRow(label, field)
@@ -38,6 +40,8 @@ class WordingForm(Page):
         self.title.setText(card.title)
         self.title.setPlaceholderText(replace(card, title="").heading)
         self.population.setText(card.population)
+        self.outcome.setText(card.outcome_wording)
+        self.outcome.setPlaceholderText(card.outcome.describe())
         self.time_span.setText(card.time_span)
         self.groups.show_card(card)
 
@@ -46,6 +50,7 @@ class WordingForm(Page):
         return {
             "title": self.title.text().strip(),
             "population": self.population.text().strip(),
+            "outcome_wording": self.outcome.text().strip(),
             "time_span": self.time_span.text().strip(),
             "group_rules": self.groups.groups(),
         }

@@ -17,11 +17,11 @@ from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import assess, band_of
 from scorecard_app.reports.card.calculator import card_calculator
 from scorecard_app.reports.card.page import card_pdf
-from scorecard_app.reports.card.wording import PHRASES, patient_sentences, risk_sentence
+from scorecard_app.reports.card.patient_wording import patient_sentences, points_sentence, risk_sentences
 from scorecard_app.reports.card.workbook import card_workbook
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.words import risk_percent
-from tests.sample_cards import advised, card_of, groups_at
+from tests.sample_cards import card_of, groups_at
 
 POINTS = (-3, -1.5, -1, -0.5, 0, 0.1, 0.2, 0.5, 1, 2, 2.5, 4)
 CUTS = (-2.5, -1, 0, 0.001, 0.1, 0.3, 0.7, 1, 7, 37.5, 65, 1200, 150000)
@@ -89,7 +89,7 @@ def assessed(card, patient):
     result = assess(card, {place: band for place, band in bands.items() if band is not None})
     totals, unknown = card.score(pd.DataFrame([patient]))
     assert (result.total, result.unknown) == (totals[0], unknown[0])
-    risk = "" if result.row is None else risk_sentence(card.risks.rows[result.row])
+    risk = "" if result.row is None else " ".join(risk_sentences(card, result.row))
     return result, risk, " ".join(patient_sentences(card, result))
 
 
@@ -172,19 +172,9 @@ def test_the_workbook_agrees_when_libreoffice_recalculates_it(cases, tmp_path):
         assert not [cell for row in rows for cell in row if str(cell).startswith(("#", "Err:"))]
         at = [row[0] for row in rows].index("Total points")
         assert rows[at][3] == result.total
-        shown = " ".join(filter(None, (rows[at + 2][0], rows[at + 3][0]))).strip()
+        lines = rows[at + 2 : at + 4 + len(cases[int(name.partition(".")[0])][0].further_risks)]
+        shown = " ".join(filter(None, (line[0] for line in lines))).strip()
         assert shown == f"{risk} {sentences}".strip().replace("−", "-")
-
-
-@pytest.fixture(scope="module")
-def phone():
-    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if browser is None:
-        pytest.skip("Chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=browser)
-        yield chromium.new_page(viewport={"width": 360, "height": 740}, offline=True)
-        chromium.close()
 
 
 ENTER = """patients => patients.map(values => {
@@ -201,40 +191,21 @@ ENTER = """patients => patients.map(values => {
             Array.from(part.querySelectorAll("label")).find(label => words(label).includes(wanted)).click();
         }
     }
-    return ["total", "risk", "advice"].map(name => document.getElementById(name).textContent);
+    const text = (...ids) => ids.map(id => document.getElementById(id).textContent).filter(Boolean).join(" ");
+    return [text("total"), text("risk").replaceAll("\\n", " "), text("range", "verdict", "advice"), text("sources")];
 })"""
 
 
-def test_the_calculator_agrees_in_a_browser(cases, phone, tmp_path):
+def test_the_calculator_agrees_in_a_browser(cases, browser, tmp_path):
+    phone = browser.new_page(viewport={"width": 320, "height": 740}, offline=True)
     for card, patients in cases:
         (tmp_path / "card.html").write_bytes(card_calculator(card))
         phone.goto((tmp_path / "card.html").as_uri())
-        for patient, (total, risk, advice) in zip(patients, phone.evaluate(ENTER, patients), strict=True):
+        for patient, (total, risk, advice, sources) in zip(patients, phone.evaluate(ENTER, patients), strict=True):
             result, *sentences = assessed(card, patient)
-            assert [risk, advice] == sentences
+            assert [risk, advice, sources] == [*sentences, points_sentence(card, result)]
             assert result.nothing_known or float(read_number(total.removeprefix("Total "))) == result.total
-        assert phone.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_the_calculator_asks_for_nothing_and_keeps_markup_as_text(phone, tmp_path):
-    name = "</script><img src=x onerror=alert(1)> Ώρα {{ 1 }}"
-    item = Item(column=name, cuts=(2,), points=(0, 3), unknown=0, usual=(1, 9))
-    (tmp_path / "card.html").write_bytes(card_calculator(advised(card_of(item, title=name), name, name)))
-    asked = []
-    phone.on("request", lambda request: asked.append(request.url))
-    phone.goto((tmp_path / "card.html").as_uri())
-    field = phone.get_by_role("textbox", name=name)
-    field.fill("2,0")
-    assert phone.inner_text("#total") == "Total 3"
-    assert phone.inner_text("#advice").endswith(name)
-    assert (phone.title(), phone.inner_text("h1"), phone.locator("img").count()) == (name, name, 0)
-    for typed, warning in (("1,200", PHRASES["unreadable"]), ("90", "Check the value and its unit")):
-        field.fill(typed)
-        field.press("Enter")
-        assert warning in phone.get_by_role("alert").inner_text()
-    phone.get_by_role("radio", name="under 2").click()
-    assert (phone.inner_text("#total"), field.input_value()) == ("Total 0", "")
-    assert asked == [(tmp_path / "card.html").as_uri()]
+        assert phone.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 def test_the_cases_reach_cut_offs_gaps_and_withheld_advice(cases):

@@ -6,7 +6,7 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QFileDialog, QLabel, QScrollArea
 
 from scorecard_app.cards.origin import Origin
-from scorecard_app.reports.card.wording import PHRASES, risk_sentence
+from scorecard_app.reports.card.patient_wording import PATIENT_PHRASES, risk_sentences
 from scorecard_app.window.card import printing
 from scorecard_app.window.card.card_view import CardView
 from scorecard_app.window.card.printing import PrintDialog
@@ -29,10 +29,12 @@ def test_typing_and_clicking_score_a_patient(view, qtbot):
     qtbot.keyClicks(view.pickers[0, 0].field, "75")
     assert view.total.text() == "Total 3"
     assert "from 3 to 12" in view.advice.text()
-    assert PHRASES["withheld"] in view.advice.text()
+    assert PATIENT_PHRASES["withheld"] in view.advice.text()
     qtbot.mouseClick(view.pickers[1, 0].buttons[2], Qt.MouseButton.LeftButton)
-    assert (view.total.text(), view.risk.text()) == ("Total 7", risk_sentence(view.card.risks.rows[7]))
+    assert (view.total.text(), view.risk.text()) == ("Total 7", *risk_sentences(view.card, 7))
     assert view.advice.text().endswith("Senior review within one hour.")
+    assert view.sources.text() == "Points from: Age 3, Lactate 4."
+    assert "To find: Temperature, Smoker, Systolic, Diastolic." in view.advice.text()
     assert view.risk_table.grid.selectedItems()[0].text() == "7"
     view.clear_button.click()
     assert (view.patient.nothing_known, view.risk.text(), view.pickers[0, 0].field.text()) == (True, "", "")
@@ -48,13 +50,24 @@ def test_the_keyboard_alone_chooses_a_band(view, qtbot):
     assert (picker.band, view.patient.total) == (1, 3)
 
 
-@pytest.mark.parametrize(("typed", "warning", "band"), [("1,200", "not a plain", None), ("36", "its unit", 2)])
-def test_a_doubtful_value_is_pointed_out(view, qtbot, typed, warning, band):
+@pytest.mark.parametrize(
+    ("typed", "warning"), [("1,200", "plain number"), ("360", "is expected"), ("-2", "is expected")]
+)
+def test_a_doubtful_value_is_not_scored(view, qtbot, typed, warning):
     picker = view.pickers[1, 0]
     qtbot.keyClicks(picker.field, typed)
     qtbot.keyClick(picker.field, Qt.Key.Key_Return)
     assert picker.warning.isVisible()
-    assert (warning in picker.warning.text(), picker.band) == (True, band)
+    assert (warning in picker.warning.text(), view.patient.nothing_known) == (True, True)
+
+
+@pytest.mark.parametrize(("answer", "text", "total"), [("It is in °F", "37", 1), ("It is right", "98.6", 3)])
+def test_one_click_converts_or_confirms_a_value(view, qtbot, answer, text, total):
+    picker = view.pickers[2, 0]
+    qtbot.keyClicks(picker.field, "98.6")
+    assert picker.band is None
+    next(each for each in picker.answers if each.text() == answer).click()
+    assert (picker.field.text(), view.patient.total, picker.warning.isVisible()) == (text, total, False)
 
 
 def test_the_patient_outlasts_validation_but_not_another_card(view):

@@ -1,0 +1,141 @@
+"""What a card says of its risks and its risk groups."""
+
+import math
+from dataclasses import dataclass
+from itertools import groupby
+
+from scorecard_app.cards.groups import GroupFigures, RiskGroup, first_totals
+from scorecard_app.cards.items import possible_totals
+from scorecard_app.cards.risks import Risks
+from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.reports.document.table import Table
+from scorecard_app.words import count, listing, number, percent, risk_percent
+from solvers.regression.likelihood import logit
+
+
+@dataclass(frozen=True)
+class GroupWording:
+    """A risk group as printed. One that has no name is only a range of totals with advice."""
+
+    name: str
+    totals: str
+    advice: str
+    acts: bool
+    figures: tuple[str, ...] = ()
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name}: total {self.totals}" if self.name else f"Total {self.totals}"
+
+
+def risk_title(risks: Risks) -> str:
+    """Such as "Risk", "Risk within 5 years" or "Risk of Care home or worse"."""
+    return f"Risk {'of ' * (bool(risks.endpoint) and not _is_horizon(risks))}{risks.endpoint}".rstrip()
+
+
+def printed_risks(card: Scorecard) -> list[Risks]:
+    """The card's endpoints: horizons from the nearest, and grades from the best."""
+    tables = [card.risks, *card.further_risks] if card.risks else []
+    return sorted(tables, key=lambda each: each.prevalence if _is_horizon(each) else -each.prevalence)
+
+
+def risk_table(card: Scorecard) -> Table | None:
+    """The risk of each total. With several endpoints, each has a column in which the interval follows in brackets."""
+    if (main := card.risks) is None:
+        return None
+    acting = [index for index, row in enumerate(main.rows) if card.threshold and row.high >= card.threshold.total]
+    patients, events = count(main.patients, "patient"), count(main.events, "event")
+    if main.endpoint:
+        tables = printed_risks(card)
+        header = tuple(each.endpoint for each in tables)
+        cells = [[f"{risk_percent(row.risk)} ({row.interval})" for row in each.rows] for each in tables]
+        rates = listing(f"{percent(each.prevalence, 1)} ({each.endpoint})" for each in tables)
+        note = f"Risks with their 95% intervals. They rest on {patients}, in whom the overall risk was {rates}."
+        note += f" The {events} and the groups are those for “{main.endpoint}”."
+    else:
+        header = ("Risk", "95% interval")
+        cells = [[risk_percent(row.risk) for row in main.rows], [row.interval for row in main.rows]]
+        note = f"The risks assume an event rate of {percent(main.prevalence, 1)}"
+        if abs(main.prevalence - (observed := main.events / max(main.patients, 1))) > 1e-9:
+            note += f", as stated for the population ({percent(observed, 1)} in this sample)"
+        note += f". They rest on {patients} with {events}."
+    return Table(
+        title="Risk for each total",
+        header=("Total", *header, "Events / patients"),
+        rows=tuple(
+            (row.totals, *texts, f"{row.events:,} / {row.patients:,}")
+            for row, *texts in zip(main.rows, *cells, strict=True)
+        ),
+        note=note,
+        marked=acting[0] if acting else None,
+    )
+
+
+def group_wordings(card: Scorecard) -> tuple[GroupWording, ...]:
+    """The groups, lowest first."""
+    named = len(card.groups) > 1 and any(each.name for each in card.groups)
+    groups = card.groups if named else [next(same) for _, same in groupby(card.groups, lambda each: each.advice)]
+    totals, wordings = possible_totals(card.items), []
+    for index, group in enumerate(groups):
+        end = groups[index + 1].from_total if index + 1 < len(groups) else math.inf
+        within = totals[(totals >= group.from_total) & (totals < end)]
+        if len(within) and (named or group.advice):
+            span = " to ".join(dict.fromkeys((number(within[0]), number(within[-1]))))
+            figures = tuple(_figures(card, index)) if named else ()
+            wordings.append(GroupWording(group.name * named, span, group.advice, named and group.acts, figures))
+    return tuple(wordings)
+
+
+def group_notes(card: Scorecard) -> list[str]:
+    """Which of the groups that the user asked for hold no total."""
+    rules, present = card.grouping, {each.name for each in card.groups}
+    if card.risks is None or not card.items:
+        return []
+    notes = []
+    for index, (rule, start) in enumerate(zip(rules, first_totals(rules, card.risks), strict=True)):
+        if rule.name and rule.name not in present:
+            if rule.start and math.isinf(start):
+                why = f"no total reaches {rule.start.describe()}"
+            elif index == 0 and rules[1].start:
+                why = f"with {rules[1].start.describe()} as the next group's start, no total is left below it"
+            else:
+                why = "no total lies between the groups on either side of it"
+            notes.append(f"There is no group “{rule.name}”: {why}.")
+    return notes
+
+
+def _figures(card: Scorecard, index: int) -> list[str]:
+    group, risks = card.groups[index], card.risks
+    tests = [("Validated", card.validation if card.origin.testable else None)]
+    tests += [("In the latest test", each) for each in card.external[-1:]]
+    tested = [
+        f"{label}: {_risk(found, 'risk')}{_tested_ratio(found)}."
+        for label, test in tests
+        if test and len(test.groups) == len(card.groups) and (found := test.groups[index])
+    ]
+    if risks is None or group.risk is None:
+        return tested
+    own = f"{_risk(group, risk_title(risks))}; {count(group.events or 0, 'event')} in {group.patients:,}"
+    if not tested and 0 < risks.prevalence < 1 and 0 < group.risk < 1:
+        own += f"; likelihood ratio {_ratio(math.exp(logit(group.risk) - logit(risks.prevalence)))}"
+    return [f"{own} (training figures).", *tested]
+
+
+def _risk(found: RiskGroup | GroupFigures, title: str) -> str:
+    risk, lower, upper = (risk_percent(each or 0) for each in (found.risk, found.lower, found.upper))
+    return f"{title} {risk} ({lower.removesuffix('%')} to {upper})"
+
+
+def _tested_ratio(found: GroupFigures) -> str:
+    if found.likelihood_ratio is None:
+        return ""
+    ends = [_ratio(each) for each in (found.ratio_lower, found.ratio_upper) if each is not None]
+    return f"; likelihood ratio {_ratio(found.likelihood_ratio)}" + f" ({' to '.join(ends)})" * (len(ends) == 2)
+
+
+def _ratio(ratio: float) -> str:
+    return "<0.01" if 0 < ratio < 0.005 else f"{ratio:.{2 if ratio < 0.995 else 1 if ratio < 9.95 else 0}f}"
+
+
+def _is_horizon(risks: Risks) -> bool:
+    return risks.endpoint.startswith("within ")
