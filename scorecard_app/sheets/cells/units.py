@@ -99,4 +99,4 @@ def conversion(source: str, target: str) -> float | None:
         if old is None or new is None or old[0] != new[0]:
             return None
         factor *= new[1] / old[1] if place else old[1] / new[1]
-    return float(f"{factor:.12g}")
+    return float(f"{factor:.15g}")

@@ -151,11 +151,11 @@ def _variables(name: str, lines: list[dict[str, str]]) -> Iterator[tuple[str, Co
         name,
         ColumnReading(
             label=label if len(label) <= _MAX_LABEL else "",
-            unit=None if key_of(unit) in ("", "none", "n/a", "na") or labels else text_of(unit),
+            unit=None if key_of(unit) in ("", "none", "n/a", "na") else text_of(unit),
             value_labels=labels,
             missing=tuple(code for code in codes if code and (code.isdigit() or _is_missing_word(code))),
-            minimum=None if labels else low,
-            maximum=None if labels else high,
+            minimum=low,
+            maximum=high,
             **more,
         ),
     )

@@ -113,7 +113,11 @@ def _alphabet_note(data: bytes, text: str) -> Note:
         "The file is not Unicode, and does not say which alphabet it is in. Which of these reads right?",
         quoted="; ".join(f"{ALPHABETS[alphabet]}: “{words}”" for alphabet, words in previews.items()) + ".",
         answers=tuple(
-            Answer(f"{words[:18]} ({alphabet})", {"encoding": ALPHABETS[alphabet]}, whole_file=True)
+            Answer(
+                f"{words[:16].rpartition(', ')[0] or words[:16]} ({alphabet})",
+                {"encoding": ALPHABETS[alphabet]},
+                whole_file=True,
+            )
             for alphabet, words in previews.items()
         ),
         decision="encoding",

@@ -1,7 +1,6 @@
 """Long delimited text by pandas' fast parser, where that reads every cell as the general reader would."""
 
 import io
-import re
 import warnings
 from typing import Any
 
@@ -77,8 +76,9 @@ def _gap_among_numbers(sample: Cells, mark: Mark, sure_of_mark: bool) -> str | N
     if worded or len(gaps) > 1 or (gaps and sample.keys[gaps[0]] and not is_missing(sample.keys[gaps[0]])):
         return None
     whole = not sample.marks and not sample.quantities and len(sample.distinct) > len(gaps)
-    # As diagnosis codes, 250.1 and 250.10 differ.
-    coded = not _varied(sample) and re.search(r"[.,]\d+0\b", " ".join(sample.texts))
+    # Programs write measurements with equally many decimals, or with no final zero. As codes, 250.1 and 250.10 differ.
+    decimals = {text.partition(mark)[2] for text in sample.texts if text[-1:].isdigit()}
+    coded = len(set(map(len, decimals))) > 1 and any(len(each) > 1 and each.endswith("0") for each in decimals)
     if (whole and sure_of_mark) or (sample.marks == {mark} and not coded):
         return str(sample.distinct[gaps[0]]) if gaps else ""
     return None

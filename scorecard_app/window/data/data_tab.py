@@ -72,16 +72,18 @@ class DataTab(QWidget):
         inner = QVBoxLayout(patients)
         inner.setContentsMargins(0, 0, 0, 0)
         keys = (_key("reinterpreted", REINTERPRETED), _key("doubtful", DOUBTFUL))
+        hint = plain_label("Or type in the table above.", "muted", wrap=False)
         for key in keys:
             key.setToolTip("Point at a marked cell to see what the file has.")
-        inner.addLayout(row(self.column_button, None, *keys))
+        inner.addLayout(row(self.column_button, hint, None, *keys))
         inner.addWidget(self.cells, 1)
         lower = _splitter(Qt.Orientation.Horizontal, patients, self.notes, (600, 370))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 10, 12, 12)
         layout.addLayout(top)
         layout.addWidget(self.problem)
-        layout.addWidget(_splitter(Qt.Orientation.Vertical, self.columns, lower, (300, 280)), 1)
+        self._halves = _splitter(Qt.Orientation.Vertical, self.columns, lower, (300, 280))
+        layout.addWidget(self._halves, 1)
 
         self.columns.columns.edited.connect(self._edit)
         self.columns.columns.ticked.connect(self.use_changed)
@@ -97,6 +99,10 @@ class DataTab(QWidget):
         """Show a sheet. With a cohort, the guards that depend on the outcome are shown too."""
         if sheet is not self._sheet:
             self.cells.show_sheet(sheet)
+            if self._sheet is None or self._sheet.path != sheet.path:
+                # A few columns leave more room for the questions.
+                share = min(len(sheet.columns) + 2, 12)
+                self._halves.setSizes([100 * share, 100 * (24 - share)])
             fill_choices(self.sheets, {name: name for name in sheet.sheet_names}, sheet.name)
             for part in (self.sheets, self._sheet_label):
                 part.setVisible(len(sheet.sheet_names) > 1)

@@ -58,7 +58,8 @@ class NotesPanel(Page):
         layout = QVBoxLayout(box)
         layout.setContentsMargins(8, 6 * note.asks, 8, 6 * note.asks)
         layout.setSpacing(4)
-        label = plain_label(str(note))
+        # The answers about the alphabet are the previews themselves.
+        label = plain_label(note.text if note.decision == "encoding" else str(note))
         label.setMinimumWidth(1)
         layout.addWidget(label)
         buttons = []
