@@ -1,8 +1,8 @@
 """The options that say how a sheet is read and what the outcome is. They answer the Data tab's questions."""
 
 import re
-from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from argparse import ArgumentParser, Namespace, _ArgumentGroup
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
@@ -29,7 +29,7 @@ _COLUMN_OPTIONS = {
     "missing": ("COLUMN=VALUE", "a value that means not known, such as 999"),
     "real": ("COLUMN=VALUE", "a value that looks like a gap or a missing code, and is meant"),
     "blank": ("COLUMN=no|missing", "what an empty cell means"),
-    "merge": ("COLUMN=OLD->NEW", "read one category as another"),
+    "merge": ("COLUMN=OLD->NEW", "read one value as another"),
     "rename": ("COLUMN=NAME", "call the column otherwise"),
     "match-case": ("COLUMN", "keep spellings such as Aa and aa apart"),
     "unreadable-as-missing": ("COLUMN", "accept that cells which are not numbers are gaps"),
@@ -71,7 +71,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("columns and patients (each may be given several times)")
     group.add_argument("--exclude", **many, metavar="COLUMN", help="do not use this column")
     group.add_argument("--include", **many, metavar="COLUMN", help="put back a column that a guard left out")
-    for name, (shape, meaning) in _COLUMN_OPTIONS.items():
+    add_column_arguments(group, _COLUMN_OPTIONS)
+
+
+def add_column_arguments(group: _ArgumentGroup, options: Iterable[str]) -> None:
+    """Some of the options about one column, and those that choose patients. `with_columns` reads them."""
+    many: dict[str, Any] = {"action": "append", "default": []}
+    for name in options:
+        shape, meaning = _COLUMN_OPTIONS[name]
         group.add_argument(f"--{name}", **many, metavar=shape, help=meaning)
     group.add_argument(
         "--where", **many, metavar="TEST", help='keep only patients with "Age>=65", "Site=A|B", "Site!=C" or "CRP=*"'
@@ -82,8 +89,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def file_reading(arguments: Namespace) -> Reading:
     """The decisions that `add_file_arguments` took."""
     marks = [_choice("--decimal", text, _MARKS) for text in arguments.decimal if "=" not in text]
-    if "where" not in arguments and len(marks) < len(arguments.decimal):
-        raise InputError("Here --decimal is for the whole file: give point or comma.")
     return Reading(
         sheet=arguments.sheet,
         header_row=arguments.header_row,
@@ -114,7 +119,7 @@ def open_sheet(path: str | Path, arguments: Namespace, control: "Control | None"
     expected = [name for name in (arguments.outcome, arguments.follow_up) if name]
     with naming_options():
         source = open_source(path, reading, expected=expected, control=control)
-        return type_sheet(source, _with_columns(reading, arguments, source.names), control)
+        return type_sheet(source, with_columns(reading, arguments, source.names), control)
 
 
 def outcome_from(arguments: Namespace) -> Outcome:
@@ -186,15 +191,19 @@ def stop_at(notes: Sequence[Note]) -> None:
         raise InputError("\n".join(asked))
 
 
-def _with_columns(reading: Reading, arguments: Namespace, headers: Sequence[str]) -> Reading:
-    known = {name_key(header): header for header in headers} | {header: header for header in headers}
+def with_columns(
+    reading: Reading, arguments: Namespace, headers: Sequence[str], aliases: Mapping[str, str] | None = None
+) -> Reading:
+    """The reading with the options about columns and patients. They may also name a column by one of its `aliases`."""
+    known = {name_key(name): header for name, header in (aliases or {}).items()}
+    known |= {name_key(header): header for header in headers} | {header: header for header in headers}
     names = {}
-    for text in arguments.rename:
+    for text in getattr(arguments, "rename", ()):
         header, _, name = _split("--rename", text, known)
         names[header] = name
     known |= {name_key(name): header for header, name in names.items()}
     for option in ("decimal", *_COLUMN_OPTIONS):
-        for text in getattr(arguments, option.replace("-", "_")):
+        for text in getattr(arguments, option.replace("-", "_"), ()):
             if option != "rename" and (option != "decimal" or "=" in text):
                 bare = option in ("match-case", "unreadable-as-missing")
                 header, _, value = _split(f"--{option}", f"{text}=" if bare else text, known)

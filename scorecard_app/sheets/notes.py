@@ -14,6 +14,7 @@ Decision = Literal[
     "date_order", "kind", "range", "labels", "dictionary",
     "mixed_units", "convert", "unreadable", "missing", "real", "blank", "match_case", "use", "exclude", "map",
     "event", "other_outcomes", "competing", "grades", "start", "follow_up", "threshold",
+    "confirm", "new_unit", "recode",
 ]  # fmt: skip
 """What the user can decide to settle a note. Each interface words it in its own way."""
 

@@ -17,7 +17,7 @@ from solvers.arrays import Floats
 MAX_HORIZONS = 3
 _MIN_FOLLOWED = 0.05
 """With a smaller chance of being followed up to a horizon, a handful of patients would decide every risk."""
-_LONGEST_STUDY = 45
+LONGEST_STUDY = 45
 """In years. A unit that would make the follow-up longer than this is not the column's."""
 _UNITS = ("days", "weeks", "months", "years")
 _ROUND_SPANS = (
@@ -82,11 +82,16 @@ def with_follow_up(outcome: Outcome, follow_up: Column, start: Column | None) ->
     return replace(outcome, start=start.name, start_reading=start.reading) if start else outcome
 
 
+def unit_in_name(name: str) -> str:
+    """The unit of a follow-up column such as "os_months", or nothing."""
+    words = re.findall(r"[A-Z]?[^\W\d_A-Z]{3,}|[A-Z]{3,}", name)
+    return next((unit for unit in ("hours", *_UNITS) for word in words if conversion(word, unit) == 1), "")
+
+
 def _unit_of(follow_up: Column, spans: tuple[float | str, ...]) -> str:
     """The unit of a column that states none: from its name, or else the only one in which the spans make sense."""
-    words = re.findall(r"[A-Z]?[^\W\d_A-Z]{3,}|[A-Z]{3,}", follow_up.name)
-    if named := [unit for unit in ("hours", *_UNITS) for word in words if conversion(word, unit) == 1]:
-        return named[0]
+    if named := unit_in_name(follow_up.name):
+        return named
     typed = [(length, unit) for length, unit in map(_parsed, spans) if unit]
     if not typed or not len(follow_up.ordered):
         return ""
@@ -94,7 +99,7 @@ def _unit_of(follow_up: Column, spans: tuple[float | str, ...]) -> str:
 
     def fits(unit: str) -> bool:
         reached = all(length * (conversion(each, unit) or 0) <= longest for length, each in typed)
-        return reached and longest * (conversion(unit, "years") or 0) <= _LONGEST_STUDY
+        return reached and longest * (conversion(unit, "years") or 0) <= LONGEST_STUDY
 
     fitting = list(filter(fits, _UNITS))
     finer = [unit for unit in fitting if (conversion(unit, own) or 0) < 1]
