@@ -203,14 +203,13 @@ class Study(Struct, frozen=True, kw_only=True):
         """The study's decisions under the columns' new names. Those about columns not in `names` are dropped."""
         names = {"": "", **names}
         outcome = self.data_version.outcome
-        if outcome is not None and {outcome.column, outcome.follow_up} <= names.keys():
-            outcome = replace(outcome, column=names[outcome.column], follow_up=names[outcome.follow_up])
+        if outcome is not None and set(outcome.columns) <= names.keys():
+            outcome = replace(
+                outcome, column=names[outcome.column], follow_up=names[outcome.follow_up], start=names[outcome.start]
+            )
         else:
             outcome = None
-        fields = ("group_column", "subgroup_column", "score_column")
-        plan = replace(self.plan, **{field: names.get(getattr(self.plan, field)) for field in fields})
-        if plan.scheme == "groups" and plan.group_column is None:
-            plan = replace(plan, scheme=Plan().scheme)
+        plan = self.plan.for_columns(names)
         data_version = replace(self.data_version, outcome=outcome)
         return replace(self, data_version=data_version, settings=self.settings.for_columns(names), plan=plan)
 

@@ -27,7 +27,7 @@ _STRATA = 5
 
 @dataclass(frozen=True, eq=False)
 class RiskCurve:
-    """One endpoint's log-odds = intercept + shift + slope × total + bend × total², and the patients at each distinct total."""
+    """One endpoint's log-odds = intercept + shift + slope × total + bend × total²."""
 
     endpoint: Endpoint
     intercept: float
@@ -37,7 +37,7 @@ class RiskCurve:
     """What a stated prevalence adds."""
     covariance: Floats
     counts: Floats
-    """The patients without the event (row 0) and with it (row 1), at what they are worth after censoring."""
+    """At each distinct total, what the patients without the event (row 0) and with it (row 1) are worth."""
 
     def at(self, totals: Floats) -> Floats:
         """The risks of these totals."""
@@ -86,7 +86,7 @@ def fit_curves(
 
 
 def _effective_counts(endpoint: Endpoint, places: Integers, patients: Integers) -> Floats:
-    """Weighted counts, scaled down by the design effect. An answer that nobody has, as in a fold, gets half a patient."""
+    """Weighted counts, scaled down by the design effect. An answer that nobody has gets half a patient."""
     counts = endpoint.counts(places, len(patients))
     counts += ~counts.any(axis=1, keepdims=True) * patients / (2 * len(places))
     squares = endpoint.weights * (endpoint.events - counts[1].sum() / counts.sum()) ** 2

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 from scorecard_app.errors import InputError
-from scorecard_app.evaluation.plan import SCHEMES, Plan, check_plan
+from scorecard_app.evaluation.plan import SCHEMES, Plan, plan_from
 from scorecard_app.methods.registry import METHODS, NORMS
 
 if TYPE_CHECKING:
@@ -56,8 +56,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--folds", type=int, metavar="N", help="default: sized to the cohort")
     add("--repeats", type=int, metavar="N", help="rounds of cross-validation, or bootstrap samples")
     add("--time-budget", type=float, metavar="SECONDS", help="shared by all resamples (default: the time limit)")
-    add("--subgroups", dest="subgroup_column", metavar="COLUMN", help="also give results within this column's groups")
-    add("--compare-column", dest="score_column", metavar="COLUMN", help="an existing score to set beside the card")
+    add("--subgroups", dest="subgroup_column", **many, metavar="COLUMN", help="give results within its groups too")
+    add("--compare-column", dest="score_column", **many, metavar="COLUMN", help="a score to set beside the card")
     add("--compare-card", **many, metavar="CARD.json", help="an existing card to set beside the new one")
 
 
@@ -108,10 +108,9 @@ def plan_of(arguments: Namespace) -> Plan:
     """The checked plan of validation."""
     given = {name: getattr(arguments, name) for name in Plan.__struct_fields__ if hasattr(arguments, name)}
     given["scheme"] = arguments.scheme or ("groups" if arguments.group_column else Plan().scheme)
-    plan = Plan(**given)
+    plan = plan_from(given)
     if plan.group_column and plan.scheme != "groups":
         raise InputError(f"--by leaves out one site at a time, so it cannot go with --validation {plan.scheme}.")
-    check_plan(plan)
     return plan
 
 

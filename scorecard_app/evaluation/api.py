@@ -7,7 +7,7 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.evidence import with_evidence
-from scorecard_app.evaluation.plan import Plan
+from scorecard_app.evaluation.plan import plan_from
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.evaluation.validation import validate
 from scorecard_app.workers import Workers
@@ -34,5 +34,5 @@ def validate_card(
             "These are not the patients that the card was built on, so resampling them would say nothing about it. "
             "To test it on new patients, use `scorecard apply --outcome`."
         )
-    validation = validate(table, cohort, card, Plan(**plan), control=control, workers=workers)
+    validation = validate(table, cohort, card, plan_from(plan), control=control, workers=workers)
     return with_evidence(card, validation), validation

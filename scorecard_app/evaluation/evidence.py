@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from scorecard_app.cards.groups import GroupRule, check_starts, first_totals, with_action
 from scorecard_app.cards.risks import Rule, choose_threshold
 from scorecard_app.cards.scorecard import Evidence, Scorecard
-from scorecard_app.evaluation.results import Performance, Validation
-from scorecard_app.evaluation.statistics.thresholds import at_rules, portable_rule
+from scorecard_app.evaluation.results import Performance, Subgroup, Validation
+from scorecard_app.evaluation.statistics.thresholds import at_rules, group_figures, portable_rule
 
 MIN_FOR_EXTERNAL = 100
 """The customary least number of patients, both with and without the event, for an external test."""
@@ -60,6 +60,7 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
         sensitivity=estimates["sensitivity"].value if at_threshold else None,
         specificity=estimates["specificity"].value if at_threshold else None,
         c_index=msgspec.structs.astuple(estimates["c_index"]) if "c_index" in estimates else None,
+        groups=validation.groups if at_threshold else (),
         useful=validation.useful,
         cautions=tuple(filter(None, (chance_warning(validation), size_warning(validation)))),
     )
@@ -78,7 +79,12 @@ def for_groups(validation: Validation, card: Scorecard, acts_at: float | None) -
         return own[total] if rule.kind == "total" and total in own else portable_rule(rule, card.risks)
 
     rules = {total: portable(each.start, total) for total, each in starts if each.start}
-    return at_rules(validation, rules, acts_at, portable(card.rule, acts_at))
+    validation = at_rules(validation, rules, acts_at, portable(card.rule, acts_at))
+    firsts = [group.from_total for group in card.groups]
+    if len(firsts) < 2 or not validation.row_counts:
+        return validation.marked(groups=())
+    further = tuple(replace(each, groups=group_figures(each, firsts)) for each in validation.further)
+    return replace(validation, groups=group_figures(validation, firsts), further=further)
 
 
 def with_rule(card: Scorecard, validation: Validation, rule: Rule) -> tuple[Scorecard, Validation]:
@@ -118,6 +124,8 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
             each.endpoint: {model.role: _model_dict(model) for model in each.models if model.role != "existing"}
             for each in validation.further
         },
+        "groups": msgspec.to_builtins(validation.groups),
+        "complete_cases": validation.completeness and _subgroup_dict(validation.completeness.groups[0]),
         "ratio_name": validation.ratio_name,
         "ratios": msgspec.to_builtins(validation.ratios),
         "assumption": (test := validation.assumption) and {**msgspec.to_builtins(test), "p_value": test.p_value},
@@ -129,15 +137,17 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "chosen": validation.selection_frequency,
         "sample_size": size and {**msgspec.to_builtins(size), "needed": size.needed, "too_small": validation.too_small},
         "subgroups": {
-            breakdown.column: {
-                group.name: {"patients": group.patients, "events": group.events}
-                | {name: each.value for name, each in group.estimates.items()}
-                for group in breakdown.groups
-            }
+            breakdown.column: {group.name: _subgroup_dict(group) for group in breakdown.groups}
             for breakdown in validation.breakdowns
         },
         **msgspec.to_builtins(validation.resample_stats),
     }
+
+
+def _subgroup_dict(group: Subgroup) -> dict[str, Any]:
+    values = {name: each.value for name, each in group.estimates.items()}
+    intervals = {name: [each.lower, each.upper] for name, each in group.estimates.items()}
+    return {"patients": group.patients, "events": group.events, **values, "intervals": intervals}
 
 
 def _model_dict(model: Performance) -> dict[str, Any]:
@@ -148,5 +158,7 @@ def _model_dict(model: Performance) -> dict[str, Any]:
         "events": model.events,
         "intervals": {name: [each.lower, each.upper] for name, each in model.estimates.items()},
         "training": model.training,
-        "minus_card": {name: msgspec.structs.asdict(each) for name, each in model.differences.items()},
+        "minus_card": {
+            name: msgspec.structs.asdict(each) | {"p_value": each.p_value} for name, each in model.differences.items()
+        },
     }

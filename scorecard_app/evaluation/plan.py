@@ -1,9 +1,10 @@
 """How a card is to be checked. This file imports nothing heavy, so that the window and `--help` start at once."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
 
@@ -27,11 +28,43 @@ class Plan(Struct, frozen=True, kw_only=True):
     folds: int | None = None
     repeats: int | None = None
     """Rounds of cross-validation, or bootstrap samples."""
-    subgroup_column: str | None = None
-    score_column: str | None = None
-    """A column that holds an existing score, to set beside the card."""
+    subgroup_column: str | tuple[str, ...] | None = None
+    score_column: str | tuple[str, ...] | None = None
+    """The columns that hold existing scores, to set beside the card. As for subgroups, one name will do."""
     time_budget: float | None = None
     """Seconds that all the resamples share. By default, the build's own time limit."""
+
+    def for_columns(self, names: dict[str, str]) -> "Plan":
+        """The plan under the columns' new names. What it says of columns not in `names` is dropped."""
+        subgroups, scores = (
+            tuple(names[each] for each in old if each in names) for old in (self.subgroup_columns, self.score_columns)
+        )
+        site = names.get(self.group_column) if self.group_column else None
+        if (site, subgroups, scores) == (self.group_column, self.subgroup_columns, self.score_columns):
+            return self
+        scheme = Plan().scheme if self.scheme == "groups" and site is None else self.scheme
+        return replace(
+            self, scheme=scheme, group_column=site, subgroup_column=subgroups or None, score_column=scores or None
+        )
+
+    @property
+    def subgroup_columns(self) -> tuple[str, ...]:
+        return _names(self.subgroup_column)
+
+    @property
+    def score_columns(self) -> tuple[str, ...]:
+        return _names(self.score_column)
+
+
+def _names(columns: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (columns,) if isinstance(columns, str) else tuple(dict.fromkeys(columns or ()))
+
+
+def plan_from(keywords: dict[str, Any]) -> Plan:
+    """A checked plan from a caller's keywords, where a list of columns will do."""
+    plan = Plan(**{name: tuple(each) or None if isinstance(each, list) else each for name, each in keywords.items()})
+    check_plan(plan)
+    return plan
 
 
 def check_plan(plan: Plan) -> None:

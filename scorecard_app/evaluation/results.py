@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from scorecard_app.cards.groups import GroupFigures
 from scorecard_app.cards.risks import Rule, ThresholdTable
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.outcomes.tables import AssumptionTest, GradeTable, LifeTable
@@ -23,6 +24,12 @@ class Estimate(Struct, frozen=True, array_like=True):
     value: float
     lower: float
     upper: float
+
+    @property
+    def p_value(self) -> float:
+        """For a difference, whose interval is symmetric: the two-sided P value against none."""
+        error = (self.upper - self.lower) / (2 * 1.959963984540054)
+        return math.erfc(abs(self.value) / error / math.sqrt(2)) if error > 0 else float(self.value == 0)
 
 
 Estimates = dict[str, Estimate]
@@ -72,7 +79,11 @@ class Performance(Struct, frozen=True, kw_only=True):
     roc: Numbers = ()
     """Sensitivity at evenly spaced false-alarm rates from 0 to 1."""
     calibration: tuple[CalibrationPoint, ...] = ()
+    calibration_curve: tuple[CalibrationPoint, ...] = ()
+    """The card's alone: a logistic spline in the predicted log-odds, with its pointwise band."""
     net_benefit: Numbers = ()
+    net_benefit_margin: Numbers = ()
+    """Half the width of each net benefit's interval."""
     equation: Equation | None = None
     threshold_tables: tuple[ThresholdTable, ...] = ()
     test_counts: tuple[CrossCount, ...] = ()
@@ -104,7 +115,7 @@ class Subgroup(Struct, frozen=True, kw_only=True):
     patients: int
     events: int
     effective: tuple[float, float]
-    observed: float
+    observed: float | None
     predicted: float | None
     estimates: Estimates
 
@@ -208,9 +219,15 @@ class Validation(Struct, frozen=True, kw_only=True):
     """The risks at which net benefit is given."""
     totals: tuple[tuple[float, float, int, int], ...] = ()
     """The finished card's totals, from and to, with the patients without and with the event."""
+    row_counts: tuple[tuple[float, int, int], ...] = ()
+    """For each row of the card's last threshold table: its first total, its patients, and the events seen."""
     selection_frequency: dict[str, float] = {}
     """The share of the resamples in which each column was an item."""
     breakdowns: tuple[Breakdown, ...] = ()
+    completeness: Breakdown | None = None
+    """Where over 5% of the patients lack an item: the complete cases, and then the others."""
+    groups: tuple[GroupFigures | None, ...] = ()
+    """For each of the card's risk groups."""
     sample_size: SampleSize | None = None
     harrell_auc: float | None = None
     resample_stats: ResampleStats = ResampleStats()

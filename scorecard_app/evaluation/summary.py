@@ -1,6 +1,7 @@
 """From the resamples' predictions to the aggregates that are shown and saved."""
 
 import contextlib
+import dataclasses
 import platform
 from collections import Counter
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ from scorecard_app.evaluation.results import (
     Subgroup,
     Validation,
 )
-from scorecard_app.evaluation.statistics import metrics
+from scorecard_app.evaluation.statistics import curves, metrics
 from scorecard_app.evaluation.statistics.baseline import summarise_cohort
 from scorecard_app.evaluation.statistics.ratios import band_ratios
 from scorecard_app.evaluation.statistics.sample_size import candidate_parameters, sample_size_for
@@ -45,18 +46,28 @@ def summarise(
     whole: FoldResult,
     card: Scorecard,
     acts_at: float | None,
-    incomplete: int,
+    incomplete: Flags,
 ) -> Validation:
     """Everything that resampled and fixed cards have in common. `whole` is on all the patients."""
     cohort, n_patients = data.cohort, int(data.patient_ids.max()) + 1
-    if (main := _for_endpoint(data, folds, whole, 0)) is None:
+    own = ModelFolds(data, [each.card for each in folds], whole.card)
+    completeness = Grouping("Items", ("Every item known", "An item not known"), incomplete.astype(np.intp))
+    if (main := _for_endpoint(own, folds, whole)) is None:
         raise InputError("No test group had patients both with and without the event. Choose another validation.")
     table, totals = whole.card.tables[0], whole.card.scores
     rows = threshold_rows(table, card.risks, acts_at)
-    further = filter(None, (_for_endpoint(data, folds, whole, index) for index in range(1, len(whole.card.tables))))
+    further = filter(
+        None,
+        (
+            _for_endpoint(dataclasses.replace(own, index=index), folds, whole)
+            for index in range(1, len(whole.card.tables))
+        ),
+    )
     validation = replace(
         main,
-        cohort=summarise_cohort(cohort, n_patients, incomplete),
+        cohort=summarise_cohort(cohort, n_patients, int(incomplete.sum())),
+        completeness=_breakdown(completeness, own) if 0.05 < incomplete.mean() < 1 else None,
+        breakdowns=tuple(_breakdown(groups, own) for groups in data.groups),
         thresholds=rows,
         further=tuple(replace(each, thresholds=rows) for each in further),
         outcomes=cohort.target.tabulate(table.rows(totals), len(table.lows)),
@@ -69,11 +80,9 @@ def summarise(
     return for_groups(validation, card, acts_at)
 
 
-def _for_endpoint(
-    data: ValidationData, folds: Sequence[FoldResult], whole: FoldResult, index: int
-) -> Validation | None:
+def _for_endpoint(own: ModelFolds, folds: Sequence[FoldResult], whole: FoldResult) -> Validation | None:
     """The figures that need no threshold, unless no test group had both answers."""
-    own = ModelFolds(data, [each.card for each in folds], whole.card, index)
+    data, index, lows, rows = own.data, own.index, whole.card.tables[0].lows, own.table_rows[-1]
     if "auc" not in own.measures:
         return None
     others = [
@@ -96,7 +105,13 @@ def _for_endpoint(
         models=tuple(_performance(model, own, grid) for model in (own, *others)),
         risk_grid=tuple(grid.tolist()),
         totals=_totals(whole.card.scores[known], endpoint.events[known]),
-        breakdowns=() if index else tuple(_breakdown(groups, own) for groups in data.groups),
+        row_counts=tuple(
+            zip(
+                lows,
+                *(np.bincount(each, minlength=len(lows)).tolist() for each in (rows, rows[endpoint.events])),
+                strict=True,
+            )
+        ),
     )
 
 
@@ -114,7 +129,7 @@ def summarise_resamples(
     failures = [each.failure for each in folds if each.failure]
     if 2 * len(failures) > len(folds):
         raise InputError(f"The card could not be rebuilt in most of the resamples. {failures[0]}")
-    incomplete = int(np.count_nonzero(card.score(data.cohort)[1]))
+    incomplete = card.score(data.cohort)[1] > 0
     validation = summarise(data, folds, whole, card, card.threshold.total if card.threshold else None, incomplete)
     # The candidates are all the columns, so the model of them all says what can be expected, whatever the card's size.
     smooth = (validation.model("smooth") or validation.card).discrimination
@@ -145,7 +160,8 @@ def _performance(model: ModelFolds, card: ModelFolds, grid: Floats) -> Performan
     known, found, effective = model.known, model.measures, model.effective(model.known)
     beside = {} if model is card else card.measures if known.all() else metrics.measures(card.predictions.among(known))
     paired = model.data.variance_inflation(model.ranks - card.ranks)
-    training = metrics.measures(model.stacked(1)) if model.folds else {}
+    training = model.training if model.folds else {}
+    benefit, margin = curves.net_benefit(model.predictions, grid)
     return Performance(
         role=model.whole.role,
         name=model.whole.name,
@@ -158,8 +174,12 @@ def _performance(model: ModelFolds, card: ModelFolds, grid: Floats) -> Performan
             key: metrics.difference(each, beside[key], paired) for key, each in found.items() if key in beside
         },
         roc=metrics.roc_curve(model.predictions),
-        calibration=metrics.calibration_points(model.predictions, int(np.clip(min(effective) // 8, 3, 10))),
-        net_benefit=metrics.net_benefit(model.predictions, grid),
+        calibration=curves.calibration_points(model.predictions, int(np.clip(min(effective) // 8, 3, 10))),
+        calibration_curve=curves.calibration_curve(model.predictions, min(effective), model.inflation)
+        if model is card
+        else (),
+        net_benefit=benefit,
+        net_benefit_margin=margin,
         equation=model.whole.equation,
         threshold_tables=tuple(run.tables[model.index] for run in model.runs),
         test_counts=_cross_counts(model.table_rows, card, known),
@@ -177,22 +197,25 @@ def _cross_counts(classes: Sequence[Integers], card: ModelFolds, members: Flags)
 
 
 def _breakdown(groups: Grouping, card: ModelFolds) -> Breakdown:
+    """Sites differ in their follow-up, so each group has censoring weights of its own, or else no figures at all."""
     subgroups = []
     for index, name in enumerate(groups.names):
         members = groups.codes == index
-        within, effective = card.predictions.among(members), card.effective(members)
-        if not len(within.rows):
-            within = card.stacked(1).among(members)
-        auc = metrics.auc(within) if min(effective) >= 3 else None
+        within, endpoint = card.within(members), card.data.cohort.target.take(np.flatnonzero(members)).main
+        effective, events = card.effective(members), int(endpoint.events.sum())
+        followed = abs(endpoint.weights.mean() - 1) < 1e-6 and len(within.rows) and within.weights.any()
+        found = metrics.measures(within) if min(effective) >= 3 and followed else {}
         subgroups.append(
             Subgroup(
                 name=name,
                 patients=int(members.sum()),
-                events=int(card.endpoint.events[members].sum()),
+                events=events,
                 effective=effective,
-                observed=within.endpoint.rate,
-                predicted=None if within.risks is None else float(np.average(within.risks, weights=within.weights)),
-                estimates=card.estimates({"auc": auc} if auc else {}, members),
+                observed=within.endpoint.rate if followed else None,
+                predicted=None
+                if within.risks is None or not followed
+                else float(np.average(within.risks, weights=within.weights)),
+                estimates=card.estimates(found, members),
             )
         )
     counts = _cross_counts([groups.codes[run.test] for run in card.runs], card, card.known)

@@ -125,7 +125,7 @@ def validation_data(
 ) -> ValidationData:
     """The cohort with the groups and the existing scores that the plan asks for."""
     check_plan(plan)
-    names = [plan.subgroup_column, plan.score_column, plan.group_column if plan.scheme == "groups" else None]
+    names = [*plan.subgroup_columns, *plan.score_columns, plan.group_column if plan.scheme == "groups" else None]
     # A worker would have to import pandas to read the table, and the usual plan reads none of it.
     if not any(names) and not comparators:
         return ValidationData(cohort, prevalence)
@@ -144,14 +144,13 @@ def _read_plan(
     table: "pd.DataFrame", cohort: Cohort, plan: Plan, comparators: Sequence[Scorecard], *, control: Control
 ) -> tuple[tuple[Scorer, ...], tuple[Grouping, ...]]:
     site = plan.group_column if plan.scheme == "groups" else None
-    columns = [column for column in dict.fromkeys((site, plan.subgroup_column)) if column is not None]
+    columns = [column for column in dict.fromkeys((site, *plan.subgroup_columns)) if column is not None]
     groups = [grouping_of(table, each, cohort.rows, patient_ids_of(cohort), sites=each == site) for each in columns]
     scores = [
         Scorer("existing", card.total(table)[cohort.rows], card.title or "Existing score", _own_total(card))
         for card in comparators
     ]
-    if plan.score_column is not None:
-        scores.append(_score_column(table, cohort, plan.score_column))
+    scores += [_score_column(table, cohort, column) for column in plan.score_columns]
     return tuple(scores), tuple(groups)
 
 
@@ -208,7 +207,7 @@ def validate_totals(data: ValidationData, card: Scorecard, totals: Floats, unkno
         threshold = choose_threshold(own.tables[0], card.rule, data.prevalence)
         acts_at = threshold.total if threshold else None
     whole = FoldResult(own, tuple(scored(each, data, everyone, everyone) for each in data.comparators))
-    return summarise(data, (), whole, card, acts_at, int(np.count_nonzero(unknown))).marked(
+    return summarise(data, (), whole, card, acts_at, unknown > 0).marked(
         kind="apparent" if shaped_by(card, totals, cohort.events) else "external",
         risks_in_sample=card.risks is None or same_patients(card.risks, totals, cohort.events),
     )

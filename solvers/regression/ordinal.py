@@ -1,4 +1,4 @@
-"""Cumulative logits: P(grade ≥ g) = expit(intercept of g + η). Grades are numbered from 0, and a higher one is worse."""
+"""Cumulative logits: P(grade ≥ g) = expit(intercept of g + η). Grades run from 0, the best."""
 
 import numpy as np
 

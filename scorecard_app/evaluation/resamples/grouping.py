@@ -1,5 +1,6 @@
 """A column of the table as sites, periods or subgroups."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 MAX_GROUPS = 100
 MIN_PATIENTS = 10
 """Smaller groups are joined and go unnamed: they give no figure, and their names could identify a patient."""
+_CALENDAR = re.compile(r"(19|20)\d\d(\.0$|$|[^\d.])")
+_PERIOD_NAME = re.compile(r"(?i)(?<![a-z])(year|period|era|wave|phase|month|quarter|season|jahr|année|año)(?![a-z])")
 SMALL_GROUPS, NOT_KNOWN = "Smaller groups together", "Not known"
 
 
@@ -26,6 +29,8 @@ class Grouping:
     column: str
     names: tuple[str, ...]
     codes: Integers
+    periods: int = 0
+    """Where the groups are periods of time: how many of them, from the first on, follow one another."""
 
 
 def column_of(table: "pd.DataFrame", name: str) -> "pd.Series[Any]":
@@ -47,6 +52,7 @@ def grouping_of(
     import pandas as pd
 
     values = column_of(table, column).iloc[rows]
+    timed = pd.api.types.is_datetime64_any_dtype(values) or _are_periods(column, values)
     if pd.api.types.is_datetime64_any_dtype(values):
         values = _periods(values)
     codes, found = pd.factorize(values, sort=True)
@@ -69,7 +75,14 @@ def grouping_of(
         )
     if len(kept) > MAX_GROUPS:
         raise InputError(f"“{column}” has {len(kept):,} groups, and the limit is {MAX_GROUPS}. Choose another column.")
-    return Grouping(column, tuple(names[index] for index in kept), codes)
+    return Grouping(column, tuple(names[index] for index in kept), codes, int(timed * (kept < len(names) - 2).sum()))
+
+
+def _are_periods(column: str, values: "pd.Series[Any]") -> bool:
+    """Calendar years, labels such as 2021-Q3 or 2015-2017, or numbers under a name such as "Wave"."""
+    labels = [str(each) for each in values.dropna().unique()[:MAX_GROUPS]]
+    numbered = values.dtype.kind in "fiu" and _PERIOD_NAME.search(column)
+    return bool(numbered or (labels and all(map(_CALENDAR.match, labels))))
 
 
 def _periods(dates: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -1,7 +1,7 @@
 """One model's predictions for one endpoint, gathered from all the folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -65,6 +65,23 @@ class ModelFolds:
     def measures(self) -> dict[str, Measure]:
         return metrics.measures(self.predictions)
 
+    @cached_property
+    def training(self) -> dict[str, Measure]:
+        return metrics.measures(self.stacked(1))
+
+    @cached_property
+    def inflation(self) -> float:
+        return self.data.variance_inflation(self.ranks)
+
+    def within(self, members: Flags) -> Predictions:
+        """The predictions for those rows, with censoring weights estimated among them alone."""
+        found = self.predictions.among(members)
+        if self.endpoint.unweighted or found.shares is None:
+            return found
+        weights = np.zeros(len(members))
+        weights[members] = self.data.cohort.target.take(np.flatnonzero(members)).endpoints[self.index].weights
+        return replace(found, weights=found.shares * weights[found.rows], cohort_endpoint=None)
+
     def stacked(self, weight: float) -> Predictions:
         """The predictions, where those on all the patients have that weight and the folds share the rest."""
         data, endpoint = self.data, self.endpoint
@@ -102,5 +119,13 @@ class ModelFolds:
 
     def estimates(self, measures: dict[str, Measure], members: Flags) -> Estimates:
         """This model's figures among those rows, with their intervals."""
-        fewest, inflation = min(self.effective(members)), self.data.variance_inflation(self.ranks)
-        return {key: metrics.estimate(key, each, inflation, fewest) for key, each in measures.items()}
+        fewest, resampling = min(self.effective(members)), self.data.resampling
+        doubts = {}
+        if resampling and resampling.plan.scheme == "bootstrap":
+            # Repeated patients make a sample's card too sure of itself, so its errors overstate the finished card's.
+            both = {"brier", "scaled_brier"} & self.measures.keys() & self.training.keys()
+            doubts = {key: ((self.measures[key].value - self.training[key].value) / 2) ** 2 for key in both}
+        return {
+            key: metrics.estimate(key, each.value, self.inflation * each.variance + doubts.get(key, 0), fewest)
+            for key, each in measures.items()
+        }

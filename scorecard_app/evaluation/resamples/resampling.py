@@ -37,6 +37,8 @@ class Resampling:
         plan = self.plan
         if plan.scheme == "bootstrap":
             return f"bootstrap correction for optimism, {plan.repeats} samples"
+        if self.sites is not None and self.sites.periods:
+            return f"testing in each of {plan.folds} periods of {plan.group_column} a card built on the earlier ones"
         if plan.scheme == "groups":
             return f"leaving out each of {plan.folds} groups of {plan.group_column} in turn"
         return f"{plan.folds}-fold cross-validation" + (f", repeated {plan.repeats} times" if plan.repeats != 1 else "")
@@ -47,8 +49,10 @@ class Resampling:
         random = np.random.default_rng([self.seed, repeat])
         strata = [np.flatnonzero(self.strata == each) for each in np.unique(self.strata)]
         if self.sites is not None:
-            test = self.sites.codes == fold
+            # The first period has no past to learn from, and no card may learn from its future.
+            test = self.sites.codes == fold + bool(self.sites.periods)
             times = (np.bincount(self.patient_ids, test) == 0).astype(np.intp)[self.patient_ids]
+            times *= self.sites.codes <= fold if self.sites.periods else 1
         elif self.plan.scheme == "bootstrap":
             drawn = np.concatenate([random.choice(stratum, len(stratum)) for stratum in strata])
             times = np.bincount(drawn, minlength=len(self.strata))[self.patient_ids]
@@ -68,7 +72,7 @@ class Resampling:
         learnt twice, and the more a build learns from noise, the more its resamples disagree on patients' `ranks`.
         """
         whole = float(np.mean(ranks**2))
-        if whole < 1e-12:
+        if whole < 1e-12 or len(ranks) < 2:
             return 1.0
         disagreement = float(ranks.var(axis=0, ddof=1).mean()) / whole
         # Folds that share more patients agree more, whatever the build. Both factors are checked by simulation.
@@ -95,12 +99,14 @@ def resampling_for(cohort: Cohort, plan: Plan, seed: int, *, exact: bool, sites:
             "Add patients, or choose a commoner outcome."
         )
     if sites is not None:
+        if sites.periods == 1:
+            raise InputError(f"“{sites.column}” has only one period with enough patients. Choose another column.")
         if not cohort.target.main.counts(sites.codes).all(axis=0).any():
             raise InputError(
                 f"No group of “{sites.column}” has patients both with and without the event, so none can test "
                 "the card. Choose another column, or cross-validation."
             )
-        sized = replace(plan, folds=len(sites.names), repeats=1)
+        sized = replace(plan, folds=sites.periods - 1 if sites.periods else len(sites.names), repeats=1)
     else:
         sized = sized_plan(plan, len(cohort), fewest, exact=exact)
     return Resampling(sized, patient_ids, strata, seed, sites)

@@ -47,19 +47,24 @@ def weighted_sum(weights: Sequence[float], parts: Sequence[Estimate]) -> Estimat
     return Estimate(value, value - below, value + above)
 
 
+def _lowest_ratio(top: Estimate, bottom: Estimate) -> float:
+    """The lower limit of the ratio of two independent shares, by MOVER (Donner and Zou)."""
+    product, slack = top.value * bottom.value, top.lower * (2 * top.value - top.lower)
+    root = math.sqrt(max(product**2 - slack * bottom.upper * (2 * bottom.value - bottom.upper), 0.0))
+    return slack / (product + root) if slack > 0 else 0.0
+
+
+def ratio_of(top: Estimate, bottom: Estimate) -> Estimate | None:
+    """The ratio of two independent shares, such as a likelihood ratio, unless it has no upper limit."""
+    if bottom.value < 1e-9 or not (inverse := _lowest_ratio(bottom, top)):
+        return None
+    return Estimate(top.value / bottom.value, _lowest_ratio(top, bottom), 1 / inverse)
+
+
 def share_of(first: Estimate, second: Estimate, weight: float) -> Estimate:
-    """weight × first ÷ (weight × first + (1 − weight) × second): a predictive value at a stated prevalence.
-
-    The limits are those of the ratio of the two independent shares, by MOVER (Donner and Zou).
-    """
-
-    def lowest(top: Estimate, bottom: Estimate) -> float:
-        product, slack = top.value * bottom.value, top.lower * (2 * top.value - top.lower)
-        root = math.sqrt(max(product**2 - slack * bottom.upper * (2 * bottom.value - bottom.upper), 0.0))
-        return slack / (product + root) if slack > 0 else 0.0
-
+    """weight × first ÷ (weight × first + (1 − weight) × second): a predictive value at a stated prevalence."""
     odds = weight / (1 - weight)
-    low, high = odds * lowest(first, second), lowest(second, first) / odds
+    low, high = odds * _lowest_ratio(first, second), _lowest_ratio(second, first) / odds
     value = odds * first.value / (odds * first.value + second.value)
     return Estimate(value, min(low / (1 + low), value), max(1 / (1 + high), value))
 

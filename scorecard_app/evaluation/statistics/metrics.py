@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from scorecard_app.evaluation.results import CalibrationPoint, Estimate, Numbers
-from scorecard_app.evaluation.statistics.intervals import log_interval, logit_interval, normal_interval, wilson_interval
+from scorecard_app.evaluation.results import Estimate, Numbers
+from scorecard_app.evaluation.statistics.intervals import log_interval, logit_interval, normal_interval
 from scorecard_app.outcomes.concordance import concordance
 from scorecard_app.outcomes.roc import Roc
 from scorecard_app.outcomes.target import Endpoint, Target
@@ -49,6 +49,16 @@ class Predictions:
         arrays = ("rows", "patient_ids", "resamples", "events", "scores", "risks", "weights", "shares")
         return replace(self, **{name: values[keep] for name in arrays if (values := getattr(self, name)) is not None})
 
+    def by_patient(self, amounts: Floats, *, weighted: bool = True) -> Floats:
+        """Each patient's influence. Through estimated censoring weights, a censored patient has one too."""
+        influence = np.bincount(self.patient_ids, amounts, self.population).astype(np.float64)
+        if weighted and (endpoint := self.cohort_endpoint) and endpoint.weighting_error:
+            errors = endpoint.weighting_error(np.bincount(self.rows, amounts, len(endpoint.events)).astype(np.float64))
+            owners = np.full(len(errors), self.population)
+            owners[self.rows] = self.patient_ids
+            influence += np.bincount(owners, errors, self.population + 1)[:-1]
+        return influence
+
     @property
     def endpoint(self) -> Endpoint:
         return Endpoint("", self.events, self.weights)
@@ -81,7 +91,7 @@ def auc(predictions: Predictions) -> Measure | None:
         return None
     patients = np.count_nonzero(predictions.endpoint.counts(predictions.rows), axis=1)
     unbiased = np.sqrt(patients / np.maximum(patients - 1, 1))[predictions.events.astype(np.intp)]
-    return Measure(roc.auc, _by_person(predictions, unbiased * roc.influence))
+    return Measure(roc.auc, predictions.by_patient(unbiased * roc.influence))
 
 
 def discrimination(predictions: Predictions) -> Measure | None:
@@ -98,7 +108,7 @@ def _concordance(metric: str, predictions: Predictions) -> Measure | None:
     if predictions.target is None or predictions.shares is None or not (pairs := predictions.target.pairs(metric)):
         return None
     found = concordance(predictions.scores, predictions.rows, predictions.resamples, predictions.shares, pairs)
-    return found and Measure(found[0], _by_person(predictions, found[1], weighted=False))
+    return found and Measure(found[0], predictions.by_patient(found[1], weighted=False))
 
 
 def _observed_expected(predictions: Predictions) -> Measure | None:
@@ -113,6 +123,16 @@ def _brier(predictions: Predictions) -> Measure:
     errors = (predictions.risks - predictions.events) ** 2
     brier = float(np.average(errors, weights=predictions.weights))
     return _measure(predictions, brier, (errors - brier) / predictions.weights.sum())
+
+
+def _scaled_brier(predictions: Predictions) -> Measure | None:
+    """The share of the Brier score of the overall risk that the model removes."""
+    assert predictions.risks is not None
+    errors, spread = ((each - predictions.events) ** 2 for each in (predictions.risks, predictions.endpoint.rate))
+    if not (whole := float(predictions.weights @ spread)) > 1e-9:
+        return None
+    left = float(predictions.weights @ errors) / whole
+    return _measure(predictions, 1 - left, (left * spread - errors) / whole)
 
 
 def _intercept(predictions: Predictions) -> Measure | None:
@@ -149,6 +169,7 @@ METRICS = {
     "sensitivity": Metric("Sensitivity"),
     "specificity": Metric("Specificity"),
     "brier": Metric("Brier score", 3, _brier, "logit"),
+    "scaled_brier": Metric("Scaled Brier score", 3, _scaled_brier),
     "slope": Metric("Calibration slope", 2, _slope),
     "intercept": Metric("Calibration intercept", 2, _intercept),
     "observed_expected": Metric("Observed/expected", 2, _observed_expected, "log"),
@@ -177,61 +198,19 @@ def _measure(predictions: Predictions, value: float, effects: Floats) -> Measure
         outcome = predictions.events.astype(np.intp)
         means = np.bincount(outcome, weights * effects) / np.maximum(np.bincount(outcome, weights), 1e-300)
         effects = effects - means[outcome]
-    return Measure(value, _by_person(predictions, weights * effects))
+    return Measure(value, predictions.by_patient(weights * effects))
 
 
-def _by_person(predictions: Predictions, amounts: Floats, *, weighted: bool = True) -> Floats:
-    """Each patient's influence. Through estimated censoring weights, a censored patient has one too."""
-    influence = np.bincount(predictions.patient_ids, amounts, predictions.population).astype(np.float64)
-    if weighted and (endpoint := predictions.cohort_endpoint) and endpoint.weighting_error:
-        errors = endpoint.weighting_error(
-            np.bincount(predictions.rows, amounts, len(endpoint.events)).astype(np.float64)
-        )
-        owners = np.full(len(errors), predictions.population)
-        owners[predictions.rows] = predictions.patient_ids
-        influence += np.bincount(owners, errors, predictions.population + 1)[:-1]
-    return influence
-
-
-def estimate(name: str, measure: Measure, variance_inflation: float, fewest: float) -> Estimate:
+def estimate(name: str, value: float, variance: float, fewest: float) -> Estimate:
     """The figure with its interval. `fewest` is the smaller outcome group."""
     if METRICS[name].interval == "logit":
-        return logit_interval(measure.value, variance_inflation * measure.variance, fewest)
+        return logit_interval(value, variance, fewest)
     if METRICS[name].interval == "log":
-        return log_interval(measure.value, variance_inflation * measure.variance)
-    return normal_interval(measure.value, variance_inflation * measure.variance)
+        return log_interval(value, variance)
+    return normal_interval(value, variance)
 
 
 def difference(first: Measure, second: Measure, variance_inflation: float) -> Estimate:
     """The first minus the second, measured on the same patients."""
     paired = Measure(first.value - second.value, first.influence - second.influence)
     return normal_interval(paired.value, variance_inflation * paired.variance)
-
-
-def calibration_points(predictions: Predictions, groups: int) -> tuple[CalibrationPoint, ...]:
-    """Observed against predicted risk, in up to that many groups of similar size. Equal risks stay together."""
-    if predictions.risks is None:
-        return ()
-    risks, weights = predictions.risks, predictions.weights
-    edges = np.sort(risks)[len(risks) * np.arange(1, groups) // groups]
-    classes = np.searchsorted(np.unique(edges), risks, side="right")
-    mass, predicted = np.bincount(classes, weights), np.bincount(classes, weights * risks)
-    cases = np.bincount(classes, weights * predictions.events)
-    squares = np.bincount(classes, weights * np.bincount(predictions.patient_ids, weights)[predictions.patient_ids])
-    return tuple(
-        CalibrationPoint(
-            float(predicted[index] / mass[index]),
-            wilson_interval(cases[index] / mass[index], mass[index] ** 2 / squares[index]),
-        )
-        for index in np.flatnonzero(mass)
-    )
-
-
-def net_benefit(predictions: Predictions, grid: Floats) -> Numbers:
-    """True alarms a patient, less false alarms weighted by the odds of each risk at which one might act."""
-    if predictions.risks is None:
-        return ()
-    cells = 2 * np.searchsorted(grid, predictions.risks, side="right") + predictions.events
-    mass = np.bincount(cells, predictions.weights, 2 * len(grid) + 2).reshape(-1, 2) / predictions.weights.sum()
-    false_alarms, found = np.cumsum(mass[::-1], axis=0)[::-1][1:].T
-    return tuple((found - false_alarms * grid / (1 - grid)).round(7).tolist())

@@ -11,7 +11,7 @@ from solvers.arrays import Flags
 from solvers.regression.newton import regress
 
 _RIDGE = 1e-6
-"""It keeps the fit finite where a band has no events. That band's standard error then shows it, and it gets no ratio."""
+"""It keeps the fit finite where a band has no events. That band's huge standard error then denies it a ratio."""
 _MAX_ERROR = 10.0
 _MAX_CELLS = 20_000_000
 

@@ -6,10 +6,12 @@ figure for the finished card is therefore its training figure, less the optimism
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from scorecard_app.cards.groups import GroupFigures
 from scorecard_app.cards.risks import Risks, Rule, ThresholdTable
 from scorecard_app.evaluation.results import (
     Breakdown,
@@ -22,6 +24,7 @@ from scorecard_app.evaluation.results import (
 from scorecard_app.evaluation.statistics.intervals import (
     complement,
     normal_interval,
+    ratio_of,
     share_of,
     weighted_sum,
     wilson_interval,
@@ -30,7 +33,17 @@ from scorecard_app.evaluation.statistics.metrics import ROC_POINTS
 from scorecard_app.outcomes.target import Endpoint
 from solvers.arrays import Flags, Floats, Integers
 
-AT_THRESHOLD = ("sensitivity", "specificity", "accuracy", "balanced_accuracy", "ppv", "npv", "flagged")
+AT_THRESHOLD = (
+    "sensitivity",
+    "specificity",
+    "accuracy",
+    "balanced_accuracy",
+    "ppv",
+    "npv",
+    "flagged",
+    "positive_ratio",
+    "negative_ratio",
+)
 NOBODY = 1e300
 """A total that flags nobody, and that JSON can hold."""
 
@@ -112,9 +125,13 @@ class _Flagging:
         return np.asarray(np.clip(training - factor * sums / np.maximum(sizes, 1e-300), 0, 1))
 
     def figures(self, shares: Floats) -> Estimates:
-        """The estimate of the optimism has an error of its own, which simulation puts at a fifth of the variance."""
-        cases, others = (each / (1.2 if self._trained else 1) for each in self.model.effective)
-        return figures(shares, (cases, others), *self.rate)
+        return figures(shares, _effective(self.model), *self.rate)
+
+
+def _effective(model: Performance) -> tuple[float, float]:
+    """The estimate of the optimism has an error of its own, which simulation puts at a fifth of the variance."""
+    inflation = 1.2 if len(model.threshold_tables) > 1 else 1.0
+    return model.effective[0] / inflation, model.effective[1] / inflation
 
 
 def _first_rows(model: Performance, rule: Rule, total: float | None, prevalence: float | None) -> Integers:
@@ -146,6 +163,8 @@ def figures(shares: Floats, effective: tuple[float, float], prevalence: float, p
         found["ppv"] = share_of(sensitivity, complement(specificity), prevalence)
     if flagged < 1 - 1e-12:
         found["npv"] = share_of(specificity, complement(sensitivity), 1 - prevalence)
+    ratios = ratio_of(sensitivity, complement(specificity)), ratio_of(complement(sensitivity), specificity)
+    found |= {name: each for name, each in zip(("positive_ratio", "negative_ratio"), ratios, strict=True) if each}
     if not prevalence_adjusted:
         for name in behind.keys() & found.keys():
             found[name] = wilson_interval(found[name].value, behind[name] * (cases + others))
@@ -218,7 +237,39 @@ def _at_rows(validation: Validation, firsts: list[Integers], rows: dict[float, I
         models[0] = replace(models[0], roc=tuple(curve.round(4).tolist()))
     optimism = card.training(firsts[0]) - own
     breakdowns = tuple(_within_groups(each, card.model, firsts[0], optimism) for each in validation.breakdowns)
-    return replace(validation, models=tuple(models), thresholds=thresholds, breakdowns=breakdowns)
+    completeness = validation.completeness and _within_groups(validation.completeness, card.model, firsts[0], optimism)
+    return replace(
+        validation, models=tuple(models), thresholds=thresholds, breakdowns=breakdowns, completeness=completeness
+    )
+
+
+def group_figures(validation: Validation, starts: Sequence[float]) -> tuple[GroupFigures | None, ...]:
+    """The figures of the risk groups with these first totals, from those at their thresholds."""
+    flagged = {
+        row.total: np.array([1 - row.estimates["specificity"].value, row.estimates["sensitivity"].value])
+        for row in validation.thresholds
+    }
+    above, found = [np.ones(2), *map(flagged.get, starts[1:]), np.zeros(2)], list[GroupFigures | None]()
+    (cases, others), prevalence = _effective(validation.card), validation.prevalence
+    for low, high, (start, end) in zip(above, above[1:], pairwise([-math.inf, *starts[1:], math.inf]), strict=False):
+        counts = np.sum([(0, 0), *(row[1:] for row in validation.row_counts if start <= row[0] < end)], axis=0)
+        if low is None or high is None or not counts[0] or not (low - high).max() > 1e-9:
+            found.append(None)
+            continue
+        of_others, of_cases = wilson_interval(low[0] - high[0], others), wilson_interval(low[1] - high[1], cases)
+        risk, ratio = share_of(of_cases, of_others, prevalence), ratio_of(of_cases, of_others)
+        if not validation.prevalence_adjusted:
+            risk = wilson_interval(risk.value, cases * of_cases.value + others * of_others.value)
+        ratios = (
+            dict(zip(("likelihood_ratio", "ratio_lower", "ratio_upper"), astuple(ratio), strict=True)) if ratio else {}
+        )
+        patients, events = map(int, counts)
+        found.append(
+            GroupFigures(
+                patients=patients, events=events, risk=risk.value, lower=risk.lower, upper=risk.upper, **ratios
+            )
+        )
+    return tuple(found)
 
 
 def _in_order(shares: Floats, totals: list[float], acts_at: float) -> Floats:

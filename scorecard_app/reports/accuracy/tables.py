@@ -169,7 +169,7 @@ def subgroup_table(validation: Validation, breakdown: Breakdown) -> Table:
             f"{group.events:,} / {group.patients:,}",
             with_interval(group.estimates["auc"]) if "auc" in group.estimates else NONE,
             *(_figure(name, group.estimates, 0) for name in ("sensitivity", "specificity")),
-            percent(group.observed, 1),
+            NONE if group.observed is None else percent(group.observed, 1),
             NONE if group.predicted is None else percent(group.predicted, 1),
         )
         for group in breakdown.groups

@@ -1,14 +1,22 @@
 """Every figure against scikit-learn, statsmodels or a worked example, on totals with many ties."""
 
 import numpy as np
+import patsy
 import pytest
+import scipy.stats
 import statsmodels.api as sm
 from sklearn import metrics as oracle
-from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from scorecard_app.evaluation.resamples.resampling import training_weight
-from scorecard_app.evaluation.statistics import metrics
-from scorecard_app.evaluation.statistics.intervals import logit_interval, share_of, weighted_sum, wilson_interval
+from scorecard_app.evaluation.statistics import curves, metrics
+from scorecard_app.evaluation.statistics.intervals import (
+    logit_interval,
+    normal_interval,
+    share_of,
+    weighted_sum,
+    wilson_interval,
+)
 from scorecard_app.evaluation.statistics.thresholds import figures
 from scorecard_app.outcomes.binary import Binary
 from scorecard_app.outcomes.roc import Roc
@@ -125,13 +133,13 @@ def test_one_risk_for_all_or_perfect_separation_gives_no_slope(risks):
 
 def test_net_benefit_worked_example():
     risks = np.array([0.1, 0.1, 0.2, 0.2, 0.2, 0.5, 0.5, 0.5, 0.5, 0.9])
-    found = metrics.net_benefit(predictions([0, 1, 0, 0, 1, 0, 0, 1, 1, 1], risks, risks), np.array([0.2, 0.5, 0.95]))
+    found = curves.net_benefit(predictions([0, 1, 0, 0, 1, 0, 0, 1, 1, 1], risks, risks), np.array([0.2, 0.5, 0.95]))[0]
     assert found == pytest.approx([0.4 - 0.4 * 0.25, 0.3 - 0.2, 0])
 
 
 def test_calibration_keeps_equal_risks_together(tied):
     events, totals, risks = tied
-    points = metrics.calibration_points(predictions(events, totals, risks), 50)
+    points = curves.calibration_points(predictions(events, totals, risks), 50)
     assert [point.predicted for point in points] == pytest.approx(np.unique(risks))
     for point, total in zip(points, np.unique(totals), strict=True):
         group = events[totals == total]
@@ -190,3 +198,57 @@ def test_a_perfect_auc_still_has_an_interval():
 )
 def test_the_632_plus_weight(training, held_out, weight):
     assert training_weight(training, held_out) == pytest.approx(weight, abs=1e-4)
+
+
+def jackknife_variance(statistic, size):
+    left_out = np.array([statistic(np.delete(np.arange(size), row)) for row in range(size)])
+    return (size - 1) * left_out.var(axis=0)
+
+
+def miscalibrated(size):
+    random = np.random.default_rng(size)
+    risks = random.uniform(0.05, 0.8, size)
+    return random.random(size) < risks**1.5, risks
+
+
+def test_observed_expected_scaled_brier_and_net_benefit_have_the_jackknifes_variance():
+    (events, risks), grid = miscalibrated(300), np.array([0.1, 0.4])
+
+    def by_hand(rows):
+        y, p = events[rows], risks[rows]
+        benefits = [np.mean((p >= each) * (y - ~y * each / (1 - each))) for each in grid]
+        return [y.mean() / p.mean(), oracle.r2_score(y, p), *benefits]
+
+    found = metrics.measures(given := predictions(events, risks, risks))
+    benefits, margins = curves.net_benefit(given, grid)
+    ratio, scaled = found["observed_expected"], found["scaled_brier"]
+    assert [ratio.value, scaled.value, *benefits] == pytest.approx(by_hand(np.arange(300)), abs=1e-6)
+    variances = [ratio.variance, scaled.variance, *(np.array(margins) / 1.96) ** 2]
+    assert variances == pytest.approx(jackknife_variance(by_hand, 300), rel=0.04)
+
+
+def test_the_calibration_curve_is_a_natural_spline_with_a_sandwich_band():
+    events, risks = miscalibrated(800)
+    log_odds = np.log(risks / (1 - risks))
+    knots = np.quantile(log_odds, [0.05, 0.35, 0.65, 0.95])
+    spline = "cr(x, knots=knots[1:-1], lower_bound=knots[0], upper_bound=knots[-1]) - 1"
+    design = patsy.dmatrix(spline, {"x": log_odds, "knots": knots})
+    fit = sm.GLM(events * 1.0, design, sm.families.Binomial()).fit(cov_type="HC0")
+    curve = curves.calibration_curve(predictions(events, risks, risks), 200, 1.0)
+    grid = np.array([np.log(each.predicted / (1 - each.predicted)) for each in curve])
+    expected = fit.get_prediction(patsy.dmatrix(design.design_info, {"x": grid, "knots": knots})).summary_frame()
+    found = [(each.observed.value, each.observed.lower, each.observed.upper) for each in curve]
+    assert np.array(found) == pytest.approx(expected[["mean", "mean_ci_lower", "mean_ci_upper"]].to_numpy(), abs=1e-4)
+
+
+def test_likelihood_ratios_agree_with_the_score_interval():
+    found = figures(np.array([40 / 300, 70 / 100]), (100, 300), 0.25, False)
+    for name, counts in (("positive_ratio", (70, 100, 40, 300)), ("negative_ratio", (30, 100, 260, 300))):
+        limits = confint_proportions_2indep(*counts, compare="ratio", method="score", correction=False)
+        assert found[name].value == pytest.approx(counts[0] * 3 / counts[2])
+        assert (found[name].lower, found[name].upper) == pytest.approx(limits, rel=0.01)
+    assert "positive_ratio" not in figures(np.array([0, 0.5]), (100, 300), 0.25, False)
+
+
+def test_a_differences_p_value():
+    assert normal_interval(0.03, 0.0125**2).p_value == pytest.approx(2 * scipy.stats.norm.sf(2.4))
