@@ -21,6 +21,8 @@ from scorecard_app.study_migration import study_to_format_2
 
 STUDY_FORMAT = 2
 STUDY_SUFFIX = ".scorecard"
+OUTCOME_COLUMNS = ("column", "follow_up", "start")
+"""The fields of an `Outcome` that name a column."""
 
 
 class DataVersion(Struct, frozen=True, kw_only=True):
@@ -203,10 +205,8 @@ class Study(Struct, frozen=True, kw_only=True):
         """The study's decisions under the columns' new names. Those about columns not in `names` are dropped."""
         names = {"": "", **names}
         outcome = self.data_version.outcome
-        if outcome is not None and set(outcome.columns) <= names.keys():
-            outcome = replace(
-                outcome, column=names[outcome.column], follow_up=names[outcome.follow_up], start=names[outcome.start]
-            )
+        if outcome is not None and all(getattr(outcome, field) in names for field in OUTCOME_COLUMNS):
+            outcome = replace(outcome, **{field: names[getattr(outcome, field)] for field in OUTCOME_COLUMNS})
         else:
             outcome = None
         plan = self.plan.for_columns(names)
@@ -217,7 +217,9 @@ class Study(Struct, frozen=True, kw_only=True):
         """The place of a card that these settings built on today's patients, with its search complete."""
         for index in self.current(Origin.BUILT):
             card = self.builds[index].card
-            complete = not card.recalibrated_on and not (card.search and card.search.cut_short)
+            complete = not (card.recalibrated_on or card.censored_left_out) and not (
+                card.search and card.search.cut_short
+            )
             if complete and card.settings and _same(card.settings, settings):
                 return index
         return None

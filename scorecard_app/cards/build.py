@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app import __version__
-from scorecard_app.bundled import EXAMPLE, EXAMPLE_CAUTION
+from scorecard_app.bundled import EXAMPLE_CAUTION, example_named
 from scorecard_app.cards.groups import parse_start, risk_groups
 from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.migration import CENSORED_LEFT_OUT
@@ -118,7 +118,7 @@ def wanted_columns(settings: Settings) -> tuple[str, ...]:
 def with_population(card: Scorecard, sheet: "Sheet") -> Scorecard:
     """The card saying which file it comes from and, unless the user has said so, who it is for."""
     card = replace(card, provenance=replace(card.provenance, data_name=sheet.path.name, data_checksum=sheet.checksum))
-    if sheet.path.name == EXAMPLE.name:
+    if example_named(sheet.path.name):
         return replace(card, cautions=tuple(dict.fromkeys((EXAMPLE_CAUTION, *card.cautions))))
     return replace(card, population=card.population or sheet.population)
 

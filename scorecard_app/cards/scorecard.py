@@ -42,7 +42,19 @@ class SolverStatus(Struct, frozen=True, kw_only=True):
     subject: str = "card"
     """What the objective and the proof are about, such as "plane before rounding"."""
     engine: str = ""
-    """What ran, such as "CBC through PuLP"."""
+    """What ran: "built-in", "cbc" or "both". A card of release 0.1.0 does not say."""
+    algorithm: str = ""
+    """The one that gave the proof, or else ran last."""
+    cost: float | None = None
+    """The SVM's C, after any tuning."""
+    margin: float | None = None
+    """The SVM's margin, or the plane's clearance."""
+
+    @property
+    def solved_by(self) -> str:
+        """A sentence that names what ran, or nothing."""
+        engine = {"built-in": " (built-in solver)", "both": ", with both the built-in solver and PuLP-CBC"}
+        return f"Solved by {self.algorithm}{engine.get(self.engine, '')}." if self.algorithm else ""
 
     def describe(self) -> str:
         """Such as "Proven best card" or "Best card found (gap 3.1%)"."""

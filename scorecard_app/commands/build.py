@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from scorecard_app.bundled import EXAMPLES
 from scorecard_app.commands import build_options, export_options, reading_options
 from scorecard_app.commands.terminal import terminal_progress
 from scorecard_app.errors import InputError
@@ -20,9 +21,15 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
-    parser.usage = "scorecard build (FILE --outcome COLUMN | --example) [options]"
+    parser.usage = "scorecard build (FILE --outcome COLUMN | --example [KIND]) [options]"
     parser.add_argument("file", nargs="?", metavar="FILE", help="a workbook or delimited text, one row a patient")
-    parser.add_argument("--example", action="store_true", help="use the invented example cohort")
+    parser.add_argument(
+        "--example",
+        nargs="?",
+        const="yes-no",
+        choices=EXAMPLES,
+        help="use an invented cohort with that kind of outcome",
+    )
     group = parser.add_argument_group("what to write")
     export_options.add_arguments(group)
     add = group.add_argument
@@ -85,13 +92,15 @@ def run(arguments: Namespace) -> None:
 
 
 def _data_file(arguments: Namespace) -> Path:
-    from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
-
-    if arguments.example == (arguments.file is not None):
+    if (arguments.example is None) == (arguments.file is None):
         raise InputError("Give either a spreadsheet with --outcome COLUMN, or --example.")
     if arguments.example:
-        arguments.outcome = arguments.outcome or EXAMPLE_OUTCOME
-        return EXAMPLE
+        example = EXAMPLES[arguments.example]
+        for field, value in ({} if arguments.outcome else example.outcome).items():
+            option = "outcome" if field == "column" else field
+            usual = "|".join(value) if field == "grades" else [value] if field == "event" else value
+            setattr(arguments, option, getattr(arguments, option) or usual)
+        return example.path
     return Path(arguments.file)
 
 

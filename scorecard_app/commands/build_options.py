@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.plan import SCHEMES, Plan, plan_from
-from scorecard_app.methods.registry import METHODS, NORMS
+from scorecard_app.methods.registry import ENGINES, METHODS, NORMS
 
 if TYPE_CHECKING:
     from scorecard_app.cards.settings import Settings
@@ -43,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--score-gaps", **many, metavar="COLUMN", help="a missing value earns points of its own")
     add("--lock", metavar="CARD.json", help="keep an existing score's items as they are, and add more")
     add = parser.add_argument_group("the papers' methods").add_argument
-    add("--engine", choices=("auto", "cbc"), help="cbc solves the paper's own mixed-integer program through PuLP")
+    add("--engine", choices=("auto", *ENGINES), help="cbc is CBC through PuLP; auto uses it with --as-published")
     add("--as-published", action="store_true", help="the paper's own set-up, without the changes for clinical tables")
     add("--cost", type=float, metavar="C", help="the SVM's C (default: 4)")
     add("--tune-cost", action="store_true", help="tune C on the paper's grid, inside the training patients")
@@ -100,7 +100,9 @@ def unused_options(settings: "Settings") -> list[str]:
     return [
         f"--{name.replace('_', '-')} does not apply to --method {settings.method}, and was ignored."
         for name in settings.__struct_fields__
-        if name != "levels" and getattr(settings, name) != getattr(used, name)
+        if name != "levels"
+        and (name, settings.engine) != ("engine", used.solver)
+        and getattr(settings, name) != getattr(used, name)
     ]
 
 

@@ -12,7 +12,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
-from scorecard_app.bundled import EXAMPLE, resource
+from scorecard_app.bundled import EXAMPLES, example_named, resource
 from scorecard_app.study import STUDY_SUFFIX
 from scorecard_app.window.help_dialog import show_about, show_guide
 from scorecard_app.window.menus import make_menus
@@ -78,7 +78,6 @@ class MainWindow(QMainWindow):
         session = self.session
         always: dict[str, Callable[[], object]] = {
             "open": self.choose_file,
-            "example": partial(self.open_file, EXAMPLE),
             "quit": self.close,
             "help": partial(show_guide, self),
             "about": partial(show_about, self),
@@ -95,7 +94,7 @@ class MainWindow(QMainWindow):
         self.submenus["recent"].triggered.connect(lambda action: self.open_file(Path(action.data())))
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.start.open_requested.connect(self.choose_file)
-        self.start.example_requested.connect(self.steps["example"].trigger)
+        self.submenus["example"].triggered.connect(lambda action: self.open_file(EXAMPLES[action.data()].path))
         self.start.file_chosen.connect(self.open_file)
         self.start.recovery_chosen.connect(self._recover)
         self.start.recovery_discarded.connect(self._discard)
@@ -283,7 +282,7 @@ class MainWindow(QMainWindow):
 
     def _remember(self) -> None:
         path = self.session.path or (self.session.sheet and self.session.sheet.path)
-        if path and path != EXAMPLE:
+        if path and not example_named(path.name):
             self.preferences.remember(path)
             self._show_files()
 

@@ -3,11 +3,13 @@
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar
 
+from scorecard_app.bundled import EXAMPLES
+
 _MENUS: dict[str, list[tuple[str, str, str] | None]] = {
     "&File": [
         ("open", "&Open…", "Ctrl+O"),
         ("recent", "Open &recent", ""),
-        ("example", "Open the e&xample", ""),
+        ("example", "Open an e&xample", ""),
         ("reload", "Read the data a&gain", "F5"),
         ("locate", "&Locate the data…", ""),
         None,
@@ -51,6 +53,7 @@ _MENUS: dict[str, list[tuple[str, str, str] | None]] = {
 }
 _CHOICES = {
     "recent": {},
+    "example": {name: example.title for name, example in EXAMPLES.items()},
     "paper": {"": "As usual here", "A4": "A4", "Letter": "Letter"},
     "theme": {"system": "As the computer", "light": "Light", "dark": "Dark"},
 }
@@ -68,7 +71,7 @@ def make_menus(bar: QMenuBar) -> tuple[dict[str, QAction], dict[str, QMenu]]:
                 submenu = submenus[entry[0]] = menu.addMenu(entry[1])
                 group = QActionGroup(submenu)
                 for value, text in _CHOICES[entry[0]].items():
-                    choice = QAction(text, group, checkable=True)
+                    choice = QAction(text, group, checkable=entry[0] != "example")
                     choice.setData(value)
                     submenu.addAction(choice)
             else:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from scorecard_app.bundled import resource
+from scorecard_app.bundled import EXAMPLES, resource
 from scorecard_app.window.state.recovery import data_name
 from scorecard_app.window.widgets.basics import button, clear_layout, literal, plain_label, row, tooltip
 
@@ -16,10 +16,9 @@ _WIDTH = 560
 
 
 class StartPage(QScrollArea):
-    """Open or drop a file, reopen a recent one, recover unsaved work, or try the example."""
+    """Open or drop a file, reopen a recent one, recover unsaved work, or try an example."""
 
     open_requested = Signal()
-    example_requested = Signal()
     file_chosen = Signal(object)
     recovery_chosen = Signal(object)
     recovery_discarded = Signal(object)
@@ -29,7 +28,10 @@ class StartPage(QScrollArea):
         icon = QLabel()
         icon.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(56, 56))
         self.open_button = button("Open a spreadsheet or study…", self.open_requested.emit, "primary")
-        self.example_button = button("Try the example (invented patients)", self.example_requested.emit)
+        self.examples = {
+            name: button(example.title, partial(self.file_chosen.emit, example.path), "link")
+            for name, example in EXAMPLES.items()
+        }
         self.status = plain_label(role="info")
         self.status.hide()
         self._files = QVBoxLayout()
@@ -44,13 +46,14 @@ class StartPage(QScrollArea):
         column.addLayout(row(icon, title, None, spacing=14))
         column.addWidget(
             plain_label(
-                "Bring a spreadsheet with one row for each patient and a column with a yes/no outcome. "
+                "Bring a spreadsheet with one row for each patient and a column that says what happened. "
                 "You get a few items with whole points, the risk for each total, and an honest check of its accuracy.",
                 "lead",
             )
         )
-        column.addLayout(row(self.open_button, self.example_button, None))
+        column.addLayout(row(self.open_button, None))
         column.addWidget(plain_label("You can also drop an Excel, OpenDocument or CSV file on this window.", "muted"))
+        column.addLayout(row(plain_label("Or try invented patients:", wrap=False), *self.examples.values(), None))
         column.addWidget(self.status)
         column.addLayout(self._files)
         column.addWidget(

@@ -165,3 +165,19 @@ def test_closing_the_terminal_leaves_no_process_and_no_file(tmp_path):
         assert run.wait(30) == 128 + signal.SIGHUP
     assert not any(each.is_running() for each in solvers)
     assert list(scratch.iterdir()) == []
+
+
+@pytest.mark.parametrize(("example", "endpoints"), [("survival", 2), ("grades", 3)])
+def test_each_kind_of_outcome_has_an_example(capsys, example, endpoints):
+    card = printed(capsys, "build", "--example", example, "--no-validation")["card"]
+    assert (1 + len(card["further_risks"]), len(card["items"])) == (endpoints, 5)
+    assert "invented" in card["cautions"][0]
+
+
+@pytest.mark.parametrize("method", ["rounding", "dilsvm"])
+def test_the_card_names_the_solver_that_ran(capsys, ward, method):
+    ways = {(): "built-in", ("--engine=cbc",): "cbc", ("--as-published",): "cbc"}
+    for options, engine in (ways | {("--as-published", "--engine=built-in"): "built-in"}).items():
+        result = printed(capsys, *ward, "--method", method, "--no-validation", *options)
+        assert result["card"]["search"]["engine"] == engine
+        assert not any("ignored" in note for note in result["notes"])

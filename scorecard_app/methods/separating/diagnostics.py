@@ -116,7 +116,14 @@ class View:
 
 
 def solver_trace(
-    answer: "Plane | DiscreteSvm", subject: str, design: Design, control: Control, *, exact: bool
+    answer: "Plane | DiscreteSvm",
+    subject: str,
+    design: Design,
+    control: Control,
+    *,
+    exact: bool,
+    margin: float,
+    cost: float | None = None,
 ) -> SolverTrace:
     """How the solver's search went. Nothing is claimed as proven on items that were chosen in a hurry.
 
@@ -130,6 +137,10 @@ def solver_trace(
         proven=proven,
         cut_short=hurried or ((exact or control.over) and not proven),
         subject=subject,
+        engine=answer.engine,
+        algorithm=str(answer.algorithm),
+        cost=cost,
+        margin=float(margin),
     )
     kept = np.linspace(0, len(answer.trace) - 1, min(len(answer.trace), MAX_MOMENTS))
     return SolverTrace(search, tuple(answer.trace[round(index)] for index in kept), answer.nodes, answer.seconds)

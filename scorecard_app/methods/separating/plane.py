@@ -59,7 +59,7 @@ def fit_design(design: Design, settings: Settings, control: Control) -> Fit:
         )
     except CbcError as error:
         raise InputError(str(error)) from error
-    solver_run = solver_trace(plane, SUBJECT, design, control, exact=not settings.quick)
+    solver_run = solver_trace(plane, SUBJECT, design, control, exact=not settings.quick, margin=clearance)
     model = scaled.model(plane.weights, -plane.threshold)
     distances = scaled.rows @ plane.weights - plane.threshold
     points, scale = rounded(design, plane.weights * per_step, distances, weights)

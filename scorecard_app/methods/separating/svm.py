@@ -70,7 +70,9 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         )
     except CbcError as error:
         raise InputError(str(error)) from error
-    solver_run = solver_trace(answer, SUBJECT, design, control, exact=settings.method == "milp")
+    solver_run = solver_trace(
+        answer, SUBJECT, design, control, exact=settings.method == "milp", margin=answer.margin, cost=float(cost)
+    )
     flagged = int((design.counts @ answer.weights + answer.intercept > 0).sum())
     one_sided = min(flagged, len(events) - flagged) < min(min_band_patients(len(events)), np.bincount(events).min() / 2)
     cautions = (_explanation(answer, settings, solver_run.search.cut_short),) if one_sided else ()

@@ -200,5 +200,5 @@ def _provenance(card: Scorecard) -> str:
         norm = f", {NORMS.get(settings.norm, '')} norm" if "norm" in method.options else ""
         sentences.append(f"Method: {method.published}{norm}.")
         if card.search:
-            sentences.append(f"{card.search.describe()}.")
+            sentences.append(f"{card.search.describe()}. {card.search.solved_by}".strip())
     return " ".join(sentences)

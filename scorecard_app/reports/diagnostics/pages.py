@@ -62,10 +62,11 @@ def findings_of(diagnostics: Diagnostics, row_numbers: Integers | None = None) -
     else:
         sections, remark = _svm(diagnostics), ""
     verdict = f"{diagnostics.settings.method_name}: {search.describe()[0].lower()}{search.describe()[1:]}.{remark}"
+
     if diagnostics.cautions:
         verdict = " ".join(diagnostics.cautions)
     return Findings(
-        verdict,
+        f"{verdict} {search.solved_by}",
         "warning" if diagnostics.cautions else "good" if search.proven else "info",
         search_figures(Progress("", solver_run.seconds, search.objective, search.bound, solver_run.nodes)),
         (*sections, _search(solver_run)),

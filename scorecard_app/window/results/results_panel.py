@@ -18,7 +18,7 @@ from scorecard_app.window.results.accuracy_tab import AccuracyTab
 from scorecard_app.window.results.diagnostics_tab import DiagnosticsTab
 from scorecard_app.window.state.builder import Builder
 from scorecard_app.window.state.jobs import JobKind
-from scorecard_app.window.widgets.basics import named, plain_label
+from scorecard_app.window.widgets.basics import button, named, plain_label, row
 from solvers.control import Control, Progress
 
 
@@ -29,6 +29,7 @@ class Results(QWidget):
         super().__init__()
         self._builder, self._session = builder, builder.session
         self.banner = plain_label(role="warning")
+        self.rebuild = button("Build it again", lambda: builder.build(self._shown_settings()), "primary")
         self.data, self.scorecard = DataTab(), ScorecardTab(actions)
         self.accuracy, self.diagnostics, self.compare = AccuracyTab(), DiagnosticsTab(), CompareTab(builder)
         self.tabs = named(QTabWidget(), "Results")
@@ -49,7 +50,8 @@ class Results(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.tabs)
         # Below the tabs, so that nothing moves from under the pointer when it appears.
-        layout.addWidget(self.banner)
+        layout.addLayout(line := row(self.banner, self.rebuild))
+        line.setStretch(0, 1)
         self._connect()
         self.accuracy.plan_wanted.connect(actions["plan"].trigger)
         self.compare.entry_requested.connect(actions["enter"].trigger)
@@ -79,6 +81,13 @@ class Results(QWidget):
         change = session.study.outdated(build) if build else ""
         remedy = "A new one is being built." if session.jobs.is_running(JobKind.BUILD) else "Press Build for a new one."
         sentences = [session.notice, f"Out of date. {change} since this card was made. {remedy}" if change else ""]
+        biased = build is not None and build.card.censored_left_out
+        if biased:
+            needs = "" if session.sheet else " To build it again, choose File, then Locate the data."
+            sentences.append(
+                f"This card’s risks may be too high, as an earlier version left out censored patients.{needs}"
+            )
+        self.rebuild.setVisible(biased and session.ready and build is not None and build.settings is not None)
         if session.file_changed:
             sentences = [
                 f"Out of date. {session.study.data_name} has been saved since it was read. "

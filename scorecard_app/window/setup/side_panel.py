@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
 
-from scorecard_app.bundled import EXAMPLE
+from scorecard_app.bundled import example_named
 from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
@@ -150,14 +150,14 @@ class SidePanel(QFrame):
 
     def _show_sheet(self) -> None:
         sheet, study = self._session.sheet, self._session.study
-        name = "Example cohort" if study.data_name == EXAMPLE.name else study.data_name
+        name = "Example cohort" if example_named(study.data_name) else study.data_name
         self.file.setText(self.file.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, self.width() - 60))
         self.file.setToolTip(tooltip(study.data_path))
         self.outcome.setVisible(sheet is not None)
         if sheet is None:
             self.patients.setText("The data are not open.")
         else:
-            noun = "invented patient" if study.data_name == EXAMPLE.name else "patient"
+            noun = "invented patient" if example_named(study.data_name) else "patient"
             self.patients.setText(f"{count(len(sheet), noun)} · {count(len(sheet.columns), 'column')}")
             self.outcome.show_sheet(sheet, study.data_version.outcome)
             self._take_outcome()

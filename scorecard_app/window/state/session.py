@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from scorecard_app.bundled import EXAMPLE
+from scorecard_app.bundled import example_named
 from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.scorecard import load_card
 from scorecard_app.errors import InputError
@@ -73,15 +73,16 @@ class Session(QObject):
     def folder(self) -> Path:
         """Where to suggest opening and saving files."""
         known = self.path or (Path(self.study.data_path) if self.sheet is not None else None)
-        return Path.home() if known is None or known == EXAMPLE else known.absolute().parent
+        return Path.home() if known is None or example_named(known.name) else known.absolute().parent
 
     def open_data(self, path: Path) -> None:
         """Start a new study on this spreadsheet, once it has been read."""
 
         def begin(sheet: "Sheet") -> None:
+            outcome = Outcome(**example.outcome) if (example := example_named(path.name)) else None
             study = Study(
                 data_path=str(path.absolute()),
-                data_version=DataVersion(checksum=sheet.checksum, reading=sheet.reading),
+                data_version=DataVersion(checksum=sheet.checksum, reading=sheet.reading, outcome=outcome),
                 builds=(),
             )
             self._begin(study, None, sheet)
@@ -157,7 +158,7 @@ class Session(QObject):
         """Take the outcome. A column that now defines it can no longer be a predictor."""
         settings = self.study.settings
         if outcome is not None and self.sheet is not None:
-            others = [name for name in self.sheet.names if name not in (outcome.column, outcome.follow_up)]
+            others = [name for name in self.sheet.names if name not in outcome.columns]
             settings = settings.for_columns({name: name for name in others})
         self.change(data_version=replace(self.study.data_version, outcome=outcome), settings=settings)
 
@@ -198,6 +199,7 @@ class Session(QObject):
         self.cohort, self.cohort_problem, self.notice, self.file_changed = None, "", "", False
         self.opening.emit()
         self.opened.emit()
+        self._prepare()
         self.sheet_changed.emit()
         self.changed.emit()
 

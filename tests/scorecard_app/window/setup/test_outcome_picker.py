@@ -48,8 +48,8 @@ def test_an_ambiguous_event_is_never_guessed(show, qtbot):
 def test_blank_means_no_only_once_confirmed(show):
     picker = show(Died=["Yes", None, None])
     assert picker.outcome is None
-    picker.blank_is_no.click()
-    assert (picker.outcome.blank_is_no, picker.blank_is_no.isHidden()) == (True, True)
+    picker.answer.click()
+    assert (picker.outcome.blank_is_no, picker.answer.isHidden()) == (True, True)
 
 
 def test_one_value_is_refused_with_the_reason(show):
@@ -65,26 +65,76 @@ def test_a_third_value_is_decided_in_the_dialog(show):
     picker.define.click()
     picker.dialog.accept()
     assert picker.outcome is None
-    picker.dialog.meanings["Moved"].setCurrentText("Leave these patients out")
+    picker.dialog.events.meanings["Moved"].setCurrentText("Leave these patients out")
     picker.dialog.accept()
     assert picker.status.text() == "20 of 40 patients (50.0%); 20 left out"
 
 
-def test_a_threshold_within_a_time_span(show):
-    picker = show(Days=[10, 40, 50])
+def test_a_threshold_is_kept_through_the_dialog(show):
+    picker = show()
     choose(picker.column, "Lactate")
     picker.define.click()
-    dialog = picker.dialog
-    dialog.threshold.setText("2")
-    dialog.comparison.setCurrentText("is over")
-    dialog.timed.setChecked(True)
-    dialog.follow_up.setCurrentText("Days")
-    dialog.within.setText("30")
-    dialog.time_unit.setText("days")
-    dialog.accept()
-    assert picker.outcome.describe() == "Lactate is over 2 within 30 days"
-    assert picker.event_value.currentText() == "over 2"
+    picker.dialog.events.threshold.setText("2")
+    picker.dialog.events.comparison.setCurrentText("is over")
+    picker.dialog.accept()
+    assert (picker.outcome.describe(), picker.event_value.currentText()) == ("Lactate is over 2", "over 2")
+    assert unchanged_by_the_dialog(picker)
+
+
+def unchanged_by_the_dialog(picker):
     before = picker.outcome
     picker.define.click()
     picker.dialog.accept()
-    assert picker.outcome == before
+    return not picker.dialog.isVisible() and picker.outcome == before
+
+
+@pytest.mark.parametrize(
+    ("column", "kind"), [("Follow-up (days)", "timed"), ("Length of stay (days)", "binary"), ("Days ill", "binary")]
+)
+def test_a_follow_up_column_suggests_a_time_to_the_event(show, column, kind):
+    picker = show(**{column: range(20, 1820, 30)})
+    assert (picker.outcome.kind, picker.kind.currentData()) == (kind, kind)
+    choose(picker.kind, "Yes or no")
+    assert picker.outcome.describe() == "Died is Yes"
+
+
+def test_two_dates_with_horizons_and_a_competing_event(show):
+    began = np.datetime64("2015-01-13") + np.arange(60) * 7
+    dates = {"Born": began - 20_000, "Operated": began, "Last follow-up": began + np.arange(20, 1820, 30)}
+    picker = show(
+        Died=["Alive", "Cancer", "Alive", "Other"], **{name: each.astype(str) for name, each in dates.items()}
+    )
+    assert picker.outcome is None
+    picker.answer.click()
+    dialog = picker.dialog
+    choose(dialog.events.meanings["Cancer"], "The event")
+    choose(dialog.events.meanings["Other"], "Rules the event out for good (competing)")
+    dialog.follow_up.spans[0].setText("2 years")
+    dialog.follow_up.spans[1].setText("6 months")
+    dialog.accept()
+    outcome = picker.outcome
+    assert (outcome.start, outcome.follow_up, outcome.competing) == ("Operated", "Last follow-up", ("Other",))
+    assert outcome.spans == ("2 years", "6 months")
+    assert picker.status.text().startswith("15 events and 15 competing in 60 patients")
+    assert unchanged_by_the_dialog(picker)
+
+
+def test_the_order_of_grades_is_never_taken_unasked(show):
+    picker = show(Rankin=[2, 0, 1, 3])
+    choose(picker.column, "Rankin")
+    assert (picker.outcome, picker.kind.currentData()) == (None, "ordered")
+    picker.answer.click()
+    choose(picker.event_value, "1 or worse")
+    assert (picker.outcome.grades, picker.outcome.describe()) == (("0", "1", "2", "3"), "Rankin is 1 or worse")
+    assert unchanged_by_the_dialog(picker)
+
+
+def test_grades_in_words_are_put_in_order(show):
+    picker = show(Went=["Home", "Died", "Care home"])
+    choose(picker.column, "Went")
+    picker.answer.click()
+    picker.dialog.grades.reverse.click()
+    picker.dialog.grades.grades.setCurrentRow(1)
+    picker.dialog.grades.down.click()
+    picker.dialog.accept()
+    assert picker.outcome.grades == ("Home", "Care home", "Died")
