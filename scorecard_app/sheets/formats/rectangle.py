@@ -28,11 +28,9 @@ def read_rectangle(
     mark: Mark = "," if delimiter != "," and any("," in cells.marks for cells in samples) else "."
     found = (_gap_among_numbers(cells, mark, delimiter == "," and not commas) for cells in samples)
     gaps = {place: gap for place, gap in enumerate(found) if gap is not None}
-    # Other columns stay text, since 007 and 1.234 need a second look. Repeated text is quickest as categories.
+    # Other columns stay text, since 007 and 1.234 need a second look.
     spellings: Any = {place: [gap] for place, gap in gaps.items()}
-    kinds: Any = {
-        place: object if _varied(cells) else "category" for place, cells in enumerate(samples) if place not in gaps
-    }
+    kinds: Any = {place: object for place in range(len(header)) if place not in gaps}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             table = pd.read_csv(
@@ -65,10 +63,6 @@ def read_rectangle(
     return tuple(columns) if delimiters == lines * (len(header) - 1) else None
 
 
-def _varied(sample: Cells) -> bool:
-    return 2 * len(sample.distinct) > len(sample.codes)
-
-
 def _gap_among_numbers(sample: Cells, mark: Mark, sure_of_mark: bool) -> str | None:
     """How a column writes its gaps, if it holds numbers whose spelling says nothing more than their value."""
     gaps = [index for index in sample.words if index not in sample.quantities]
@@ -86,8 +80,6 @@ def _gap_among_numbers(sample: Cells, mark: Mark, sure_of_mark: bool) -> str | N
 
 def _column(series: "pd.Series[Any]", sample: Cells, gap: str) -> Cells | None:
     """None where later rows have made the parser lose something: the digits of a long code, or the word inf."""
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        return Cells(series.cat.codes.to_numpy().astype(np.intp), series.cat.categories.to_numpy(object))
     if series.dtype.kind == "O":
         return Cells.of(series.to_numpy(object, na_value=gap) if gap else series.to_numpy(object))
     values = series.to_numpy()

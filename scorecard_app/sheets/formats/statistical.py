@@ -3,6 +3,8 @@
 import datetime
 import io
 import re
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,12 @@ _SIGNATURES = {
 }
 
 
+_DAMAGED = "It is damaged or incomplete{}, so nothing was read. Copy it again, or save it anew in SPSS, Stata or SAS."
+_PROBE = (
+    "import sys, pyreadstat; getattr(pyreadstat, sys.argv[1])(sys.argv[2], metadataonly=True, output_format='dict')"
+)
+
+
 def statistical_format(data: bytes) -> str:
     """The format's name in pyreadstat, or nothing for any other file."""
     return next((name for name, signature in _SIGNATURES.items() if signature.match(data)), "")
@@ -41,6 +49,10 @@ def read_statistical(data: bytes, path: Path, encoding: str | None) -> tuple[Gri
     def read(**more: Any) -> Any:
         return getattr(pyreadstat, f"read_{kind}")(io.BytesIO(data), **options, **more)
 
+    # The library would read what is left of these two formats without a word.
+    cut = len(data) % 80 if kind == "xport" else data.startswith(b"<stata_dta>") and b"</stata_dta>" not in data[-64:]
+    if cut or _crashes(kind, path):
+        raise InputError(_DAMAGED.format(""))
     try:
         about = read(metadataonly=True)[1]
         check_size(about.number_rows or 0, about.number_columns)
@@ -58,12 +70,17 @@ def read_statistical(data: bytes, path: Path, encoding: str | None) -> tuple[Gri
     except InputError:
         raise
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError, LookupError) as error:
-        raise InputError(
-            f"It is damaged or incomplete, or its letters cannot be made out ({str(error)[:100].rstrip('.')}). "
-            "Copy it again, or save it anew in SPSS, Stata or SAS."
-        ) from error
+        raise InputError(_DAMAGED.format(f" ({str(error)[:100].rstrip('.')})")) from error
     variables = {name: _variable(name, cells, labels.get(name, {}), about) for name, cells in columns.items()}
     return Grid(tuple(cells.under(name) for name, cells in columns.items()), hidden=None, regular=True), variables
+
+
+def _crashes(kind: str, path: Path) -> bool:
+    """Some damage to the list of variables makes the library end the process, so another process tries it first."""
+    if getattr(sys, "frozen", False):
+        return False  # A bundle has no interpreter to start, and its window reads in a worker process.
+    command = [sys.executable, "-P", "-c", _PROBE, f"read_{kind}", str(path.absolute())]
+    return subprocess.run(command, capture_output=True, check=False).returncode not in (0, 1)
 
 
 def _cells(series: "pd.Series[Any]", about: Any, read: Callable[..., Any]) -> Cells:

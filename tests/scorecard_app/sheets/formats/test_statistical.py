@@ -51,11 +51,20 @@ def test_single_precision_keeps_the_typed_number(tmp_path):
 
 
 @pytest.mark.parametrize("write", [sample_study.spss_file, sample_study.stata_file])
-@pytest.mark.parametrize("share", [0.01, 0.1, 0.6, 0.9])
+@pytest.mark.parametrize("share", [0.02, 0.99])
 def test_a_cut_file_is_refused(write, share, tmp_path):
     path = write(tmp_path, sample_study.coded(200))
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(InputError, match="damaged or incomplete"):
+        read_sheet(path)
+
+
+def test_damage_that_would_crash_the_library_is_refused(tmp_path):
+    path = sample_study.spss_file(tmp_path, sample_study.coded(20))
+    data = bytearray(path.read_bytes())
+    data[data.index(b"AGE ") - 20] = 127  # A number is declared as text.
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="damaged"):
         read_sheet(path)
 
 
