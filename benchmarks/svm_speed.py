@@ -3,6 +3,7 @@
 rounding  CPU time of relaxation, rounding and polish, against building and solving the literal LP
 exact     the exact method's objective against the literal MILP's, given the same time
 proofs    CPU time to prove the best card of five generated items, from easy to the hardest
+six       the same for six categories of five values, with the application's levels of 0 to 2
 """
 
 import argparse
@@ -83,22 +84,32 @@ def generated_cohort(items, patients, rng):
     return np.hstack(parts), y, np.where(y, 0.5 / y.mean(), 0.5 / (1 - y.mean()))
 
 
+def proof_time(items, patients, levels, seed, seconds):
+    X, y, weights = generated_cohort(items, patients, np.random.default_rng(seed))
+    started = cpu_seconds()
+    card = discrete_svm(X, y, levels, 4, "milp", 0, time_limit=seconds, sample_weight=weights)
+    gap = relative_gap(card.objective, card.bound)
+    return f"{cpu_seconds() - started:.2g} s" if card.proven else f"not proven (gap {gap:.0%})"
+
+
 def time_proofs(options):
     sizes = (300, 3000, 40_000)
     print_header("Numbers", "Values of each category", "Columns", *(f"{size:,} patients" for size in sizes))
     for items in ITEMS:
-        cells = []
-        for size in sizes:
-            X, y, weights = generated_cohort(items, size, np.random.default_rng(options.seed))
-            started = cpu_seconds()
-            card = discrete_svm(X, y, FIVE, 4, "milp", 0, time_limit=options.seconds, sample_weight=weights)
-            gap = relative_gap(card.objective, card.bound)
-            cells.append(f"{cpu_seconds() - started:.2g} s" if card.proven else f"not proven (gap {gap:.0%})")
-        print_row(items.count(1), ", ".join(str(values) for values in items if values > 1), X.shape[1], *cells)
+        cells = [proof_time(items, size, FIVE, options.seed, options.seconds) for size in sizes]
+        columns = sum(max(values - 1, 1) for values in items)
+        print_row(items.count(1), ", ".join(str(values) for values in items if values > 1), columns, *cells)
+
+
+def time_six_categories(options):
+    sizes = (200, 500, 2000, 10_000)
+    print_header("Seed", *(f"{size:,} patients" for size in sizes))
+    for seed in range(options.seed, options.seed + 3):
+        print_row(seed, *(proof_time((5,) * 6, size, (0, 1, 2), seed, options.seconds) for size in sizes))
 
 
 def main():
-    parts = {"rounding": compare_rounding, "exact": compare_exact, "proofs": time_proofs}
+    parts = {"rounding": compare_rounding, "exact": compare_exact, "proofs": time_proofs, "six": time_six_categories}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=list(parts))
     parser.add_argument("--sets", nargs="+", choices=REAL, default=REAL)

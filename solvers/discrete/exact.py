@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from solvers.algorithms import Algorithm
+from solvers.discrete.branching import search_tree
 from solvers.discrete.lattice import lattice_of
 from solvers.discrete.milp import solve_milp
 from solvers.discrete.polish import Guide, explore
 from solvers.discrete.search import BATCH, SearchState
-from solvers.discrete.tree import build_tree, search_tree
+from solvers.discrete.tree import build_tree
 
 QUICK_LEAVES = 10**6
 # With fewer rows a column than this, strata hold single patients and bound nothing, while CBC does well.

@@ -1,14 +1,14 @@
-"""Branch and bound over the weights, for problems whose totals lie on a grid.
+"""The plan of the branch and bound over the weights, for problems whose totals lie on a grid.
 
 A node fixes the first weights. Patients who agree in all the remaining columns form a stratum, and the remaining
 weights can only shift a stratum's totals as a whole. So a node is a table of each stratum's loss at each threshold,
 whatever the number of patients, and letting every stratum choose its own threshold gives a lower bound.
 
-The largest category is not branched on: at a given threshold, each of its indicators takes its best level alone.
+A branching fixes one number, or a few indicators of one category. The two largest categories are left to `leaves`.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -16,49 +16,59 @@ import numpy as np
 
 from solvers.arrays import Floats, Integers
 from solvers.discrete.lattice import Lattice
-from solvers.discrete.problem import SvmProblem, better
-from solvers.discrete.search import SearchState
+from solvers.discrete.problem import SvmProblem
 
-BATCH_CELLS = 1 << 18
 MAX_NODE_CELLS = 1 << 23
 MAX_LEAVES = 10**13
+MAX_CHILDREN = 128  # Of a branching on several indicators.
+MAX_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
-class _Branching:
-    """Fixing one column merges the strata that differ only in it.
+class Term:
+    """The part of a child's table that one column's level decides.
 
     `sources[v, new]` is the old stratum with the column's v-th value, or −1 if there is none. With the k-th level,
     threshold t of the new table is threshold t + `offsets[k, v]` of the old.
     """
 
-    column: int
     sources: Integers
     offsets: Integers
+
+
+@dataclass(frozen=True)
+class Branching:
+    """Fixing these columns merges the strata that differ only in them. A child's table is the sum of the terms.
+
+    `weights` has a row for each child, in which the last term's level changes most slowly.
+    """
+
+    columns: list[int]
+    weights: Floats
+    terms: list[Term]
     width: int
+
+    @property
+    def cells(self) -> int:
+        """The size of the tables of one node's children."""
+        return len(self.weights) * len(self.terms[0].sources[0]) * self.width
 
 
 @dataclass(frozen=True)
 class Tree:
-    """The order of the search. If nothing were pruned, it would end in `leaves` nodes and add up `cells` numbers."""
+    """The order of the search. If nothing were pruned, it would end in `leaves` nodes and add up `cells` numbers.
+
+    The branchings leave the indicators `inner` and `last` open. The strata are then all pairs of the two's values.
+    """
 
     lattice: Lattice
     strata: Integers
-    branchings: list[_Branching]
-    category: list[int]
-    category_strata: Integers
+    strata_count: int
+    branchings: list[Branching]
+    inner: list[int]
+    last: list[int]
     leaves: int
     cells: int
-
-
-@dataclass(frozen=True)
-class _Nodes:
-    """Nodes of one depth. `losses[t, stratum, node]` is the loss if totals from t on predict the event."""
-
-    depth: int
-    weights: Floats
-    losses: Floats
-    bounds: Floats
 
 
 def checked_groups(groups: Sequence[Sequence[int]], rows: Floats) -> list[list[int]]:
@@ -77,77 +87,104 @@ def checked_groups(groups: Sequence[Sequence[int]], rows: Floats) -> list[list[i
 def build_tree(problem: SvmProblem, lattice: Lattice, groups: list[list[int]] | None) -> Tree | None:
     """Plan the search, or return None if the totals are too finely spaced for its tables."""
     rows = lattice.rows
-    varying = np.flatnonzero(rows.any(axis=0)).tolist()
-    found = _categories(problem.rows, varying) if groups is None else groups
-    patients = problem.costs @ (rows > 0)
-    categories = sorted((sorted(set(group) & set(varying), key=lambda j: -patients[j]) for group in found), key=len)
-    # Numbers go first: each merges many strata, and a wrong sign for one of them is soon pruned.
-    numbers = sorted(set(varying).difference(*categories), key=lambda j: -rows[:, j].std())
+    numbers, categories = _ordered_items(problem, rows, groups)
     last = categories.pop() if categories else []
-    order = numbers + [column for category in categories for column in category]
-
-    if math.prod(len(lattice.levels[j]) for j in order) > MAX_LEAVES:
+    if math.prod(len(lattice.levels[j]) for j in [*numbers, *(j for each in categories for j in each)]) > MAX_LEAVES:
         return None
     reaches = (float(np.abs(levels).max()) * top for levels, top in zip(lattice.levels, rows.max(axis=0), strict=True))
-    if lattice.gap + 5 * max(reaches) > MAX_NODE_CELLS / (len(last) + 1):
+    reach = max(reaches)
+    if lattice.gap + 5 * reach > MAX_NODE_CELLS / (len(last) + 1):
         return None
+    # Where the tables are large, a branching has room for fewer children.
+    table_cells = (lattice.gap + 2 * reach * (len(numbers) + len(categories))) * (len(last) + 1) * 25
+    most = min(MAX_CHILDREN, MAX_BLOCK_CELLS / table_cells)
+    blocks = [block for category in categories for block in _blocks(category, lattice, most)]
+    inner = blocks.pop() if blocks and math.prod(len(lattice.levels[j]) for j in blocks[-1]) <= most else []
 
     frames = []
     lowest, highest = np.zeros((2, len(rows)), dtype=np.intp)
-    for column in order:
-        values, kinds = np.unique(rows[:, column], return_inverse=True)
-        points = np.outer(lattice.levels[column], values)
-        if column in numbers:
+    for columns in [*([j] for j in numbers), *blocks]:
+        if columns[0] in numbers:
+            values, kinds = np.unique(rows[:, columns[0]], return_inverse=True)
+            points = [np.outer(lattice.levels[columns[0]], values)]
             # A node's totals may all be shifted alike. Starting them from 0 halves the width of the tables.
-            points -= points.min(axis=1, keepdims=True)
+            points[0] -= points[0].min(axis=1, keepdims=True)
+        else:
+            kinds = category_values(rows, columns)
+            points = [np.zeros((1, 1), np.intp), *(shifts_of(lattice, j)[:, None] for j in columns)]
         before = lowest.min()
-        lowest += points.min(axis=0)[kinds]
-        highest += points.max(axis=0)[kinds]
-        frames.append((column, kinds, lowest.min() - before - points, highest.max() - lowest.min() + lattice.gap + 1))
+        lowest += np.concatenate([each.min(axis=0) for each in points])[kinds]
+        highest += np.concatenate([each.max(axis=0) for each in points])[kinds]
+        width = int(highest.max() - lowest.min() + lattice.gap + 1)
+        frames.append((columns, kinds, [lowest.min() - before - each for each in points], width))
 
-    present, strata = np.unique((rows[:, last] > 0) @ np.arange(1, len(last) + 1), return_inverse=True)
-    count = len(present)
-    branchings: list[_Branching] = []
-    for column, kinds, offsets, width in reversed(frames):
-        if count * int(width) * max(offsets.shape) > MAX_NODE_CELLS:
+    strata = category_values(rows, inner) * (len(last) + 1) + category_values(rows, last)
+    count = (len(inner) + 1) * (len(last) + 1)
+    branchings: list[Branching] = []
+    for columns, kinds, offsets, width in reversed(frames):
+        weights, ends = level_combinations(problem, columns), np.cumsum([each.shape[1] for each in offsets])
+        if count * width * max(len(weights), int(ends[-1])) > MAX_NODE_CELLS:
             return None
         codes, strata = np.unique(kinds * count + strata, return_inverse=True)
-        sources = np.full((offsets.shape[1], count), -1)
+        sources = np.full((ends[-1], count), -1)
         sources.flat[codes] = np.arange(len(codes))
-        branchings.insert(0, _Branching(column, sources, offsets, int(width)))
+        terms = [Term(*pair) for pair in zip(np.split(sources, ends[:-1]), offsets, strict=True)]
+        branchings.insert(0, Branching(columns, weights, terms, width))
         count = len(codes)
     if count * lattice.gap > MAX_NODE_CELLS:
         return None
     leaves, cells = 1, 0
     for branching in branchings:
-        leaves *= len(branching.offsets)
-        cells += leaves * branching.sources.size * branching.width
-    return Tree(lattice, strata, branchings, last, present - 1, leaves, cells)
+        cells += leaves * branching.cells * len(branching.terms[-1].sources)
+        leaves *= len(branching.weights)
+    leaves *= math.prod(len(lattice.levels[j]) for j in inner)
+    return Tree(lattice, strata, count, branchings, inner, last, leaves, cells + leaves * (len(last) + 1))
 
 
-def search_tree(search: SearchState, tree: Tree) -> Iterator[None]:
-    """Search depth first until the optimum is proven or time is up. Pauses after each batch of nodes."""
-    problem = search.problem
-    # Raising the non-events' totals by gap − 1 leaves a plain threshold.
-    root = np.zeros((tree.lattice.gap + 1, tree.strata.max() + 1, 1))
-    root[1:, :, 0] += np.bincount(tree.strata, problem.costs * (problem.signs > 0))
-    root[:-1, :, 0] += np.bincount(tree.strata, problem.costs * (problem.signs < 0))
-    stack = [_Nodes(0, problem.smallest[None], root, np.zeros(1))]
-    least = math.inf
-    while stack and not search.over():
-        search.stage = "Branch and bound"
-        nodes = stack.pop()
-        alive = int(better(nodes.bounds, search.objective).sum())
-        weights, losses = nodes.weights[:alive], nodes.losses[:, :, :alive]
-        if alive and nodes.depth < len(tree.branchings):
-            stack += _children(search, tree, nodes.depth, weights, losses)
-        elif alive:
-            best, value = _best_leaf(problem, tree, weights, losses)
-            least = min(least, value)
-            if better(value, search.objective):
-                search.score(best[None])
-        search.raise_bound(min([least, *(float(waiting.bounds[0]) for waiting in stack)]))
-        yield
+def category_values(rows: Integers, columns: list[int]) -> Integers:
+    """Which of a category's indicators each row has, counting from 1, or 0 for none."""
+    return np.asarray((rows[:, columns] > 0) @ np.arange(1, len(columns) + 1))
+
+
+def shifts_of(lattice: Lattice, column: int) -> Integers:
+    """What each level of an indicator adds to the totals of the patients who have it."""
+    return np.asarray(lattice.levels[column] * lattice.rows[:, column].max())
+
+
+def level_combinations(problem: SvmProblem, columns: list[int]) -> Floats:
+    """Every choice of levels for these columns, one a row. The last column's changes most slowly."""
+    grids = np.meshgrid(*(problem.levels[j] for j in reversed(columns)), indexing="ij")
+    return np.column_stack([grid.ravel() for grid in reversed(grids)]) if columns else np.zeros((1, 0))
+
+
+def _ordered_items(
+    problem: SvmProblem, rows: Integers, groups: list[list[int]] | None
+) -> tuple[list[int], list[list[int]]]:
+    """The numbers and the categories, each in the order of branching."""
+    varying = np.flatnonzero(rows.any(axis=0)).tolist()
+    found = _categories(problem.rows, varying) if groups is None else groups
+    patients = problem.costs @ (rows > 0)
+    categories = [sorted(set(group) & set(varying), key=lambda j: -patients[j]) for group in found]
+
+    def strength(columns: list[int]) -> float:
+        values = category_values(rows, columns)
+        surpluses = np.bincount(values, problem.costs * problem.signs)
+        return float((surpluses**2 / np.maximum(np.bincount(values, problem.costs), 1e-300)).sum())
+
+    # Numbers go first: each merges many strata, and a wrong sign for one of them is soon pruned.
+    numbers = sorted(set(varying).difference(*categories), key=lambda j: -rows[:, j].std())
+    return numbers, sorted(filter(None, categories), key=lambda columns: (len(columns), -strength(columns)))
+
+
+def _blocks(category: list[int], lattice: Lattice, most: float) -> list[list[int]]:
+    """Runs of indicators with at most so many choices of levels, or of one indicator. The last are the longest."""
+    blocks: list[list[int]] = []
+    for column in reversed(category):
+        if blocks and math.prod(len(lattice.levels[j]) for j in [column, *blocks[0]]) <= most:
+            blocks[0].insert(0, column)
+        else:
+            blocks.insert(0, [column])
+    return blocks
 
 
 def _categories(rows: Floats, columns: list[int]) -> list[list[int]]:
@@ -164,61 +201,3 @@ def _categories(rows: Floats, columns: list[int]) -> list[list[int]]:
             else:
                 groups.append(([column], values.copy()))
     return [members for members, _ in groups]
-
-
-def _window(losses: Floats, first: int, end: int) -> Floats:
-    """The losses at these thresholds. Beyond the totals, moving the threshold changes nothing."""
-    return losses.take(np.arange(first, end), axis=0, mode="clip")
-
-
-def _children(search: SearchState, tree: Tree, depth: int, weights: Floats, losses: Floats) -> list[_Nodes]:
-    """The children that may hold a better answer, in batches with the most promising last."""
-    branching = tree.branchings[depth]
-    levels, width = search.problem.levels[branching.column], branching.width
-    tables = np.empty((len(levels), width, branching.sources.shape[1], len(weights)))
-    losses = np.concatenate([losses, np.zeros_like(losses[:, :1])], axis=1)
-    for value, (sources, offsets) in enumerate(zip(branching.sources, branching.offsets.T.tolist(), strict=True)):
-        first = min(offsets)
-        part = _window(losses.take(sources, axis=1), first, max(offsets) + width)
-        for table, offset in zip(tables, offsets, strict=True):
-            if value:
-                table += part[offset - first : offset - first + width]
-            else:
-                table[:] = part[offset - first : offset - first + width]
-    children = np.tile(weights, (len(levels), 1))
-    children[:, branching.column] = levels.repeat(len(weights))
-    bounds = tables.min(axis=1).sum(axis=1).ravel() + 0.5 * np.einsum("ij,ij->i", children, children)
-    search.nodes += len(bounds)
-    alive = bounds.argsort(kind="stable")[: better(bounds, search.objective).sum()]
-    size = max(1, BATCH_CELLS // (tables[0, :, :, 0].size * search.problem.level_table.shape[1]))
-    batches = (alive[first : first + size] for first in reversed(range(0, len(alive), size)))
-    by_node = tables.transpose(1, 2, 0, 3)
-    return [
-        _Nodes(depth + 1, children[b], by_node[:, :, b // len(weights), b % len(weights)], bounds[b]) for b in batches
-    ]
-
-
-def _best_leaf(problem: SvmProblem, tree: Tree, weights: Floats, losses: Floats) -> tuple[Floats, float]:
-    """The best of these nodes once the last category has its levels, with its objective."""
-    lattice = tree.lattice
-    shifts = {column: lattice.levels[column] * lattice.rows[:, column].max() for column in tree.category}
-    span = max((int(np.abs(each).max()) for each in shifts.values()), default=0)
-    padded, width = _window(losses, -2 * span, len(losses) + 2 * span), len(losses) + 2 * span
-    totals = np.zeros((width, 1)) + 0.5 * np.einsum("ij,ij->i", weights, weights)
-    extras = {column: (problem.levels[column] ** 2 - problem.smallest[column] ** 2) / 2 for column in tree.category}
-    for stratum, member in enumerate(tree.category_strata):
-        if member < 0:
-            totals += padded[span : span + width, stratum]
-            continue
-        cheapest = np.full_like(totals, np.inf)
-        for shift, extra in zip(shifts[tree.category[member]], extras[tree.category[member]], strict=True):
-            np.minimum(cheapest, padded[span - shift : span - shift + width, stratum] + extra, out=cheapest)
-        totals += cheapest
-    threshold, node = divmod(int(totals.argmin()), len(weights))
-    best = weights[node].copy()
-    for stratum, member in enumerate(tree.category_strata):
-        if member >= 0:
-            column = tree.category[member]
-            options = padded[span - shifts[column] + threshold, stratum, node] + extras[column]
-            best[column] = problem.levels[column][options.argmin()]
-    return best, float(totals[threshold, node])

@@ -8,8 +8,9 @@ import pytest
 from benchmarks.svm_literal import literal_model
 from benchmarks.svm_speed import generated_cohort
 from solvers import cbc, discrete_svm
+from solvers.algorithms import Algorithm
 from solvers.control import Control
-from solvers.discrete import exact, milp, solve, tree
+from solvers.discrete import branching, exact, leaves, milp, solve, tree
 
 FIVE = (-2, -1, 0, 1, 2)
 
@@ -32,7 +33,8 @@ def assert_optimal(result, problem, margin, brute_force, objective):
 @pytest.mark.parametrize("margin", [0, 0.3, 1])
 def test_auto_equals_brute_force(small_problem, margin, brute_force, objective, no_head_start, monkeypatch):
     monkeypatch.setattr(exact, "CELLS_PER_ROW", 10**9)
-    monkeypatch.setattr(tree, "BATCH_CELLS", 500)
+    monkeypatch.setattr(branching, "BATCH_BYTES", 2000)
+    monkeypatch.setattr(leaves, "BATCH_CELLS", 500)
     for seed in range(8):
         problem = small_problem(seed)
         assert_optimal(discrete_svm(**problem, method="milp", margin=margin), problem, margin, brute_force, objective)
@@ -73,6 +75,39 @@ def test_tree_equals_enumeration_on_several_categories(no_head_start, monkeypatc
         assert result.proven
         assert result.trace[-2].stage == "Branch and bound"
         assert result.objective == pytest.approx(plain.objective)
+
+
+@pytest.mark.parametrize("weighting", ["equal", "balanced", "real", "extreme"])
+@pytest.mark.parametrize("seed", range(6))
+def test_tree_equals_enumeration_whatever_the_blocks_and_costs(seed, weighting, no_head_start, monkeypatch):
+    rng = np.random.default_rng(seed)
+    items = [(3, 3, 4), (1, 4, 4), (2, 2, 3, 3, 2), (5, 5), (1, 1, 3, 3), (4, 3, 3)][seed]
+    X, y, balanced = generated_cohort(items, 120, rng)
+    weights = {"balanced": balanced, "real": rng.random(120), "extreme": 10 ** rng.uniform(-9, 1, 120)}.get(weighting)
+    levels = [[(0, 1, 2), (-1, 0, 2), (1, 3), (-2, -1), (0, 0.5, 2), (1,)][k] for k in rng.integers(6, size=X.shape[1])]
+    settings = {"levels": levels, "C": 4, "method": "milp", "margin": seed % 3 / 2, "sample_weight": weights}
+    monkeypatch.setattr(exact, "CELLS_PER_ROW", 10**9)
+    monkeypatch.setattr(tree, "MAX_CHILDREN", (128, 9, 1)[seed // 2])
+    # Coarse costs leave the choice among many weights to the exact scoring.
+    monkeypatch.setattr(branching, "MAX_ROUNDING_LOSS", 0.5 if seed % 2 else 1e-3)
+    result = discrete_svm(X, y, **settings)
+    monkeypatch.setattr(exact, "lattice_of", lambda _: None)
+    plain = discrete_svm(X, y, **settings)
+    assert (result.algorithm, plain.algorithm) == (Algorithm.BRANCH_AND_BOUND, Algorithm.ENUMERATION)
+    assert result.proven
+    assert result.objective == pytest.approx(plain.objective, rel=1e-9)
+    assert all(step.bound is None or step.bound <= plain.objective * (1 + 1e-9) for step in result.trace)
+
+
+@pytest.mark.parametrize(("patients", "kind"), [(100, np.uint16), (30_000, np.uint32)])
+def test_whole_costs_are_never_too_high_and_their_sum_fits(patients, kind):
+    rng = np.random.default_rng(0)
+    costs = rng.uniform(1, 2, patients)
+    problem = solve._problem(rng.random((patients, 2)), np.arange(patients) % 2 == 1, costs, FIVE, 0, hinge=False)
+    scale, whole = branching.whole_costs(problem)
+    assert whole.dtype == kind
+    assert (whole / scale <= problem.costs).all()
+    assert 0.998 * costs.sum() * scale <= whole.sum() <= np.iinfo(kind).max - 4 * scale
 
 
 @pytest.mark.parametrize(("items", "patients"), [((1,) * 5, 40_000), ((1, 1, 1, 4, 8), 300), ((4,) * 5, 3000)])
