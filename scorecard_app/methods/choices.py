@@ -32,15 +32,23 @@ def order_of(predictor: Predictor, settings: Settings) -> tuple[str, ...] | None
     if predictor.categories is None:
         return None
     if predictor.name in settings.orders:
-        return settings.orders[predictor.name]
+        return _labelled(predictor, settings.orders[predictor.name])
     # The papers' methods would give grades equal steps, which only the user can vouch for.
     if len(predictor.categories) > 2 and not METHODS[settings.method].banded:
         return None
+    if predictor.reading.order:
+        return predictor.reading.order
     by_grade = {_GRADE_WORD.sub("", category.casefold()): category for category in predictor.categories}
     for scale in _SCALES:
         if by_grade.keys() <= set(scale) and len(by_grade) == len(predictor.categories):
             return tuple(by_grade[grade] for grade in scale if grade in by_grade)
     return None
+
+
+def _labelled(predictor: Predictor, grades: tuple[str, ...]) -> tuple[str, ...]:
+    """Grades may be given by their codes."""
+    labels = predictor.reading.value_labels
+    return tuple(grade if grade in (predictor.categories or ()) else labels.get(grade, grade) for grade in grades)
 
 
 def direction_of(predictor: Predictor, settings: Settings) -> Literal[-1, 0, 1]:
@@ -139,7 +147,7 @@ def _check_room(settings: Settings) -> None:
 
 
 def _check_order(predictor: Predictor, order: tuple[str, ...]) -> None:
-    name = predictor.name
+    name, order = predictor.name, _labelled(predictor, order)
     if predictor.categories is None:
         raise InputError(f"“{name}” is given an order of grades, but it holds numbers. Drop the order.")
     if twice := [grade for grade in order if order.count(grade) > 1]:

@@ -214,7 +214,8 @@ def view_of_two(cohort: Cohort, classifiers: dict[str, Callable[[Cohort], Floats
 
 
 def _predictor_axis(predictor: Predictor, random: np.random.Generator) -> Axis:
-    label = predictor.name if predictor.unit in predictor.name else f"{predictor.name} ({predictor.unit})"
+    name = predictor.reading.label or predictor.name
+    label = name if predictor.unit in name else f"{name} ({predictor.unit})"
     ticks = ("no", "yes") if predictor.yes_no else predictor.categories
     if ticks is None:
         return number_axis(label, predictor.values)

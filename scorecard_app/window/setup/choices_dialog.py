@@ -172,4 +172,5 @@ class ChoicesDialog(Dialog):
             "graded" * (name in settings.orders),
             "gaps score" * (name in settings.score_gaps),
         ]
-        return f"{name}  ·  {', '.join(filter(None, marks))}" if any(marks) else name
+        label = self._cohort.predictor(name).reading.label or name
+        return f"{label}  ·  {', '.join(filter(None, marks))}" if any(marks) else label
