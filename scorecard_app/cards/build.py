@@ -33,6 +33,7 @@ from solvers.control import Control
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scorecard_app.sheets.preparing import Choices
     from scorecard_app.sheets.reading import Sheet
 
 NO_ITEMS = "No useful card was found: no item earned any points, so every patient has the same risk."
@@ -82,7 +83,7 @@ def settings_from(keywords: dict[str, Any]) -> Settings:
     if starts := plain.get("risk_groups"):
         starts = starts if isinstance(starts, list) else str(starts).split(",")
         plain["risk_groups"] = [parse_start(each) if isinstance(each, str | int | float) else each for each in starts]
-    for name in column_settings():
+    for name in (*column_settings(), "compute"):
         if isinstance(plain.get(name), str):
             plain[name] = [plain[name]]
     try:
@@ -98,21 +99,28 @@ def cohort_for(data: "pd.DataFrame | Sheet", outcome: Outcome, settings: Setting
     from scorecard_app.sheets.preparing import cohort_of, prepare_cohort
     from scorecard_app.sheets.reading import Sheet
 
-    include = wanted_columns(settings)
     if isinstance(data, Sheet):
-        cohort = cohort_of(data.columns, outcome, exclude=settings.exclude, include=include, flow=data.flow)
+        cohort = cohort_of(data.columns, outcome, flow=data.flow, **choices_of(settings))
     else:
-        cohort = prepare_cohort(data, outcome, exclude=settings.exclude, include=include)
+        cohort = prepare_cohort(data, outcome, **choices_of(settings))
     check_choices(cohort, settings)
     return cohort
 
 
-def wanted_columns(settings: Settings) -> tuple[str, ...]:
-    """The columns that no guard may leave out: those put back, required or locked."""
+def choices_of(settings: Settings) -> "Choices":
+    """What the settings say of columns and rows. No guard leaves out a column that is put back, required or locked."""
     needed = (*settings.require, *settings.locked_columns)
     if both := [name for name in needed if name in settings.exclude]:
         raise InputError(f"“{both[0]}” is both required and excluded. Drop one of the two choices.")
-    return tuple(dict.fromkeys((*settings.include, *needed)))
+    locked = {part.column: tuple(part.categories) for item in settings.locked for part in item.parts}
+    return {
+        "exclude": settings.exclude,
+        "include": (*settings.include, *needed),
+        "compute": settings.compute,
+        "patient": settings.patient,
+        "rows": settings.rows,
+        "named": settings.orders | locked,
+    }
 
 
 def with_population(card: Scorecard, sheet: "Sheet") -> Scorecard:

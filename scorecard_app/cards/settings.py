@@ -23,6 +23,7 @@ from scorecard_app.methods.registry import (
     NORMS,
     describe_levels,
 )
+from scorecard_app.sheets.decisions import Rows
 from scorecard_app.words import count, listing, number, percent
 
 MAX_LEVELS = 201
@@ -79,6 +80,13 @@ class Settings(Struct, frozen=True, kw_only=True):
         float | None, Phrase(lambda limit: f"Time limit {number(limit)} s" if limit else "No time limit")
     ] = 30
     seed: Annotated[int, Phrase(lambda seed: f"Seed {seed}")] = 0
+
+    patient: Annotated[str | None, Phrase(lambda name: f"Patients by {name}" if name else "Every row a patient")] = None
+    """The column that identifies patients: None to find it, and empty if there is none."""
+    rows: Annotated[Rows | None, Phrase(lambda rows: f"{rows.capitalize()} row of a patient")] = None
+    """Which of a patient's rows count. By default the first if they share one outcome, and otherwise each."""
+    compute: tuple[str, ...] = ()
+    """Formulas such as "BMI=bmi(Weight, Height)", for columns that the table does not have yet."""
 
     require: Annotated[tuple[str, ...], ByColumn("Required")] = ()
     exclude: Annotated[tuple[str, ...], ByColumn("Left out")] = ()
@@ -199,7 +207,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     def for_guards(self) -> "Settings":
         """Only the choices that decide which columns are predictors."""
         wanted = [name for name in (*self.include, *self.require, *self.locked_columns) if name not in self.exclude]
-        return Settings(exclude=self.exclude, include=tuple(wanted))
+        return Settings(exclude=self.exclude, include=tuple(wanted), patient=self.patient, rows=self.rows)
 
     def for_columns(self, names: dict[str, str]) -> "Settings":
         """The choices about columns under their new names. Those about columns not in `names` are dropped."""
@@ -208,7 +216,7 @@ class Settings(Struct, frozen=True, kw_only=True):
             earlier = getattr(self, field)
             kept = {names[old]: old for old in earlier if old in names}
             changes[field] = {new: earlier[old] for new, old in kept.items()} if isinstance(earlier, dict) else (*kept,)
-        return replace(self, **changes)
+        return replace(self, **changes, patient=self.patient and names.get(self.patient))
 
 
 @cache

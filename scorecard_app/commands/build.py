@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
     """Build, validate, save and print."""
     from msgspec.structs import replace
 
-    from scorecard_app.cards.build import fit_card, wanted_columns, with_population
+    from scorecard_app.cards.build import choices_of, fit_card, with_population
     from scorecard_app.cards.editing import WORDING
     from scorecard_app.cards.scorecard import load_card
     from scorecard_app.evaluation.evidence import with_evidence
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> None:
         raise InputError("The report is about the validation, so --report cannot go with --no-validation.")
     export_options.check_targets(arguments, [path])
     with terminal_progress() as control, ExitStack() as stack:
-        sheet, cohort = reading_options.read_cohort(path, arguments, include=wanted_columns(settings), control=control)
+        sheet, cohort = reading_options.read_cohort(path, arguments, choices_of(settings), control=control)
         check_choices(cohort, settings)
         notes = [
             *build_options.unused_options(settings),

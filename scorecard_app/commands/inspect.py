@@ -33,8 +33,7 @@ def run(arguments: Namespace) -> None:
     if arguments.outcome:
         outcome = reading_options.outcome_from(arguments)
         try:
-            chosen = {"exclude": arguments.exclude, "include": arguments.include}
-            cohort = cohort_of(sheet.columns, outcome, **chosen, flow=sheet.flow)
+            cohort = cohort_of(sheet.columns, outcome, **reading_options.choices_from(arguments), flow=sheet.flow)
             questions += [note for note in cohort.questions if note not in questions]
         except OpenQuestion as question:
             questions.append(question.note)

@@ -12,11 +12,13 @@ from msgspec.structs import replace
 from scorecard_app.commands.answers import option_for, with_option
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import name_key, quantity, text_of
-from scorecard_app.sheets.decisions import Comparison, Filter, Kind, Mark, Outcome, Reading
+from scorecard_app.sheets.decisions import FUNCTIONS, Comparison, Filter, Kind, Mark, Outcome, Reading, Rows
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
+from scorecard_app.words import listing
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.cohort import Cohort
+    from scorecard_app.sheets.preparing import Choices
     from scorecard_app.sheets.reading import Sheet
     from solvers.control import Control
 
@@ -71,6 +73,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("columns and patients (each may be given several times)")
     group.add_argument("--exclude", **many, metavar="COLUMN", help="do not use this column")
     group.add_argument("--include", **many, metavar="COLUMN", help="put back a column that a guard left out")
+    group.add_argument(
+        "--compute", **many, metavar="NAME=FUNCTION(COLUMN,…)", help=f"add a column, by {listing(FUNCTIONS, 'or')}"
+    )
+    group.add_argument("--patient", metavar="COLUMN", help='what identifies a patient, or "" if nothing does')
+    group.add_argument("--rows", choices=get_args(Rows), help="which of a patient's rows count")
     add_column_arguments(group, _COLUMN_OPTIONS)
 
 
@@ -147,8 +154,13 @@ def outcome_from(arguments: Namespace) -> Outcome:
     return outcome
 
 
+def choices_from(arguments: Namespace) -> "Choices":
+    """What the options say of columns and rows."""
+    return cast("Choices", {name: getattr(arguments, name) for name in ("exclude", "include", "patient", "rows")})
+
+
 def read_cohort(
-    path: str | Path, arguments: Namespace, *, include: Sequence[str] = (), control: "Control | None" = None
+    path: str | Path, arguments: Namespace, choices: "Choices | None" = None, *, control: "Control | None" = None
 ) -> "tuple[Sheet, Cohort]":
     """The sheet and its guarded cohort. Stops, naming the option, at each question that bears on the card."""
     from scorecard_app.sheets.preparing import cohort_of
@@ -163,8 +175,7 @@ def read_cohort(
     try:
         stop_at([note for note in sheet.findings if note.column is None])
         with naming_options():
-            wanted = (*arguments.include, *include)
-            cohort = cohort_of(sheet.columns, outcome, exclude=arguments.exclude, include=wanted, flow=sheet.flow)
+            cohort = cohort_of(sheet.columns, outcome, flow=sheet.flow, **(choices or choices_from(arguments)))
         stop_at(cohort.questions)
     except InputError as error:
         raise InputError(f"{sheet.path.name}: {error}") from None
@@ -202,6 +213,17 @@ def with_columns(
         header, _, name = _split("--rename", text, known)
         names[header] = name
     known |= {name_key(name): header for header, name in names.items()}
+    if formulas := getattr(arguments, "compute", ()):
+        from scorecard_app.sheets.columns.computed import parse_formulas
+
+        spelt = {
+            **(aliases or {}),
+            **{name: header for header, name in names.items()},
+            **{each: each for each in headers},
+        }
+        computed = parse_formulas(formulas, spelt)
+        reading = replace(reading, columns=reading.columns | computed)
+        known |= {name_key(name): name for name in computed}
     for option in ("decimal", *_COLUMN_OPTIONS):
         for text in getattr(arguments, option.replace("-", "_"), ()):
             if option != "rename" and (option != "decimal" or "=" in text):

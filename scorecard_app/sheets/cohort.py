@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from scorecard_app.outcomes.target import Target
-from scorecard_app.sheets.decisions import ColumnReading, Outcome
+from scorecard_app.sheets.decisions import ColumnReading, Outcome, Rows
 from scorecard_app.sheets.notes import Note
+from scorecard_app.words import count
 from solvers.arrays import Flags, Floats, Integers
 
 
@@ -21,6 +22,26 @@ class Predictor:
     limits: tuple[float, float] = (float("-inf"), float("inf"))
     """Laboratory limits (cells such as `<5` and `>200`): every cut-off must satisfy low < cut <= high."""
     reading: ColumnReading = field(default_factory=ColumnReading)
+
+
+@dataclass(frozen=True)
+class Patients:
+    """The column that identifies patients, and which of their rows count."""
+
+    column: str
+    rows: Rows
+    n_patients: int
+    n_rows: int
+    """Before any patient's rows were reduced to one."""
+
+    def describe(self) -> str:
+        """What was done about patients with several rows. Empty if there are none."""
+        if self.n_rows == self.n_patients:
+            return ""
+        start = f"By “{self.column}”, these are {self.n_rows:,} rows of {count(self.n_patients, 'patient')}."
+        if self.rows == "each":
+            return f"{start} Each row counts as a separate episode, and a patient's rows stay together in validation."
+        return f"{start} Each patient counts once, by the {self.rows} row."
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +64,7 @@ class Cohort:
     """What the printed card must say about this cohort. These quote no cell."""
     questions: tuple[Note, ...] = ()
     """Columns that are left out until the user says that they are known in time."""
+    patients: Patients | None = None
 
     def __len__(self) -> int:
         return len(self.rows)

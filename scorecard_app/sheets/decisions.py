@@ -1,17 +1,62 @@
 """How a sheet is to be read. These are plain data: studies and cards carry them."""
 
+from itertools import repeat
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from scorecard_app.words import listing, number
+from scorecard_app.words import count, listing, number
 
 Kind = Literal["number", "category", "date", "text"]
 OutcomeKind = Literal["binary", "timed", "ordered"]
 Mark = Literal[".", ","]
+Rows = Literal["first", "last", "each"]
+"""Which of a patient's rows count: one of them, or each as a separate episode."""
+Function = Literal["years", "days", "bmi", "ratio", "difference", "count", "first", "second", "group"]
 Comparison = Literal[">=", ">", "<=", "<"]
 COMPARISONS: dict[Comparison, str] = {">=": "{} or more", ">": "over {}", "<=": "{} or less", "<": "under {}"}
+
+
+FUNCTIONS: dict[Function, str] = {
+    "years": "years from {0} to {1}",
+    "days": "days from {0} to {1}",
+    "bmi": "{0} in kg ÷ ({1} in m)²",
+    "ratio": "{0} ÷ {1}",
+    "difference": "{0} − {1}",
+    "count": "the number of yeses among {all}",
+    "first": "the first number of {0}",
+    "second": "the second number of {0}",
+    "group": "{0} in groups",
+}
+"""How a card words each way to compute a column."""
+
+
+class Formula(Struct, frozen=True, omit_defaults=True):
+    """What a column is computed from. A "group" is a copy of its source, which the column's `merged` regroups."""
+
+    function: Function
+    columns: tuple[str, ...]
+    readings: "tuple[ColumnReading, ...]" = ()
+    """On a card: how each of `columns` is read, and in which unit."""
+
+    def __post_init__(self) -> None:
+        needed = FUNCTIONS[self.function].count("{")
+        if len(self.columns) < 2 if self.function == "count" else len(self.columns) != needed:
+            amount = "two or more columns" if self.function == "count" else count(needed, "column")
+            raise ValueError(f"{self.function}() takes {amount}, not {len(self.columns)}")
+        if self.readings and len(self.readings) != len(self.columns):
+            raise ValueError("a formula needs one reading for each of its columns")
+
+    def describe(self) -> str:
+        """Such as "Heart rate (/min) ÷ SBP (mmHg)"."""
+        words = []
+        for name, reading in zip(self.columns, self.readings or repeat(ColumnReading()), strict=False):
+            label, unit = reading.label or name, reading.unit or ""
+            if reading.source:
+                label = f"({reading.source.describe()})"
+            words.append(label if self.function == "bmi" or unit in label else f"{label} ({unit})")
+        return FUNCTIONS[self.function].format(*words, all=listing(words))
 
 
 class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -52,6 +97,8 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For cells typed in another unit: what to multiply them by."""
     drop_unreadable: bool = False
     """The user agrees that cells which cannot be read are gaps."""
+    source: Formula | None = None
+    """How the column is computed. In a `Reading`, this adds a column that the file does not have."""
     ignore_code_book: bool = False
     """The user has taken something out of the code book's entry, so these decisions stand alone."""
 

@@ -171,10 +171,10 @@ def repeat_notes(columns: Sequence[Column], patient: Column | None) -> list[Note
     if patient is not None and repeated:
         values = np.unique(patient.ordered[1:][np.diff(patient.ordered) == 0])
         text = (
-            f"By “{patient.name}”, {count(len(values), 'patient has', 'patients have')} several rows (repeated "
-            "identifiers). All are kept, and one patient's rows stay together in validation."
+            f"By “{patient.name}”, {count(len(values), 'patient has', 'patients have')} several rows "
+            "(repeated identifiers)."
         )
-        notes.append(Note(text, patient.name, f"They are {quote(map(patient.text, values), 12)}.", asks=True))
+        notes.append(Note(text, patient.name, f"They are {quote(map(patient.text, values), 12)}."))
     if copies:
         answers = (Answer("Leave the copies out", {"drop_copies": True}, whole_file=True),)
         text = f"{count(copies, 'row is an exact duplicate', 'rows are exact duplicates')} of an earlier row, and kept."

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.cells import Cells, Texts
-from scorecard_app.sheets.cells.names import names_identifier, names_whole_person
+from scorecard_app.sheets.cells.names import means
 from scorecard_app.sheets.cells.units import conversion, converted, is_unit, unit_in_header, unit_key
 from scorecard_app.sheets.cohort import Predictor
-from scorecard_app.sheets.cohorts import guards
 from scorecard_app.sheets.cohorts.events import Events, events_of, outcome_labels
+from scorecard_app.sheets.cohorts.patients import named_identifier, patient_numbers
 from scorecard_app.sheets.columns.categories import read_categories
 from scorecard_app.sheets.columns.column import NO_LIMITS, Column
 from scorecard_app.sheets.columns.frame import cells_of, facts_of, place_of, stored_numbers
@@ -159,7 +159,7 @@ def patients_in(source: Source) -> Integers | None:
     named = [
         (name, cells)
         for name, cells in zip(source.names, source.cells, strict=True)
-        if names_identifier(name) or names_whole_person(name)
+        if means("identifier", name) or means("whole_person", name)
     ]
-    column = guards.patient_column(read_column(name, cells, ColumnReading()) for name, cells in named)
-    return None if column is None else guards.patient_numbers(column)
+    column = named_identifier([read_column(name, cells, ColumnReading()) for name, cells in named])
+    return None if column is None or len(column.levels) == len(column.ordered) else patient_numbers(column)

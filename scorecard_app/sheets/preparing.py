@@ -1,34 +1,45 @@
 """From any table and an outcome to the guarded cohort."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypedDict, Unpack
 
-import msgspec
 import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
 from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort, Predictor
-from scorecard_app.sheets.cohorts import guards, repeats
+from scorecard_app.sheets.cohorts import repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
-from scorecard_app.sheets.cohorts.reasons import UNINFORMATIVE, Reason, wording
+from scorecard_app.sheets.cohorts.patients import FURTHER_ROW, find_patients
+from scorecard_app.sheets.cohorts.screening import Screening
 from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.computed import headers_of, parse_formulas, with_computed
 from scorecard_app.sheets.columns.frame import column_of, facts_of, place_of
-from scorecard_app.sheets.columns.suspects import likely_codes
-from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.sheets.notes import Answer, Note, quote
-from scorecard_app.words import count, listing
+from scorecard_app.sheets.columns.suspects import without_codes
+from scorecard_app.sheets.decisions import Outcome, Reading, Rows
+from scorecard_app.sheets.notes import quote
+from scorecard_app.words import count
 from solvers.arrays import Integers
 
 FEW_EVENTS = 20
-_REMEDIES = {"text": " If it holds categories, change its kind.", "date": " Use an age or a number of days instead."}
 
 
-def prepare_cohort(
-    table: pd.DataFrame, outcome: Outcome, *, exclude: Iterable[str] = (), include: Iterable[str] = ()
-) -> Cohort:
+class Choices(TypedDict, total=False):
+    """The user's choices about columns and rows, as the fields of `Settings` with these names."""
+
+    exclude: Iterable[str]
+    include: Iterable[str]
+    compute: Iterable[str]
+    patient: str | None
+    rows: Rows | None
+    named: Mapping[str, Collection[str]]
+    """By column: categories that the user's own choices name, and that stay however rare they are."""
+
+
+def prepare_cohort(table: pd.DataFrame, outcome: Outcome, **choices: Unpack[Choices]) -> Cohort:
     """The patients with a known outcome, and the columns that pass the guards or that `include` puts back."""
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
@@ -42,113 +53,77 @@ def prepare_cohort(
     columns = [
         column_of(series, name, facts.columns.get(name)) for name, (_, series) in zip(names, table.items(), strict=True)
     ]
-    flow = facts.flow if facts.rows == len(table) else ()
-    cohort = cohort_of(columns, outcome, exclude=exclude, include=include, flow=flow)
-    # A script that builds a card never sees the cohort, and must still hear of a column that it might expect.
-    for question in cohort.questions:
-        logging.getLogger(__name__).warning("%s", question.text)
+    cohort = cohort_of(columns, outcome, flow=facts.flow if facts.rows == len(table) else (), **choices)
+    # A script that builds a card never sees the cohort, and must still hear of a column or row that it might expect.
+    for text in filter(
+        None, [cohort.patients and cohort.patients.describe(), *(each.text for each in cohort.questions)]
+    ):
+        logging.getLogger(__name__).warning("%s", text)
     return cohort
 
 
 def cohort_of(
-    columns: Sequence[Column],
-    outcome: Outcome,
-    *,
-    exclude: Iterable[str] = (),
-    include: Iterable[str] = (),
-    flow: tuple[tuple[str, int], ...] = (),
+    columns: Sequence[Column], outcome: Outcome, *, flow: tuple[tuple[str, int], ...] = (), **choices: Unpack[Choices]
 ) -> Cohort:
     """`prepare_cohort` for columns that are typed already, such as a `Sheet`'s."""
+    if unknown := choices.keys() - Choices.__optional_keys__:
+        raise TypeError(f"There is no choice {min(unknown)!r}.")
+    done = {column.header for column in columns if column.reading.source}
+    texts = [text for text in choices.get("compute", ()) if text.partition("=")[0].strip() not in done]
+    formulas = parse_formulas(texts, headers_of(columns)) if texts else {}
+    columns = [*columns, *(column for column, _ in with_computed(columns, Reading(columns=formulas)))]
     names = [column.name for column in columns]
-    unwanted, wanted = ({names[place_of(names, str(name))] for name in each} for each in (exclude, include))
+    unwanted, wanted = (
+        {names[place_of(names, str(name))] for name in each}
+        for each in (choices.get("exclude", ()), choices.get("include", ()))
+    )
     if both := unwanted & wanted:
         raise InputError(f"{quote(sorted(both))} cannot be both left out and used. Drop one of the two choices.")
     outcome, found = find_events(columns, outcome)
-    rows, target = found.rows, found.target()
-    events = target.main.events
-    cautions = found.cautions
     if taken := wanted & set(outcome.columns):
         raise InputError(f"{quote(sorted(taken))} defines the outcome, so it cannot also predict it.")
 
-    notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow]
-    predictors, identifiers, keys, questions = [], [], [], []
-    left_out = dict.fromkeys(outcome.columns[1:], Reason.FOLLOW_UP.value)
-    for whole in columns:
-        name = whole.name
-        if name == outcome.column or name in left_out:
-            continue
-        # A copy, so that the sorted values that the guards need do not outlive them.
-        column = replace(whole) if len(rows) == len(whole.values) else whole.take(rows)
-        unnamed_key = False
-        if guards.patient_rank(column):
-            identifiers.append(column)
-        elif unnamed_key := repeats.acts_as_patient(column, events):
-            keys.append(column)
-        if name in unwanted:
-            left_out[name] = Reason.EXCLUDED.value
-            continue
-        column, coded = _without_codes(column)
-        never = guards.unusable(column)
-        leak = None if never in (Reason.EMPTY, Reason.SCORED) else guards.leak(column, events)
-        if name in wanted:
-            if never and never not in UNINFORMATIVE:
-                raise InputError(f"“{name}” cannot be a predictor. {never.value}{_REMEDIES.get(column.kind, '')}")
-            if column.doubt:
-                raise next(note for note in column.notes if note.blocks).error()
-            reasons = [never]
-            if leak and not never:
-                cautions += (f"“{name}” was used although it seems to give the outcome away.",)
-        elif unnamed_key:
-            reasons = [Reason.IDENTIFIER]
-        else:
-            reasons = [never, leak] if never or leak else [guards.unsuitable(column)]
-        if words := wording(column, *reasons):
-            left_out[name] = words
-            notes.append(f"“{name}” is not used. {words}")
-            if all(reason in (None, *UNINFORMATIVE) for reason in reasons):
-                questions += [note for note in column.notes if note.blocks]
-            elif not never and reasons[-1] in (leak, Reason.LATER):
-                questions.append(_question(name, words, blocks=not leak))
-        else:
-            column, remarks = _without_remarks(column)
-            predictors.append(column.predictor())
-            notes += [*coded, *remarks, *(note.text for note in column.notes)]
-    if not predictors:
-        why = " ".join(f"“{name}”: {reason}" for name, reason in list(left_out.items())[:8])
-        remedy = " If such a column is truly known beforehand, put it back (include it)." if questions else ""
-        raise InputError(f"No column is left to predict “{outcome.column}” from. {why}{remedy}".rstrip())
+    others = [column for column in columns if column.name not in outcome.columns]
+    patient, rule = choices.get("patient"), choices.get("rows")
+    patients, rows, patient_ids = find_patients(others, found.values, patient, rule, predictors=sorted(wanted))
+    further = len(found.rows) - len(rows)
+    if further:
+        cautions = find_events([column.take(rows) for column in columns if column not in others], outcome)[1].cautions
+        found = replace(found, cautions=cautions, flow=(*found.flow, (FURTHER_ROW, further)))
+    target = found.target(rows)
 
-    patients, repeated = _patients([guards.patient_column(identifiers), *keys], predictors)
-    notes += repeated
-    flow += found.flow
+    screening = Screening(found, rows, target, patients, patient_ids, wanted, unwanted)
+    for column in others:
+        # A copy, so that the sorted values that the guards need do not outlive them.
+        whole = len(rows) == len(column.values)
+        screening.add(replace(column) if whole else column.take(rows), choices.get("named", {}).get(column.name, ()))
+    predictors = screening.finish()
+    patient_ids, copies = _with_copies(patient_ids, predictors)
+    notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow if reason != FURTHER_ROW]
+    notes += filter(None, (patients.describe() if patients else "", *screening.notes, copies))
     return Cohort(
-        tuple(predictors),
+        predictors,
         target,
         outcome,
         rows,
-        patients,
-        left_out,
-        flow,
+        patient_ids,
+        screening.left_out,
+        (*flow, *found.flow),
         tuple(notes),
-        cautions,
-        tuple(questions),
+        (*found.cautions, *screening.cautions),
+        tuple(screening.questions),
+        patients,
     )
 
 
-def _patients(keys: Sequence[Column | None], predictors: Sequence[Predictor]) -> tuple[Integers | None, list[str]]:
-    """Equal for the rows of one patient, or None if nobody has two, and the notes that say how that is known."""
-    patients, notes = None, []
-    for key in keys:
-        if key is not None and (patients := guards.patient_numbers(key)) is not None:
-            repeated = count(int((np.bincount(patients) > 1).sum()), "patient has", "patients have")
-            notes.append(f"By “{key.name}”, {repeated} several rows. These stay together in validation.")
-            break
+def _with_copies(patient_ids: Integers | None, predictors: Sequence[Predictor]) -> tuple[Integers | None, str]:
+    """The patients' numbers, made equal for rows that are copies, and the note that says so."""
     originals = repeats.originals([predictor.values for predictor in predictors])
-    if originals is None or (patients is not None and (patients == patients[originals]).all()):
-        return patients, notes
+    if originals is None or (patient_ids is not None and (patient_ids == patient_ids[originals]).all()):
+        return patient_ids, ""
     copies = count(int((originals != np.arange(len(originals))).sum()), "row repeats", "rows repeat")
-    notes.append(f"{copies} an earlier row in every predictor. Such rows count as one patient's in validation.")
-    return originals if patients is None else repeats.joined(patients, originals), notes
+    note = f"{copies} an earlier row in every predictor. Such rows count as one patient's in validation."
+    return originals if patient_ids is None else repeats.joined(patient_ids, originals), note
 
 
 def find_events(columns: Sequence[Column], outcome: Outcome) -> tuple[Outcome, Events]:
@@ -156,10 +131,10 @@ def find_events(columns: Sequence[Column], outcome: Outcome) -> tuple[Outcome, E
     names = [column.name for column in columns]
     status = columns[place_of(names, outcome.column, outcome.reading.header)]
     if outcome.threshold is not None:
-        status = _without_codes(status)[0]
+        status = without_codes(status)[0]
     timing = ((outcome.follow_up, outcome.follow_up_reading), (outcome.start, outcome.start_reading))
     follow_up, start = (
-        _without_codes(columns[place_of(names, name, reading.header)])[0] if name else None for name, reading in timing
+        without_codes(columns[place_of(names, name, reading.header)])[0] if name else None for name, reading in timing
     )
     outcome = resolve_outcome(outcome, status, follow_up, start)
     found = events_of(outcome, status, follow_up, start)
@@ -183,34 +158,3 @@ def _few_events(definition: str, endpoint: Endpoint) -> tuple[str, ...]:
     if fewer < FEW_EVENTS:
         return (f"Unreliable: built on only {amount}, which is too few for a dependable score.",)
     return ()
-
-
-def _without_codes(column: Column) -> tuple[Column, list[str]]:
-    """Until the user says that 999 is a real value, the safer reading is that it is not."""
-    codes = likely_codes(column)
-    if not codes:
-        return column, []
-    coded, texts = np.isin(column.values, codes), [column.text(code) for code in codes]
-    reading = msgspec.structs.replace(column.reading, missing=(*column.reading.missing, *texts))
-    note = (
-        f"In “{column.name}”, {listing(texts)} is taken for a missing code: "
-        f"{count(int(coded.sum()), 'cell')} treated as not known."
-    )
-    column = replace(column, values=np.where(coded, np.nan, column.values), reading=reading)
-    return column if column.kind == "number" else column.take(np.arange(len(coded))), [note]
-
-
-def _without_remarks(column: Column) -> tuple[Column, list[str]]:
-    """A remark typed among categories would be printed on the card, and may name a patient."""
-    remarks = guards.stray_remarks(column)
-    if not remarks:
-        return column, []
-    note = f"“{column.name}” has {count(len(remarks), 'cell')} with a remark for a category, treated as not known."
-    values = np.where(np.isin(column.values, remarks), np.nan, column.values)
-    return replace(column, values=values).take(np.arange(len(values))), [note]
-
-
-def _question(name: str, reason: str, *, blocks: bool) -> Note:
-    answers = (Answer("No, leave it out", use=False), Answer("Yes, use it", use=True))
-    text = f"“{name}” is left out. {reason} Is it known at the moment when the score will be used?"
-    return Note(text, name, "", answers, "use", asks=True, blocks=blocks)

@@ -14,10 +14,11 @@ from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.names import names_identifier, names_outcome, names_person
 from scorecard_app.sheets.cells.spellings import key_of, text_of
 from scorecard_app.sheets.cells.units import unit_in_header
-from scorecard_app.sheets.cohorts import guards
 from scorecard_app.sheets.cohorts.events import COMPARE, outcome_values, places_among
+from scorecard_app.sheets.cohorts.patients import named_identifier
 from scorecard_app.sheets.columns.categories import labels_by_code
 from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.computed import with_computed
 from scorecard_app.sheets.columns.frame import find_name, place_among, table_of
 from scorecard_app.sheets.columns.kinds import read_column
 from scorecard_app.sheets.columns.numbers import numbers_among
@@ -157,13 +158,16 @@ def type_sheet(source: Source, reading: Reading, control: Control | None = None)
         for place, name in enumerate(_new_names(source.names, reading)):
             control.report("Reading columns", done=place, total=len(source.names))
             columns.append(_column(source, place, name, reading))
+        computed = with_computed(columns, reading)
+        columns += [column for column, _ in computed]
+        every = [*source.cells, *(cells for _, cells in computed)]
         choices = {column.header: tuple(outcome_values(replace(column))) for column in columns if reading.filters}
         kept, flow = _wanted_rows(columns, reading)
     if len(kept) < len(source.rows):
         columns = [column.take(kept) for column in columns]
     notes = [*source.notes, *(Note(f"{reason}: {count(amount, 'row')} left out.") for reason, amount in flow)]
     summaries = tuple(summarise(column) for column in columns)
-    notes += repeat_notes(columns, guards.patient_column(columns))
+    notes += repeat_notes(columns, named_identifier(columns))
     for place, (column, summary) in enumerate(zip(columns, summaries, strict=True)):
         choices.setdefault(column.header, tuple(summary.counts))
         # The copy leaves behind the sorted values, which would double the size.
@@ -180,9 +184,9 @@ def type_sheet(source: Source, reading: Reading, control: Control | None = None)
         header_row=None if header is None else header + 1,
         row_numbers=source.rows[kept] + 1,
         columns=tuple(columns),
-        variables=source.variables,
+        variables=(*source.variables, *(ColumnReading() for _ in computed)),
         summaries=summaries,
-        originals=tuple(originals_of(cells, each) for cells, each in zip(source.cells, columns, strict=True)),
+        originals=tuple(originals_of(cells, each) for cells, each in zip(every, columns, strict=True)),
         choices=choices,
         findings=tuple(notes),
         flow=(*source.flow, *flow),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scorecard_app.sheets.cells.names import names_later_time
+from scorecard_app.sheets.cells.names import means
 from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cohorts.events import MAX_GRADES
 from scorecard_app.sheets.columns.column import Column
@@ -70,7 +70,7 @@ def _values(sheet: "Sheet", name: str) -> list[str]:
 
 def _is_follow_up(column: Column) -> bool:
     """A time that nearly every patient has. A length of stay is none: the outcome is known when it ends."""
-    named = names_later_time(column.name) and not _STAY.search(column.name)
+    named = means("later", column.name) and not _STAY.search(column.name)
     if not named or column.kind not in ("number", "date"):
         return False
     times = column.days if column.kind == "date" else column.values

@@ -2,6 +2,7 @@
 
 from enum import Enum
 
+from scorecard_app.privacy import MIN_PATIENTS
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
 from scorecard_app.sheets.columns.column import Column
 
@@ -13,11 +14,12 @@ class Reason(Enum):
     FOLLOW_UP = "It is the follow-up time of the outcome."
     EMPTY = "It is empty."
     CONSTANT = "It is the same for every patient."
+    RARE = f"Hardly any of its values is held by {MIN_PATIENTS} or more patients."
     IDENTIFIER = "It looks like an identifier."
     PERSONAL = "It holds names or contact details."
     DATES = "It holds dates."
     FREE_TEXT = "It is free text."
-    PAIRS = "It holds two numbers in each cell. Give each a column of its own."
+    PAIRS = "It holds two numbers in each cell. Each half can be a computed column."
     TOO_MANY = f"It has more than {MAX_CATEGORIES} categories. Merge some to use it."
     FORM_STATUS = "It is REDCap's record of whether a form was filled in."
     TWO_UNITS = "Its values fall into two groups far apart, as if in two units."
@@ -25,8 +27,15 @@ class Reason(Enum):
     LATER = "It looks like a follow-up time or length of stay."
     LEAK_BY_MISSING = "Whether it is filled in gives the outcome away."
     LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups almost perfectly."
+    LEAK_BY_TIME = "It repeats the follow-up time of the outcome."
+    JOINT_LEAK = "Together with other columns it gives the outcome away: they part the two groups almost perfectly."
+    TREATMENT = "It looks like the treatment, which may have been chosen once the outcome was in sight."
 
 
+LEAKS = (Reason.LEAK_BY_MISSING, Reason.LEAK_BY_VALUES, Reason.LEAK_BY_TIME, Reason.JOINT_LEAK)
+"""The values prove these, so a build goes on without the column, and a card that uses it says so."""
+TIMING = (Reason.LATER, Reason.TREATMENT)
+"""Only the user knows, so the command line waits for the answer."""
 UNINFORMATIVE = (Reason.EMPTY, Reason.CONSTANT)
 """A column may only seem so, while a question about its cells is open."""
 

@@ -1,16 +1,14 @@
-"""Rows that belong to one patient although no column is named as an identifier.
+"""Rows that belong to one patient although no column identifies patients.
 
 If such rows fall on both sides of a fold, the validation tests a card on patients that it has seen.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from scorecard_app.sheets.columns.column import Column
-from solvers.arrays import Flags, Floats, Integers
+from solvers.arrays import Floats, Integers
 
 _TWINS = 0.01
 """A row is distinctive if chance would give it fewer equals than this."""
@@ -67,23 +65,3 @@ def joined(first: Integers, second: Integers) -> Integers:
         labels = labels[labels]
         if np.array_equal(labels, before):
             return labels
-
-
-def acts_as_patient(column: Column, events: Flags) -> bool:
-    """Whether the values form many small groups that each have one outcome, as only a patient's rows would."""
-    levels, rows = column.levels, len(column.ordered)
-    if column.kind == "date" or not max(20, rows / 100) < len(levels) < rows or (levels % 1).any():
-        return False
-    # One group settles nearly every column, without a pass that sorts all the rows into groups.
-    if len(set(events[column.values == column.ordered[rows // 2]].tolist())) > 1:
-        return False
-    known = ~np.isnan(column.values)
-    codes = np.searchsorted(levels, column.values[known])
-    sizes, cases = np.bincount(codes), np.bincount(codes, events[known])
-    if 10 * sizes.max() > len(codes) or ((cases > 0) & (cases < sizes)).any():
-        return False
-    # A measurement can part the groups too, but does not go back and forth between them.
-    if column.kind == "number" and np.count_nonzero(np.diff(cases > 0)) < 8:
-        return False
-    rate, sizes = float(events[known].mean()), sizes[sizes > 1]
-    return float(np.log(rate**sizes + (1 - rate) ** sizes + 1e-300).sum()) < math.log(1e-4)

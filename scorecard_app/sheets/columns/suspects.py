@@ -1,7 +1,9 @@
 """Numbers that are probably not measurements: missing codes, impossible values, and a second unit."""
 
 import re
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from scorecard_app.sheets.cells.names import names_age, names_vital
@@ -9,6 +11,7 @@ from scorecard_app.sheets.cells.units import converted
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.numbers import numbers_among
+from scorecard_app.words import count, listing
 from solvers.arrays import Floats
 
 _HIGH_CODE = re.compile(r"9+(\.9+)?|9*[78]|8+|7+")
@@ -60,6 +63,21 @@ def likely_codes(column: Column) -> list[float]:
         codes = codes if len(codes) == len(digits) < len(levels) else set()
     real = numbers_among(column.reading.real) if codes else []
     return sorted(float(code) for code in codes if float(column.text(code)) not in real)
+
+
+def without_codes(column: Column) -> tuple[Column, list[str]]:
+    """Until the user says that 999 is a real value, the safer reading is that it is not."""
+    codes = likely_codes(column)
+    if not codes:
+        return column, []
+    coded, texts = np.isin(column.values, codes), [column.text(code) for code in codes]
+    reading = msgspec.structs.replace(column.reading, missing=(*column.reading.missing, *texts))
+    note = (
+        f"In “{column.name}”, {listing(texts)} is taken for a missing code: "
+        f"{count(int(coded.sum()), 'cell')} treated as not known."
+    )
+    column = replace(column, values=np.where(coded, np.nan, column.values), reading=reading)
+    return column if column.kind == "number" else column.take(np.arange(len(coded))), [note]
 
 
 def _cells(column: Column, value: float) -> int:

@@ -86,7 +86,7 @@ def test_the_guards_on_the_special_sheets(special):
     assert Reason.LEAK_BY_MISSING.value in left_out["Date of death"]
     assert left_out["Discharged to"] == Reason.LEAK_BY_VALUES.value
     assert "Unreliable" in prepare_cohort(special("few_events").table, DIED).cautions[0]
-    assert len(set(prepare_cohort(special("duplicate_ids").table, DIED).patient_ids)) == 120
+    assert len(prepare_cohort(special("duplicate_ids").table, DIED)) == 120
     assert prepare_cohort(special("lab_limits").table, DIED).predictor("CRP").limits == (5, 200)
     assert special("markup_labels").names[1:4] == ["=1+1", "<b>x</b>", "$x^2$"]
 
@@ -100,4 +100,6 @@ def test_honest_clinical_columns_pass_the_guards_unchanged(shared):
             copies = pd.read_csv(path).drop(columns="outcome").duplicated().sum()
             assert 0.9 * copies < len(cohort) - len(set(cohort.patient_ids)) <= copies
         else:
-            assert (cohort.notes, cohort.patient_ids) == ((), None), path.name
+            assert cohort.patient_ids is None, path.name
+            rare = path.name in ("heart_cleveland.csv", "thoracic_surgery.csv")
+            assert ["held by fewer than 5" in note for note in cohort.notes] == [True] * rare, path.name

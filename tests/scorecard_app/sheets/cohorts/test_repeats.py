@@ -19,7 +19,7 @@ def repeated():
 
 
 def grouping_of(table):
-    return pd.factorize(prepare_cohort(table, DIED).patient_ids)[0].tolist()
+    return pd.factorize(prepare_cohort(table, DIED, rows="each").patient_ids)[0].tolist()
 
 
 def test_copied_rows_do_not_flatter_the_validation(repeated):
