@@ -94,7 +94,7 @@ function assess() {
   const giving = items.filter((item) => best(item, counted) !== 0).map((item) => {
     const points = best(item, counted);
     const assumed = !item.parts.some((part) => isKnown(part) && counted(part) === points);
-    return `${item.name} ${written(points)}${assumed ? " (not known)" : ""}`;
+    return `${item.name} ${points > 0 ? "+" : ""}${written(points)}${assumed ? " (not known)" : ""}`;
   });
   const row = rules.rows[rowOf(total)];
   const side = acts === null ? "" : acts ? phrases.act : phrases.wait;
@@ -104,7 +104,7 @@ function assess() {
     row: rowOf(total),
     tone: acts ? "act" : withheld ? "open" : "wait",
     total: `Total ${written(total)}`,
-    brief: !row ? "" : `Risk ${lowest < highest && ends[0] !== ends[1] ? ends.join(" to ") : row.risk}`,
+    brief: !row ? "" : `Risk ${lowest < highest && ends[0] !== ends[1] ? ends.join(" to ") : row.risk}${rules.endpoint}`,
     flag: [flag, name].filter(Boolean).join(": "),
     risk: row ? row.sentences.join("\n") : "",
     range: lowest < highest ? range : "",
@@ -126,7 +126,7 @@ function show() {
   for (const part of parts) {
     const skipped = ticked(part) < 0;
     part.box.classList.toggle("skipped", skipped);
-    part.given.textContent = skipped ? "not answered" : inPoints(counted(part));
+    part.given.textContent = !skipped ? inPoints(counted(part)) : part.field?.value.trim() ? "not scored" : "not answered";
   }
   const lines = items.flatMap((item) => item.parts.map((part) => {
     const among = item.parts.length > 1 ? ` (only the highest of “${item.name}” counts)` : "";

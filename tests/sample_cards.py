@@ -1,10 +1,12 @@
 """Invented cards for the tests of pages, exports and widgets."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from scorecard_app.cards.build import with_risks
+from scorecard_app.cards.build import build_card, with_risks
 from scorecard_app.cards.groups import GroupRule
 from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.risks import Rule
@@ -93,6 +95,23 @@ def crowded_card():
     ]
     cautions = ("The cohort is too small for this many candidate items: 662 patients are needed.",)
     return card_of(*items, patients=20_000, validation=VALIDATED, cautions=cautions)
+
+
+@cache
+def card_with_endpoints(kind):
+    """A "timed" or an "ordered" card with two endpoints and three groups."""
+    table, random = ward_patients(900), np.random.default_rng(1)
+    days = random.exponential(400 * np.exp(-0.04 * (table["Age"] - 60) - 0.3 * (table["Lactate"].fillna(2) - 2)))
+    if kind == "timed":
+        last = random.uniform(50, 1200, len(table))
+        table = table.assign(Died=(days < last) * 1, Days=np.minimum(days, last).round() + 1)
+        outcome = {"event": 1, "follow_up": "Days", "within": ["1 year", "90 days"]}
+    else:
+        table = table.assign(Died=np.where(days < 100, "Died", np.where(days < 300, "Care home", "Home")))
+        outcome = {"event": "Care home", "grades": ["Home", "Care home", "Died"]}
+    card = build_card(table, "Died", **outcome, risk_groups=[0.4, 0.7])
+    card = card.with_advice({"Green": "Go home.", "Amber": "Review.", "Red": "Admit."})
+    return replace(card, validation=replace(VALIDATED, c_index=(0.7, 0.65, 0.75)))
 
 
 def ward_patients(patients=600, seed=0, shift=0.0):

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from scorecard_app import __version__
 from scorecard_app.cards.build import NO_ITEMS, with_risks
 from scorecard_app.cards.groups import GroupRule, check_starts
 from scorecard_app.cards.items import Item, item_for, possible_totals
@@ -136,6 +137,7 @@ class Editing:
         assert self.cohort is not None
         cautions = tuple(dict.fromkeys((*card.cautions, *self.cohort.cautions)))
         card = replace(card, outcome=self.cohort.outcome, date=datetime.date.today().isoformat(), cautions=cautions)
+        card = replace(card, provenance=replace(card.provenance, program=__version__))
         prevalence = card.settings.prevalence if card.settings else None
         return with_risks(card, self.totals(card), self.cohort.target, parameters=parameters, prevalence=prevalence)
 
@@ -157,7 +159,7 @@ def with_wording(card: Scorecard, earlier: Scorecard) -> Scorecard:
     new, old = card.grouping, earlier.grouping
     if len(new) == len(old):
         pairs = zip(new, old, strict=True)
-        return card.regrouped([replace(each, name=was.name, advice=was.advice) for each, was in pairs])
+        return card.regrouped([replace(each, name=was.name or each.name, advice=was.advice) for each, was in pairs])
     return card
 
 

@@ -196,12 +196,13 @@ def _with_figures(group: RiskGroup, end: float, risks: Risks) -> RiskGroup:
     means = np.average([(row.risk, row.lower, row.upper) for row in rows], axis=0, weights=weights).clip(0, 1)
     risk, lower, upper = means.tolist()
     if len(rows) > 1 and 0 < min(risk, risks.prevalence) <= max(risk, risks.prevalence) < 1 and risks.events:
-        # The rows' errors partly cancel, so Woolf's interval for the group's own counts is used.
-        # It is widened where it would leave out the printed risk.
+        # The rows' errors partly cancel, so Woolf's standard error for the group's own counts is used. Where the
+        # observed log-odds lie further than that from the printed ones, that side is widened by the excess.
         cases, others = events.sum() + 0.5, (patients - events).sum() + 0.5
         odds = math.log(cases / others) + logit(risks.prevalence) - logit(all_events / everyone)
-        margin = _Z95 * math.sqrt(1 / (seen["events"] + 0.5) + 1 / others)
-        low, high = expit(odds + np.array([-margin, margin])).tolist()
-        lower, upper = min(low, risk), max(high, risk)
+        error, misfit = math.sqrt(1 / (seen["events"] + 0.5) + 1 / others), odds - logit(risk)
+        margin = _Z95 * error
+        excess = math.copysign(max(abs(misfit) - error, 0), misfit)
+        lower, upper = expit(logit(risk) + np.array([min(excess, 0) - margin, max(excess, 0) + margin])).tolist()
     shares = {"risk": round(risk, 8), "lower": round(lower, 8), "upper": round(upper, 8)}
     return replace(group, **seen, **shares)

@@ -27,7 +27,7 @@ DEFAULT_METHOD = "bedside"
 METHODS = {
     DEFAULT_METHOD: Method(
         "Bedside card (recommended)",
-        "Bands and points fitted to an additive logistic model",
+        "Bands and points fitted to an additive model",
         "Finds the bands and points that best follow the risk.",
         (0, 1, 2, 3, 4, 5),
         "scorecard_app.methods.bedside.adapter",

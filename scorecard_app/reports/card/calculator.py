@@ -15,6 +15,7 @@ from scorecard_app.reports.card.patient_wording import (
     risk_sentences,
     verdict,
 )
+from scorecard_app.reports.card.risk_wording import risk_title
 from scorecard_app.reports.card.wording import PHRASES, CardWording, card_wording, item_title, steps_sentence
 from scorecard_app.reports.document.pages import fill
 from scorecard_app.words import risk_percent
@@ -37,6 +38,7 @@ def card_calculator(card: Scorecard) -> bytes:
             {"from": each.from_total, "name": each.name, "verdict": verdict(card, each), "advice": each.advice}
             for each in card.groups
         ],
+        "endpoint": risk_title(card.risks).removeprefix("Risk") if card.risks else "",
         "status": wording.status,
         "decimals": POINT_DECIMALS,
         "typed": TYPED_NUMBER,

@@ -33,7 +33,7 @@ def risk_sentences(card: Scorecard, row: int) -> list[str]:
     return [
         f"{risk_title(each)}{':' * bool(each.endpoint)} {risk_percent(each.rows[row].risk)} "
         f"(95% interval {each.rows[row].interval})"
-        for each in ([card.risks, *card.further_risks] if card.risks else [])
+        for each in card.all_risks
     ]
 
 
@@ -51,7 +51,7 @@ def verdict(card: Scorecard, group: RiskGroup) -> str:
 def points_sentence(card: Scorecard, patient: Assessment) -> str:
     """Which items give the patient's points."""
     giving = [
-        f"{item.name} {number(points)}{' (not known)' * assumed}"
+        f"{item.name} {'+' * (points > 0)}{number(points)}{' (not known)' * assumed}"
         for item, points, assumed in zip(card.items, patient.points, patient.assumed, strict=True)
         if points
     ]

@@ -1,7 +1,7 @@
 """What a card says of its risks and its risk groups."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from scorecard_app.cards.groups import GroupFigures, RiskGroup, first_totals
@@ -9,7 +9,7 @@ from scorecard_app.cards.items import possible_totals
 from scorecard_app.cards.risks import Risks
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.document.table import Table
-from scorecard_app.words import count, listing, number, percent, risk_percent
+from scorecard_app.words import count, number, percent, risk_percent
 from solvers.regression.likelihood import logit
 
 
@@ -35,8 +35,7 @@ def risk_title(risks: Risks) -> str:
 
 def printed_risks(card: Scorecard) -> list[Risks]:
     """The card's endpoints: horizons from the nearest, and grades from the best."""
-    tables = [card.risks, *card.further_risks] if card.risks else []
-    return sorted(tables, key=lambda each: each.prevalence if _is_horizon(each) else -each.prevalence)
+    return sorted(card.all_risks, key=lambda each: each.prevalence if _is_horizon(each) else -each.prevalence)
 
 
 def risk_table(card: Scorecard) -> Table | None:
@@ -49,26 +48,39 @@ def risk_table(card: Scorecard) -> Table | None:
         tables = printed_risks(card)
         header = tuple(each.endpoint for each in tables)
         cells = [[f"{risk_percent(row.risk)} ({row.interval})" for row in each.rows] for each in tables]
-        rates = listing(f"{percent(each.prevalence, 1)} ({each.endpoint})" for each in tables)
-        note = f"Risks with their 95% intervals. They rest on {patients}, in whom the overall risk was {rates}."
-        note += f" The {events} and the groups are those for “{main.endpoint}”."
+        header += ("Patients", "Events")
+        cells += [[f"{row.patients:,}" for row in main.rows], [f"{row.events:,}" for row in main.rows]]
+        note = f"Risks with 95% intervals, from {patients} whose overall r{risk_title(main)[1:]} was "
+        note += f"{percent(main.prevalence, 1)}. The {events} and the groups are for that outcome."
+        if any(row.weighted for row in main.rows):
+            note += " The risks allow for patients whose follow-up ended early, and the count of events does not."
     else:
-        header = ("Risk", "95% interval")
+        header = ("Risk", "95% interval", "Events / patients")
         cells = [[risk_percent(row.risk) for row in main.rows], [row.interval for row in main.rows]]
+        cells.append([f"{row.events:,} / {row.patients:,}" for row in main.rows])
         note = f"The risks assume an event rate of {percent(main.prevalence, 1)}"
         if abs(main.prevalence - (observed := main.events / max(main.patients, 1))) > 1e-9:
             note += f", as stated for the population ({percent(observed, 1)} in this sample)"
         note += f". They rest on {patients} with {events}."
     return Table(
         title="Risk for each total",
-        header=("Total", *header, "Events / patients"),
-        rows=tuple(
-            (row.totals, *texts, f"{row.events:,} / {row.patients:,}")
-            for row, *texts in zip(main.rows, *cells, strict=True)
-        ),
+        header=("Total", *header),
+        rows=tuple(zip((row.totals for row in main.rows), *cells, strict=True)),
         note=note,
         marked=acting[0] if acting else None,
     )
+
+
+def narrow_risk_table(card: Scorecard) -> Table | None:
+    """For the side of a window: with several endpoints, their risks alone."""
+    table = risk_table(card)
+    if table is None or not card.further_risks:
+        return table
+    tables = printed_risks(card)
+    header = ("Total", *(each.endpoint.removeprefix("within ") for each in tables))
+    rows = zip(*(each.rows for each in tables), strict=True)
+    cells = tuple((same[0].totals, *(risk_percent(each.risk) for each in same)) for same in rows)
+    return replace(table, header=header, rows=cells, note="")
 
 
 def group_wordings(card: Scorecard) -> tuple[GroupWording, ...]:
@@ -115,7 +127,8 @@ def _figures(card: Scorecard, index: int) -> list[str]:
     ]
     if risks is None or group.risk is None:
         return tested
-    own = f"{_risk(group, risk_title(risks))}; {count(group.events or 0, 'event')} in {group.patients:,}"
+    seen = f"{count(group.patients or 0, 'patient')}, {count(group.events or 0, 'event')}"
+    own = f"{_risk(group, risk_title(risks) + ':' * bool(risks.endpoint))}; {seen}"
     if not tested and 0 < risks.prevalence < 1 and 0 < group.risk < 1:
         own += f"; likelihood ratio {_ratio(math.exp(logit(group.risk) - logit(risks.prevalence)))}"
     return [f"{own} (training figures).", *tested]

@@ -8,7 +8,7 @@ from typing import Literal
 from scorecard_app.cards.items import Band, Item
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.methods.registry import METHODS, NORMS
-from scorecard_app.reports.card.risk_wording import GroupWording, group_notes, group_wordings, risk_table
+from scorecard_app.reports.card.risk_wording import GroupWording, group_notes, group_wordings, risk_table, risk_title
 from scorecard_app.reports.document.table import Table
 from scorecard_app.words import count, listing, number, percent
 
@@ -159,26 +159,32 @@ def _action(card: Scorecard) -> str:
 
 
 def _evidence(card: Scorecard) -> list[str]:
-    sentences = []
+    sentences, measure = [], "C-index" if card.risks and card.risks.endpoint else "AUC"
     if validation := _validation(card):
-        sentences.append(_test("Tested" if card.origin.independent else "Validated", validation))
+        sentences.append(_test(card, "Tested" if card.origin.independent else "Validated", validation))
     elif not card.origin.testable:
         sentences.append(
-            "No validated AUC: edits made with the results in view cannot be checked on the same patients."
+            f"No validated {measure}: edits made with the results in view cannot be checked on the same patients."
         )
     elif not card.external:
-        sentences.append("No validated AUC: this card has not been checked on patients that it has not seen.")
-    sentences += [_test("External", test) for test in card.external]
+        sentences.append(f"No validated {measure}: this card has not been checked on patients that it has not seen.")
+    sentences += [_test(card, "External", test) for test in card.external]
     if card.recalibrated_on:
         sentences.append(f"The risks were recalibrated on {card.recalibrated_on}, with the points unchanged.")
-    if card.threshold:
+    # Cards of release 0.1.0 hold the validated figures of the threshold's rule, which are not those of its total.
+    said = validation and validation.sensitivity is not None and card.provenance.program
+    if card.threshold and not said:
         figures = _rates(card.threshold.sensitivity, card.threshold.specificity)
         sentences.append(f"In the patients behind the risk table, the threshold has {figures} (training figures).")
     return sentences
 
 
-def _test(kind: str, test: Evidence) -> str:
+def _test(card: Scorecard, kind: str, test: Evidence) -> str:
+    main = risk_title(card.risks) if card.risks else "Main outcome"
     sentence = f"{kind} AUC {test.auc:.2f} (95% interval {test.lower:.2f} to {test.upper:.2f})"
+    if test.c_index:
+        value, lower, upper = test.c_index
+        sentence = f"{kind} C-index {value:.2f} (95% interval {lower:.2f} to {upper:.2f}). {main}: AUC {test.auc:.2f}"
     if test.sensitivity is not None and test.specificity is not None:
         sentence += f", {_rates(test.sensitivity, test.specificity)}"
     sentence += f": {test.source}; {count(test.patients, 'patient')}, {count(test.events, 'event')}."
@@ -187,7 +193,11 @@ def _test(kind: str, test: Evidence) -> str:
 
 def _chance(failed: list[Evidence]) -> str:
     """A test can fail although the printed interval just clears 0.5, because the verdict asks for more."""
-    return "not clearly better than chance" if all(test.lower > 0.5 for test in failed) else "no better than chance"
+    return (
+        "not clearly better than chance"
+        if all((test.c_index[1] if test.c_index else test.lower) > 0.5 for test in failed)
+        else "no better than chance"
+    )
 
 
 def _rates(sensitivity: float, specificity: float) -> str:

@@ -227,7 +227,7 @@ def _hold_back(part: Item, score: _Writer, row: int) -> None:
     cell.value, cell.font = f"={message}", Font(name="Calibri", color="A33E00")
     cell.alignment = Alignment(vertical="center", indent=1)
     band = sheet[f"C{row}"]
-    band.value = f'=IF({_HELD}{row},"not scored: see right",{band.value[1:]})'
+    band.value = f'=IF({_HELD}{row},"not scored",{band.value[1:]})'
 
 
 def _doubted(limits: Limits, value: str) -> str:
@@ -313,9 +313,10 @@ def _result(
 def _risk_tables(card: Scorecard, wording: CardWording, tables: _Writer) -> _Rows:
     """A table for each endpoint. Beside the main one stand the sentences of them all."""
     assert wording.risks is not None
+    counted = "Events seen / patients" if card.outcome.follow_up else "Events / patients"
     for risks in printed_risks(card):
         tables.row += 1
-        start = tables.line("Total", risk_title(risks), "95% interval", "Events / patients", header=True) + 1
+        start = tables.line("Total", risk_title(risks), "95% interval", counted, header=True) + 1
         for index, row in enumerate(risks.rows):
             risk, main = risk_percent(row.risk), risks is card.risks
             hidden = [None, row.low, risk, risk_range_phrase(card), *risk_sentences(card, index)] if main else []

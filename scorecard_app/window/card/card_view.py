@@ -10,6 +10,7 @@ from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import Assessment, assess
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.card.patient_wording import patient_sentences, points_sentence, risk_sentences
+from scorecard_app.reports.card.risk_wording import narrow_risk_table
 from scorecard_app.reports.card.wording import PHRASES, card_wording, item_title, steps_sentence
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.card.card_items import BandPicker
@@ -102,11 +103,13 @@ class CardView(QWidget):
             self._foot.addWidget(_line("\n".join(lines), "card"))
         if wording.notes:
             self._foot.addWidget(_line(" ".join(wording.notes), "muted"))
+        if wording.risks and card.further_risks:
+            self._foot.addWidget(TableView(wording.risks))
         self._foot.addWidget(_line(" ".join(wording.evidence)))
         self._foot.addWidget(_line(wording.footer, "muted"))
         self.risk_table.setVisible(wording.risks is not None)
         self._no_risks.setVisible(wording.risks is None)
-        if table := wording.risks:
+        if table := narrow_risk_table(card):
             note = table.note if table.marked is None else f"The bold row is the action threshold. {table.note}"
             table = Table(table.title, table.header, table.rows, note, 1, table.marked)
             if table != self.risk_table.table:
@@ -232,7 +235,7 @@ class CardView(QWidget):
         sentences = patient_sentences(card, patient)
         if patient.nothing_known:
             sentences = ("Click a band of each item, or type the values.", *sentences)
-        self.advice.setText(" ".join(sentences))
+        self.advice.setText(breakable(" ".join(sentences)))
         self.advice.setVisible(bool(sentences))
         self.sources.setText(breakable(points_sentence(card, patient)))
         self.sources.setVisible(bool(self.sources.text()))

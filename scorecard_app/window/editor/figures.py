@@ -5,6 +5,7 @@ from PySide6.QtCore import Signal
 from scorecard_app.cards.editing import Editing
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.outcomes.roc import Roc
+from scorecard_app.reports.card.risk_wording import group_notes, narrow_risk_table
 from scorecard_app.reports.card.wording import card_wording
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.widgets.basics import Page, button, plain_label, set_role
@@ -45,16 +46,16 @@ class FiguresPanel(Page):
         self.risks.setVisible(wording.risks is not None)
         if wording.risks is None or (earlier and earlier.risks is card.risks and earlier.groups == card.groups):
             return
-        self.risks.show_table(wording.risks)
+        self.risks.show_table(narrow_risk_table(card) or wording.risks)
         lines = [wording.action]
         if card.threshold:
             rates = percent(card.threshold.sensitivity), percent(card.threshold.specificity)
             lines.append("Training sensitivity {}, specificity {}.".format(*rates))
-        lines += [f"{each.heading}. {each.figures[0]}" for each in wording.groups if each.figures]
         if editing.cohort is not None:
             auc = Roc(editing.totals(card), editing.cohort.target.main).auc
             self._first_auc = auc if self._first_auc is None else self._first_auc
             lines.append(
                 f"Training AUC {auc:.3f}" + (f" (it was {self._first_auc:.3f})." if auc != self._first_auc else ".")
             )
-        self.training.setText("\n".join(lines))
+        lines += [f"\n{each.heading}. {each.figures[0]}" for each in wording.groups if each.figures]
+        self.training.setText("\n".join([*lines, *group_notes(card)]))

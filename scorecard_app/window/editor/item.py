@@ -86,7 +86,7 @@ class PartForm(QFrame):
         self.points: list[NumberField] = []
         self.wordings: list[QLineEdit] = []
         grid.addWidget(plain_label("Printed as", "muted"), 0, 4)
-        grid.setColumnStretch(4, 2)
+        grid.setColumnStretch(4, 8)
         wordings = part.band_names(own=False)
         measured = not part.categories and not part.yes_no
         self._lowest = plain_label(wordings[0])

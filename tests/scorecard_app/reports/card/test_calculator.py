@@ -151,7 +151,7 @@ def test_a_chosen_band_stands_out_and_a_skipped_item_has_none(opened, forced):
     assert chosen != skipped
     assert style(page.locator("#part-1-0 :checked + span"), "backgroundColor", "outlineStyle") == chosen
     assert page.locator(".given").all_inner_texts()[:3] == ["1 point", "4 points", "not answered"]
-    assert page.inner_text("#sources") == "Points from: Age 1 (not known), Lactate 4."
+    assert page.inner_text("#sources") == "Points from: Age +1 (not known), Lactate +4."
 
 
 @pytest.mark.parametrize("width", [320, 360, 390])

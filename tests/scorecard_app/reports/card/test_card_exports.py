@@ -10,16 +10,20 @@ from msgspec.structs import replace
 from PySide6.QtGui import QColor, QPalette
 
 from scorecard_app import InputError, build_card, load_card, read_sheet
+from scorecard_app.cards.groups import group_rules
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.origin import Origin
+from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.cards.settings import Settings
 from scorecard_app.reports.card.page import card_pdf
 from scorecard_app.reports.card.text import card_text
-from scorecard_app.reports.card.wording import card_status, card_wording, item_title
+from scorecard_app.reports.card.wording import card_status, card_wording, item_title, steps_sentence
 from scorecard_app.reports.document.pdf import to_pdf
 from scorecard_app.reports.exports import CARD_FORMATS, export_card
 from scorecard_app.sheets.decisions import Outcome
-from tests.sample_cards import AGE, VALIDATED, advised, card_of, crowded_card, ward_card
+from scorecard_app.words import risk_percent
+from tests.sample_cards import AGE, VALIDATED, advised, card_of, card_with_endpoints, crowded_card, ward_card
 
 USELESS = replace(VALIDATED, useful=False, lower=0.45)
 LABELS = ("=1+1", "<b>x</b>", "$x^2$", "$_$ 50% {a}", "<5 & >2", "@home", "+NYHA", "Ηλικία", "Возраст", "Âge fiévreux")
@@ -94,6 +98,55 @@ def test_the_status_is_the_true_one(fields, status, tone):
     assert status in card_status(card)
     assert card_wording(card).tone == tone
     assert ("AUC 0.81" in card_text(card)) == (tone != "open")
+
+
+@pytest.mark.parametrize("name", ["card.pdf", "pocket.pdf", "card.xlsx", "card.html"])
+@pytest.mark.parametrize("kind", ["timed", "ordered"])
+def test_every_export_gives_each_endpoints_risks_and_each_group(tmp_path, kind, name):
+    card = card_with_endpoints(kind)
+    assert (len(card.all_risks), len(card.groups)) == (2, 3)
+    text = squeezed(exported_text(card, tmp_path / name, pocket=name == "pocket.pdf"))
+    for risks in card.all_risks:
+        for words in (risks.endpoint, *(each for row in risks.rows for each in (risk_percent(row.risk), row.interval))):
+            assert squeezed(words) in text
+    for group in card.groups:
+        for words in (
+            group.name,
+            group.advice,
+            risk_percent(group.risk),
+            f"{group.patients} patients, {group.events} ev",
+        ):
+            assert squeezed(words) in text
+    assert ("likelihoodratio" in text, "C-index0.70(95%interval0.65to0.75)" in text) == (True, True)
+
+
+def test_a_checklist_prints_one_tick_a_line():
+    items = (
+        Item(column="Confused", cuts=(1,), points=(0, 1), yes_no=True, unknown=0),
+        Item(column="Temperature", unit="°C", cuts=(36, 38), points=(1, 0, 1), unknown=0),
+        Item(column="Age", cuts=(65,), points=(0, 1), unknown=1),
+    )
+    card = card_of(*items, settings=Settings(checklist=True)).acting_at(Rule("total", 2))
+    ticks = "☐ Confused 1 ☐ Temperature (°C): under 36, or 38 or more 1 ☐ Age: 65 or more (or not known) 1"
+    (page,) = map(squeezed, pages(card_pdf(card)))
+    assert (squeezed(ticks) in page, "any2ofthese" in page) == (True, True)
+
+
+def test_equal_steps_explain_themselves_and_other_items_do_not():
+    nodes = Item(column="Nodes", unit="nodes", cuts=(2, 4, 6), points=(0, 1, 2, 3), unknown=0)
+    albumin = Item(column="Albumin", cuts=(30, 35), points=(4, 2, 0), unknown=0)
+    card = card_of(nodes, albumin, AGE, settings=Settings(method="milp"))
+    expected = ["1 point for each 2 nodes", "2 points for each fall of 5", ""]
+    assert [steps_sentence(card, item) for item in card.items] == expected
+    assert squeezed(expected[0]) in squeezed(pages(card_pdf(card))[0])
+    assert steps_sentence(replace(card, settings=Settings()), nodes) == ""
+
+
+def test_the_card_says_which_group_is_empty_and_which_points_were_fitted():
+    card = card_of(replace(AGE, unknown_fitted=True)).regrouped(group_rules([Rule("risk", 0.2), Rule("risk", 0.99)]))
+    empty, fitted = card_wording(card).notes
+    assert empty == "There is no group “High risk”: no total reaches a risk of 99.0% or more."
+    assert fitted.startswith("For Age, “not known” scores what the patients without a value showed.")
 
 
 @pytest.mark.parametrize("suffix", CARD_FORMATS)

@@ -12,6 +12,7 @@ import openpyxl
 import pandas as pd
 import pypdfium2
 import pytest
+from msgspec.structs import replace
 
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import assess, band_of
@@ -21,7 +22,7 @@ from scorecard_app.reports.card.patient_wording import patient_sentences, points
 from scorecard_app.reports.card.workbook import card_workbook
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.words import risk_percent
-from tests.sample_cards import card_of, groups_at
+from tests.sample_cards import card_of, groups_at, ward_card
 
 POINTS = (-3, -1.5, -1, -0.5, 0, 0.1, 0.2, 0.5, 1, 2, 2.5, 4)
 CUTS = (-2.5, -1, 0, 0.001, 0.1, 0.3, 0.7, 1, 7, 37.5, 65, 1200, 150000)
@@ -65,6 +66,10 @@ def random_case(seed):
         items.append(parts[0] if len(parts) == 1 else Item(column=f"Either{at}", either=parts, unknown=0))
     card = card_of(*items, patients=400)
     rows = card.risks.rows
+    if seed % 4 == 1:
+        sooner = [replace(row, risk=row.risk / 3, lower=row.lower / 3, upper=row.upper / 3) for row in rows]
+        further = replace(card.risks, endpoint="within 1 year", prevalence=0.01, rows=tuple(sooner))
+        card = replace(card, risks=replace(card.risks, endpoint="within 5 years"), further_risks=(further,))
     if seed % 3:
         starts = sorted({card.threshold.total if card.threshold else rows[-1].low, rows[-1].low})
         advice = ['=Say "when"'] * len(starts) + ["<i>Call</i>"]
@@ -138,6 +143,8 @@ def test_adding_the_printed_points_gives_the_programs_total_and_risk(qapp, cases
         with pypdfium2.PdfDocument(card_pdf(card)) as document:
             page = " ".join(document[0].get_textpage().get_text_range().split())
         rows = re.findall(r"(−?[\d.]+)(?: to (−?[\d.]+))? ([<>]?[\d.]+%) \S+ to \S+% [\d,]+ / [\d,]+", page)
+        if card.further_risks:
+            rows = re.findall(r"(−?[\d.]+)(?: to (−?[\d.]+))? \S+% \(\S+ to \S+%\) (\S+%) \(\S+ to \S+%\)", page)
         table = pd.DataFrame(patients)
         for patient, total, risk in zip(patients, card.total(table), card.risk(table), strict=True):
             by_hand = total_by_hand(page, patient)
@@ -162,6 +169,17 @@ def test_the_workbook_agrees_when_libreoffice_recalculates_it(cases, tmp_path):
                     value.data_type = "s" if isinstance(value.value, str) else "n"
             expected[f"{at}.xlsx", sheet.title] = assessed(card, patient)
         book.save(tmp_path / f"{at}.xlsx")
+    book, card = openpyxl.load_workbook(io.BytesIO(card_workbook(ward_card()))), ward_card()
+    # A doubted temperature counts only where the same number is typed again beside it.
+    for value, again, counts in ((98.6, None, False), (98.6, 98.6, True), (98.6, 104, False), (39, None, True)):
+        sheet = book.copy_worksheet(book["Score"])
+        rows = {row[0].value: row for row in sheet.iter_rows(max_col=5)}
+        rows["Age (years)"][1].value = 70
+        rows["Temperature (°C)"][1].value, rows["Temperature (°C)"][4].value = value, again
+        result = assess(card, {(0, 0): 1} | ({(2, 0): band_of(card.items[2], value)} if counts else {}))
+        sentences = " ".join(patient_sentences(card, result))
+        expected["doubted.xlsx", sheet.title] = result, *risk_sentences(card, result.row), sentences
+    book.save(tmp_path / "doubted.xlsx")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     names = sorted({name for name, _ in expected})
     command = [office, profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", *names]
@@ -172,7 +190,7 @@ def test_the_workbook_agrees_when_libreoffice_recalculates_it(cases, tmp_path):
         assert not [cell for row in rows for cell in row if str(cell).startswith(("#", "Err:"))]
         at = [row[0] for row in rows].index("Total points")
         assert rows[at][3] == result.total
-        lines = rows[at + 2 : at + 4 + len(cases[int(name.partition(".")[0])][0].further_risks)]
+        lines = rows[at + 2 : at + 3 + max(risk.count("95% interval"), 1)]
         shown = " ".join(filter(None, (line[0] for line in lines))).strip()
         assert shown == f"{risk} {sentences}".strip().replace("−", "-")
 

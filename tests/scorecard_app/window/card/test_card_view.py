@@ -33,7 +33,7 @@ def test_typing_and_clicking_score_a_patient(view, qtbot):
     qtbot.mouseClick(view.pickers[1, 0].buttons[2], Qt.MouseButton.LeftButton)
     assert (view.total.text(), view.risk.text()) == ("Total 7", *risk_sentences(view.card, 7))
     assert view.advice.text().endswith("Senior review within one hour.")
-    assert view.sources.text() == "Points from: Age 3, Lactate 4."
+    assert view.sources.text() == "Points from: Age +3, Lactate +4."
     assert "To find: Temperature, Smoker, Systolic, Diastolic." in view.advice.text()
     assert view.risk_table.grid.selectedItems()[0].text() == "7"
     view.clear_button.click()

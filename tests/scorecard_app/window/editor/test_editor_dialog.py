@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from scorecard_app.cards.build import cohort_for, with_risks
 from scorecard_app.cards.known_scores import KNOWN_SCORES
+from scorecard_app.cards.risks import Rule
 from scorecard_app.window.editor.dialog import EditorDialog
 from tests.sample_cards import advised, ward_card, ward_patients
 
@@ -41,6 +42,40 @@ def enter(qtbot):
 
 def choose(button, text):
     next(action for action in button.menu().actions() if action.text() == text).trigger()
+
+
+def test_groups_are_added_set_named_and_advised_without_the_patients(editor, enter):
+    dialog = editor(table=None, cohort=None)
+    form = dialog.wording.groups
+    form.more.click()
+    assert [each.name.text() for each in form.rows] == ["Low risk", "Intermediate risk", "High risk"]
+    for place, risk in ((2, "40"), (1, "15")):
+        form.rows[place].kind.setCurrentText("a risk of")
+        enter(form.rows[place].amount, risk)
+    enter(form.rows[1].name, "Amber")
+    enter(form.rows[1].advice, "Review")
+    form.rows[2].action.click()
+    card = dialog.card
+    assert (card.origin, card.settings.risk_groups) == ("built", (Rule("risk", 0.15), Rule("risk", 0.4)))
+    assert [(each.name, each.advice, each.acts) for each in card.groups[1:]] == [
+        ("Amber", "Review", False),
+        ("High risk", "", True),
+    ]
+    enter(form.rows[1].amount, "60")
+    assert ("cannot lie above" in dialog.problem.text(), dialog.card) == (True, card)
+
+
+def test_a_bands_own_wording_lasts_until_its_cut_off_moves(editor, enter):
+    dialog = editor()
+    part = dialog.form.parts[0]
+    enter(part.wordings[0], "young")
+    enter(part.wordings[2], "old")
+    assert ([band.wording for band in dialog.card.items[0].bands()], dialog.card.origin) == (
+        ["young", "65 to under 75", "old"],
+        "built",
+    )
+    enter(part.cuts[1], "80")
+    assert [band.wording for band in dialog.card.items[0].bands()] == ["young", "65 to under 80", "80 or more"]
 
 
 def test_looking_at_every_item_changes_nothing(editor, study):
