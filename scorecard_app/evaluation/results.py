@@ -157,14 +157,41 @@ class SampleSize(Struct, frozen=True, kw_only=True):
         return max(self.for_overall_risk, self.for_shrinkage, self.for_optimism)
 
 
-class ColumnSummary(Struct, frozen=True, kw_only=True):
-    """One column of the baseline table. Each pair is for the patients without the event, then with it."""
+class CategoryCounts(Struct, frozen=True, array_like=True):
+    """The patients of one category, by what is known of the main endpoint."""
 
     name: str
+    others: int
+    events: int
+    censored: int = 0
+
+
+class ColumnSummary(Struct, frozen=True, kw_only=True):
+    """One column of the baseline table: for the patients without the event, with it and, if any, censored before it."""
+
+    name: str
+    label: str = ""
     unit: str = ""
-    missing: tuple[int, int]
-    quartiles: tuple[Numbers, Numbers] | None = None
-    categories: tuple[tuple[str, int, int], ...] = ()
+    missing: Counts
+    quartiles: tuple[Numbers, ...] | None = None
+    overall: Numbers = ()
+    """The quartiles of all the patients."""
+    moments: tuple[Numbers, ...] = ()
+    """The mean and standard deviation of each group and, last, of all the patients."""
+    categories: tuple[CategoryCounts, ...] = ()
+
+
+class FollowUp(Struct, frozen=True, kw_only=True):
+    """How long the patients of a timed outcome were followed, in the unit of its times."""
+
+    horizons: dict[str, float]
+    """Each horizon as typed, and its length. The main one comes first."""
+    median: float | None
+    """By the reverse Kaplan-Meier estimate, if that falls to a half."""
+    events: int
+    """At any time."""
+    competing: int
+    """Up to the main horizon."""
 
 
 class CohortSummary(Struct, frozen=True, kw_only=True):
@@ -178,6 +205,13 @@ class CohortSummary(Struct, frozen=True, kw_only=True):
     columns: tuple[ColumnSummary, ...] = ()
     incomplete: int = 0
     """Patients for whom an item of the card was not known."""
+    censored: int = 0
+    """Patients whose follow-up ended before the main horizon, with no event of any kind."""
+    follow_up: FollowUp | None = None
+
+    def label(self, column: str) -> str:
+        """What tables and plots call that column."""
+        return next((each.label for each in self.columns if each.name == column), "") or column
 
 
 class ResampleStats(Struct, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """One fold: the whole build on its training patients, and each model's predictions for the others."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from scorecard_app.cards.risks import MAX_ROWS, ThresholdTable, threshold_table_
 from scorecard_app.cards.scorecard import Scorecard, SolverStatus
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
+from scorecard_app.evaluation.names import CARD, model_name
 from scorecard_app.evaluation.resamples.grouping import Grouping
 from scorecard_app.evaluation.resamples.parallel import TimeShare
 from scorecard_app.evaluation.resamples.resampling import Resampling, patient_ids_of, probe_ranks
@@ -25,7 +26,7 @@ from solvers.control import Control
 _PICKS = np.arange(4 * MAX_ROWS)
 _CARD_SHARE = 0.75
 """Of a resample's time, what the card may take. The rest is kept for the model with unrestricted weights."""
-_NAMES: dict[Role, str] = {"card": "Card", "continuous": "Unrestricted weights", "smooth": "All columns, with curves"}
+_BUILT: tuple[Role, ...] = ("card", "continuous", "smooth")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,15 +115,17 @@ def run_fold(
     except InputError as error:
         if fold is None:
             raise
-        own, *others = (scored(Scorer(role, np.zeros(len(cohort))), data, everyone, test) for role in _NAMES)
+        own, *others = (scored(Scorer(role, np.zeros(len(cohort))), data, everyone, test) for role in _BUILT)
         return FoldResult(own, (*others, *existing), failure=str(error))
     card = finished if fold is None else card
     totals, terms = card.total(cohort), (continuous.equation(), fit.smooth.equation()) if fold is None else (None, None)
+    named = partial(model_name, method=settings.method, ratio_name=cohort.target.ratio_name)
     models = (
-        Scorer("continuous", continuous.score(cohort), parameters=fit.parameters, terms=terms[0]),
+        Scorer("continuous", continuous.score(cohort), named("continuous"), parameters=fit.parameters, terms=terms[0]),
         Scorer(
             "smooth",
             fit.smooth.score(cohort),
+            named("smooth"),
             parameters=fit.smooth.edf,
             own_log_odds=not cohort.target.likelihood.own_baseline,
             terms=terms[1],
@@ -139,7 +142,7 @@ def scored_card(card: Scorecard | None, totals: Floats, test: Integers) -> Score
     """A card's totals, with its own risks and rows."""
     tables = card.all_risks if card else ()
     risks, rows = tuple(each.at(totals[test]) for each in tables), tuple(map(threshold_table_of, tables))
-    return Scored("card", _NAMES["card"], test, totals[test], probe_ranks(totals), risks, rows)
+    return Scored("card", CARD, test, totals[test], probe_ranks(totals), risks, rows)
 
 
 def scored(model: Scorer, data: ValidationData, train: Integers, test: Integers) -> Scored:
@@ -156,7 +159,7 @@ def scored(model: Scorer, data: ValidationData, train: Integers, test: Integers)
         curves = [replace(each, intercept=0.0, slope=1.0) for each in curves]
     pairs = zip(curves, target.endpoints, strict=True)
     tables = tuple(_table(lows, np.maximum.accumulate(curve.at(means)).round(6), places, each) for curve, each in pairs)
-    risks, main, name = tuple(each.at(scores[test]) for each in curves), curves[0], model.title or _NAMES[model.role]
+    risks, main, name = tuple(each.at(scores[test]) for each in curves), curves[0], model.title
     equation = (
         None if model.terms is None else Equation(model.terms, main.intercept + main.shift, main.slope, main.bend)
     )

@@ -1,46 +1,71 @@
-"""Who the patients were: the flow, the baseline table and the gaps."""
+"""Who the patients were: the flow, the baseline table, the missing values and the follow-up."""
 
 import numpy as np
 
-from scorecard_app.evaluation.results import CohortSummary, ColumnSummary, Numbers
+from scorecard_app.evaluation.results import CategoryCounts, CohortSummary, ColumnSummary, FollowUp, Numbers
+from scorecard_app.outcomes.timed import COMPETING, EVENT, Timed
 from scorecard_app.sheets.cohort import Cohort, Predictor
-from solvers.arrays import Flags, Floats
+from solvers.arrays import Floats, Integers
 
 MIN_SHOWN = 5
-"""No category is named, and no quartile given, for fewer patients than this."""
+"""No category is named, and no quartile or mean given, for fewer patients than this."""
 MAX_CATEGORIES = 12
+RARER = "rarer values together"
 
 
 def summarise_cohort(cohort: Cohort, n_patients: int, incomplete: int) -> CohortSummary:
-    """Counts and quartiles for every predictor, by outcome."""
+    """Every predictor, in the patients without the main endpoint's event, with it, and censored before it."""
+    main = cohort.target.main
+    classes = np.where(main.weights > 0, main.events, 2).astype(np.intp)
     return CohortSummary(
         n_rows=len(cohort),
         n_patients=n_patients,
-        events=int(cohort.events.sum()),
+        events=int(main.events.sum()),
+        censored=int((classes == 2).sum()),
         flow=tuple((reason, int(rows)) for reason, rows in cohort.flow),
         left_out=dict(cohort.left_out),
-        columns=tuple(_summarise(predictor, cohort.events) for predictor in cohort.predictors),
+        columns=tuple(_summarise(predictor, classes) for predictor in cohort.predictors),
         incomplete=incomplete,
+        follow_up=_follow_up(cohort.target) if isinstance(cohort.target, Timed) else None,
     )
 
 
-def _summarise(predictor: Predictor, events: Flags) -> ColumnSummary:
-    known = np.isfinite(predictor.values)
-    others, cases = predictor.values[known & ~events], predictor.values[known & events]
-    missing = int((~known & ~events).sum()), int((~known & events).sum())
+def _follow_up(target: Timed) -> FollowUp:
+    halfway = np.unique(target.times)[target.censoring.followed[1:] <= 0.5]
+    return FollowUp(
+        horizons={each.label: each.length for each in target.horizons},
+        median=float(f"{halfway[0]:.3g}") if len(halfway) else None,
+        events=int((target.status == EVENT).sum()),
+        competing=int(((target.status == COMPETING) & (target.times <= target.horizons[0].length)).sum()),
+    )
+
+
+def _summarise(predictor: Predictor, classes: Integers) -> ColumnSummary:
+    known, size, reading = np.isfinite(predictor.values), max(2, int(classes.max()) + 1), predictor.reading
+    groups = [predictor.values[known & (classes == each)] for each in range(size)]
+    missing = tuple(np.bincount(classes[~known], minlength=size).tolist())
     if predictor.categories is None and not predictor.yes_no:
-        quartiles = _quartiles(others), _quartiles(cases)
-        return ColumnSummary(name=predictor.name, unit=predictor.unit, missing=missing, quartiles=quartiles)
-    names = predictor.categories or ("no (0)", "yes (1)")
-    counts = np.stack([np.bincount(group.astype(np.intp), minlength=len(names)) for group in (others, cases)])
-    sizes = counts.sum(axis=0)
+        return ColumnSummary(
+            name=predictor.name,
+            label=reading.label,
+            unit=predictor.unit,
+            missing=missing,
+            quartiles=tuple(map(_quartiles, groups)),
+            overall=_quartiles(predictor.values[known]),
+            moments=tuple(map(_moments, (*groups, predictor.values[known]))),
+        )
+    names = predictor.categories or (reading.value_labels.get("0", "No"), reading.value_labels.get("1", "Yes"))
+    counts = np.column_stack([np.bincount(group.astype(np.intp), minlength=len(names)) for group in groups])
+    sizes = counts.sum(axis=1)
     shown = np.zeros(len(names), dtype=bool)
     shown[np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]] = True
     shown &= (sizes >= MIN_SHOWN) | (predictor.categories is None)
-    rows = [(names[index], int(counts[0, index]), int(counts[1, index])) for index in np.flatnonzero(shown)]
-    if (rest := counts[:, ~shown].sum(axis=1)).any():
-        rows.append(("rarer values together", int(rest[0]), int(rest[1])))
-    return ColumnSummary(name=predictor.name, missing=missing, categories=tuple(rows))
+    ranks = {name: rank for rank, name in enumerate(reading.order)}
+    rows = [CategoryCounts(names[index], *counts[index].tolist()) for index in np.flatnonzero(shown)]
+    rows.sort(key=lambda row: ranks.get(row.name, len(ranks)))
+    if (rest := counts[~shown].sum(axis=0)).any():
+        rows.append(CategoryCounts(RARER, *rest.tolist()))
+    return ColumnSummary(name=predictor.name, label=reading.label, missing=missing, categories=tuple(rows))
 
 
 def _quartiles(values: Floats) -> Numbers:
@@ -48,3 +73,12 @@ def _quartiles(values: Floats) -> Numbers:
         return ()
     places = (len(values) - 1) * np.array([0.25, 0.5, 0.75])
     return tuple(float(f"{each:.4g}") for each in np.interp(places, np.arange(len(values)), np.sort(values)))
+
+
+def _moments(values: Floats) -> Numbers:
+    """Rounded to a thousandth of the spread, so that two of them cannot be solved for one patient's value."""
+    if len(values) < MIN_SHOWN:
+        return ()
+    spread = float(values.std(ddof=1))
+    places = 3 - int(np.floor(np.log10(spread))) if spread > 0 else 6
+    return round(float(values.mean()), places), round(spread, places)

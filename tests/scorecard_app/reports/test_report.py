@@ -49,7 +49,7 @@ def test_the_report_covers_the_analysis():
         *("4-fold cross-validation, repeated 2 times", "chosen among 4", "Tested unchanged on north.xlsx"),
         *("Difference from the card", "Training → validated", "Every threshold", "How often each item was chosen"),
         *("Results by Sex", "Patients needed", "Figure 4. Decision curve", "Figure 8. Decision curve", "Limitations"),
-        *("Equation: Unrestricted weights", "Equation: All columns", risk_equation(card)[0], "NumPy", "Seed 0"),
+        *("Equation: Logistic model, same items", "model, all predictors", risk_equation(card)[0], "NumPy", "Seed 0"),
         sentences.with_interval(validation.auc, 3),
         sentences.with_interval(external.auc, 3),
     )
