@@ -8,6 +8,8 @@ from scorecard_app.sheets.notes import Note
 from scorecard_app.words import count
 from solvers.arrays import Flags, Floats, Integers
 
+FURTHER_ROW = "A further row of a patient who counts once"
+
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
@@ -65,6 +67,8 @@ class Cohort:
     questions: tuple[Note, ...] = ()
     """Columns that are left out until the user says that they are known in time."""
     patients: Patients | None = None
+    warnings: tuple[str, ...] = ()
+    """Those of the notes that say which rows and cells do not count as they stand."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -178,5 +178,5 @@ def repeat_notes(columns: Sequence[Column], patient: Column | None) -> list[Note
     if copies:
         answers = (Answer("Leave the copies out", {"drop_copies": True}, whole_file=True),)
         text = f"{count(copies, 'row is an exact duplicate', 'rows are exact duplicates')} of an earlier row, and kept."
-        notes.append(Note(text, None, "", answers, "drop_copies", asks=True))
+        notes.append(Note(text, None, "", answers, "drop_copies", asks=not repeated))
     return notes

@@ -10,16 +10,17 @@ import pandas as pd
 
 from scorecard_app.errors import InputError
 from scorecard_app.outcomes.target import Endpoint
-from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort, Predictor
 from scorecard_app.sheets.cohorts import repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
-from scorecard_app.sheets.cohorts.patients import FURTHER_ROW, find_patients
+from scorecard_app.sheets.cohorts.patients import find_patients
 from scorecard_app.sheets.cohorts.screening import Screening
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import headers_of, parse_formulas, with_computed
-from scorecard_app.sheets.columns.frame import column_of, facts_of, place_of
+from scorecard_app.sheets.columns.frame import cells_of, column_of, facts_of, place_of
 from scorecard_app.sheets.columns.suspects import without_codes
 from scorecard_app.sheets.decisions import Outcome, Reading, Rows
+from scorecard_app.sheets.formats.repeating import carried_rows
 from scorecard_app.sheets.notes import quote
 from scorecard_app.words import count
 from solvers.arrays import Integers
@@ -50,14 +51,14 @@ def prepare_cohort(table: pd.DataFrame, outcome: Outcome, **choices: Unpack[Choi
     if table.empty:
         raise InputError("The table has no patients.")
     facts = facts_of(table)
+    origins, notes = ({}, []) if facts.columns else carried_rows(names, lambda place: cells_of(table.iloc[:, place]))
     columns = [
-        column_of(series, name, facts.columns.get(name)) for name, (_, series) in zip(names, table.items(), strict=True)
+        column_of(series.iloc[origins[place]] if place in origins else series, name, facts.columns.get(name))
+        for place, (name, (_, series)) in enumerate(zip(names, table.items(), strict=True))
     ]
     cohort = cohort_of(columns, outcome, flow=facts.flow if facts.rows == len(table) else (), **choices)
     # A script that builds a card never sees the cohort, and must still hear of a column or row that it might expect.
-    for text in filter(
-        None, [cohort.patients and cohort.patients.describe(), *(each.text for each in cohort.questions)]
-    ):
+    for text in (*(note.text for note in (*notes, *cohort.questions)), *cohort.warnings):
         logging.getLogger(__name__).warning("%s", text)
     return cohort
 
@@ -100,7 +101,7 @@ def cohort_of(
     predictors = screening.finish()
     patient_ids, copies = _with_copies(patient_ids, predictors)
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow if reason != FURTHER_ROW]
-    notes += filter(None, (patients.describe() if patients else "", *screening.notes, copies))
+    warnings = tuple(filter(None, (patients.describe() if patients else "", *screening.warnings, copies)))
     return Cohort(
         predictors,
         target,
@@ -109,10 +110,11 @@ def cohort_of(
         patient_ids,
         screening.left_out,
         (*flow, *found.flow),
-        tuple(notes),
+        (*notes, *screening.notes, *warnings),
         (*found.cautions, *screening.cautions),
         tuple(screening.questions),
         patients,
+        warnings,
     )
 
 

@@ -61,8 +61,11 @@ def unit_key(unit: str) -> str:
 def is_unit(text: str) -> bool:
     """Whether the text is a unit that clinical sheets use."""
     parts = [unit_key(part) for part in unit_key(text).split("/")]
-    return any(parts) and all(
-        part in _SCALES or part in _OTHERS or not part or _POWER.fullmatch(part) for part in parts
+    # Without its caret, 10^4 is spelt as the number 104.
+    return (
+        any(parts)
+        and not text.replace("/", "").strip().isdigit()
+        and all(part in _SCALES or part in _OTHERS or not part or _POWER.fullmatch(part) for part in parts)
     )
 
 

@@ -6,6 +6,7 @@ from scorecard_app.sheets.columns import suspects
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import holds_pairs
+from scorecard_app.sheets.formats.repeating import FORM_COLUMNS
 
 
 def unusable(column: Column) -> Reason | None:
@@ -32,7 +33,7 @@ def unsuitable(column: Column) -> Reason | None:
     levels = column.levels
     if is_identifier(column):
         return Reason.IDENTIFIER
-    if suspects.is_form_status(column):
+    if suspects.is_form_status(column) or column.header in (*FORM_COLUMNS, "redcap_repeat_instance"):
         return Reason.FORM_STATUS
     if column.kind == "number":
         # Excel's day numbers from 1910 to 2064, or dates written as 20240131.

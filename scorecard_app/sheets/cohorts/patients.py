@@ -12,9 +12,9 @@ from scorecard_app.sheets.cohorts.guards import is_identifier
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.frame import place_of
 from scorecard_app.sheets.decisions import Rows
+from scorecard_app.sheets.formats.repeating import FORM_COLUMNS
 from solvers.arrays import Flags, Floats, Integers
 
-FURTHER_ROW = "A further row of a patient who counts once"
 _SHARED = 0.9
 """Rows share their outcome if they agree in this share of the patients who have several rows and an event."""
 _MAX_ROWS, _MAX_PAIRS, _MAX_COLUMNS = 20_000, 600, 30
@@ -70,7 +70,7 @@ def _share_outcome(numbers: Integers, outcomes: Floats) -> bool:
 def _episodes(columns: Sequence[Column], numbers: Integers, outcomes: Floats) -> Flags:
     """Every row, except that a REDCap export's episodes are the rows of the form that records the outcome."""
     for column in columns:
-        if column.header == "redcap_repeat_instrument":
+        if column.header == FORM_COLUMNS[0]:
             forms = np.nan_to_num(column.values, nan=-1)
             varies = pd.Series(outcomes).groupby([forms, numbers]).transform("nunique").to_numpy() > 1
             return np.isin(forms, forms[varies]) if varies.any() else np.ones_like(varies)
@@ -79,6 +79,8 @@ def _episodes(columns: Sequence[Column], numbers: Integers, outcomes: Floats) ->
 
 def named_identifier(columns: Sequence[Column]) -> Column | None:
     """The identifier as far as names and single columns tell, before an outcome is chosen."""
+    if any(column.header in FORM_COLUMNS for column in columns):
+        return columns[0]
     ranks = {column: rank for column in columns if (rank := _rank(column))}
     # Of a patient's number and a visit's, the patient's repeats more.
     return max(ranks, key=lambda each: (ranks[each], len(each.ordered) - len(each.levels), each.name), default=None)
@@ -95,7 +97,9 @@ def _rank(column: Column) -> int:
 def identifier_among(columns: Sequence[Column], events: Flags) -> Column | None:
     """The named identifier if it repeats, and otherwise the column whose equal values mark the most similar rows."""
     # Copies, so that their sorted values do not outlive the search.
-    named = named_identifier([replace(column) for column in columns if _is_code(column)])
+    named = named_identifier(
+        [replace(column) for column in columns if _is_code(column) or column.header in FORM_COLUMNS]
+    )
     if named is not None and len(named.levels) < len(named.ordered):
         return named
     usable = [column for column in columns if column.kind != "text"]

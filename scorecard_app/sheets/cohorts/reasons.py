@@ -21,7 +21,7 @@ class Reason(Enum):
     FREE_TEXT = "It is free text."
     PAIRS = "It holds two numbers in each cell. Each half can be a computed column."
     TOO_MANY = f"It has more than {MAX_CATEGORIES} categories. Merge some to use it."
-    FORM_STATUS = "It is REDCap's record of whether a form was filled in."
+    FORM_STATUS = "It is REDCap's record of which form was filled in."
     TWO_UNITS = "Its values fall into two groups far apart, as if in two units."
     SCORED = "It was added by applying a card."
     LATER = "It looks like a follow-up time or length of stay."

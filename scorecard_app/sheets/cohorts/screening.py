@@ -42,6 +42,7 @@ class Screening:
     wanted: Collection[str]
     unwanted: Collection[str]
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     questions: list[Note] = field(default_factory=list)
     _predictors: dict[str, Predictor] = field(default_factory=dict)
@@ -81,7 +82,8 @@ class Screening:
             column, rare = without_rare(column, self.patient_ids, named)
             if len(column.levels) > 1:
                 self._predictors[name] = column.predictor()
-                self.notes += [*coded, *rare, *(note.text for note in column.notes)]
+                self.notes += [*coded, *(note.text for note in column.notes)]
+                self.warnings += rare
                 return
             never = Reason.RARE
         words = wording(column, never, found)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from scorecard_app.sheets.cells.spellings import is_missing, key_of, name_key, yes_or_no
+from scorecard_app.sheets.cells.spellings import is_missing, key_of, name_key, text_of, yes_or_no
 from scorecard_app.sheets.formats.grid import Grid
 from scorecard_app.sheets.formats.shape import Shape, is_measure, row_list
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
@@ -14,7 +14,7 @@ _TOTAL = r"(?:grand |sub-? ?)?totals?|mean|average|median|summe|gesamt\w*|mittel
 _STATISTIC = r"sum|avg|s\.?d|std\.? ?dev\w*|standard deviation|iqr|count|min(?:imum)?|max(?:imum)?|media|overall|valid"
 _ANYWHERE = re.compile(rf"(?:{_TOTAL})(?:[ :(=/±].{{0,40}})?|.{{1,30}} (?:sub)?total:?")
 _AT_THE_END = re.compile(rf"{_ANYWHERE.pattern}|(?:{_STATISTIC}|n|missing)(?:[ :(=/±].{{0,40}})?")
-_TAIL_ROWS = 40
+_TAIL_ROWS, _STATISTIC_ROWS = 40, 12
 
 
 def without_headers(shape: Shape, rows: Integers, header: int, top: list[int], notes: list[Note]) -> Integers:
@@ -58,6 +58,9 @@ def without_summaries(shape: Shape, rows: Integers, width: int, notes: list[Note
     """Totals, footnotes and titles of sections, in a table of `width` named columns."""
     other = _labelled_rows(shape, rows, width)
     other[_tail_start(shape, rows, other, width) :] = True
+    kept = np.flatnonzero(~other)
+    other[kept[_statistics_start(shape.grid, rows[kept]) :]] = True
+    other[_tail_start(shape, rows, other, width) :] = True
     if other.all() or not other.any():
         return rows
     answers = (Answer("Read them as patients", {"last_row": int(rows[-1]) + 1}, whole_file=True),)
@@ -84,11 +87,16 @@ def _labelled_rows(shape: Shape, rows: Integers, width: int) -> Flags:
                 other[place] = _only_numbers_follow(shape.texts(rows[place]))
         lone = here & (shape.filled[rows] == 1) & (width > 1)
         for place in np.flatnonzero(lone & np.isnan(column.numbers[codes]) if lone.any() else lone).tolist():
-            key = column.keys[codes[place]]
+            key = key_of(text_of(column.distinct[codes[place]]))
             if (odd or column.counts[codes[place]] <= 2) and not is_missing(key) and not is_measure(key):
                 phrase = key.count(" ") > 2 or not any(map(str.isalnum, key)) or key[0] in "*†#" or ": " in key
                 title = shape.measured[index] or (" " in key and not any(map(str.isdigit, key)))
-                other[place] |= phrase or (title and width > 2)
+                # Such as "400 records listed", where no identifier has a space.
+                usual = column.distinct[codes[:: len(codes) // 20 + 1]]
+                wordy = key.count(" ") > np.quantile([text_of(cell).count(" ") for cell in usual], 0.8, method="lower")
+                other[place] |= (
+                    phrase or (title and width > 2) or (wordy and key[0].isdigit()) or " = " in key or key[:2] == "n="
+                )
     return other
 
 
@@ -101,7 +109,7 @@ def _tail_start(shape: Shape, rows: Integers, other: Flags, width: int) -> int:
         column = shape.grid.columns[index]
         rare = column.counts[column.codes[rows[place]]] <= 2
         statistic = rare and _AT_THE_END.fullmatch(label) and _only_numbers_follow(texts)
-        if other[place] or (place > 5 and _is_unlabelled_total(shape.grid, rows[: place + 1][~other[: place + 1]])):
+        if other[place]:
             unsure = False
         elif statistic or (": " in f"{label} " and shape.filled[rows[place]] <= 2 < width - 2):
             # A last patient may be called Max, or have "N" or "missing" in the first column.
@@ -130,20 +138,42 @@ def _is_remark(shape: Shape, row: int, width: int) -> bool:
     return any(shape.measured[index] for index in labels) or not any(map(str.isdigit, texts[labels[0]]))
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _is_unlabelled_total(grid: Grid, rows: Integers) -> bool:
-    """Whether the last row holds nothing but sums or means of the rows above."""
-    matched = telling = filled = 0
-    for column in grid.columns:
-        code = column.codes[rows[-1]]
-        if column.blank[code]:
+def _statistics_start(grid: Grid, rows: Integers) -> int:
+    """Where unlabelled statistics of the rows above begin, or else the number of rows."""
+    first = max(len(rows) - _STATISTIC_ROWS, 6)
+    gaps = [place for place in range(first, len(rows)) if rows[place] - rows[place - 1] > 1]
+    for start in range(first, len(rows)):
+        # Whatever stands with a statistic under an empty row is no patient either.
+        apart = start in gaps and 4 * (len(rows) - start) < len(rows)
+        block = rows[start : next((gap for gap in gaps if gap > start), None) if apart else start + 1]
+        if any(_is_statistic(grid, rows[:start], row, apart=apart) for row in block.tolist()):
+            return start
+    return len(rows)
+
+
+@np.errstate(all="ignore")
+def _is_statistic(grid: Grid, patients: Integers, row: int, *, apart: bool) -> bool:
+    """Whether the row holds one statistic of each column. Only an empty row above tells a median from a patient."""
+    agreed, telling = np.ones(12 if apart else 9, dtype=np.bool_), 0.0
+    for column in sorted(grid.columns, key=lambda each: bool(np.isfinite(each.numbers[each.codes[row]]))):
+        if column.blank[column.codes[row]] or str(column.distinct[column.codes[row]]).startswith("#"):
             continue
-        if np.isnan(value := column.numbers[code]) or filled - matched > 1:
+        if np.isnan(value := column.numbers[column.codes[row]]):
             return False
-        filled += 1
-        above = column.numbers[column.codes[rows[:-1]]]
-        if len(above := above[~np.isnan(above)]) > 4:
-            total, mean = np.isclose(value, [above.sum(), above.mean()], rtol=1e-9, atol=0)
-            matched += bool(total or mean)
-            telling += bool((total and value > 2 * above.max() > 0) or (mean and round(value, 3) != value))
-    return telling > 0 and 2 * matched > filled
+        codes = column.codes[patients]
+        numbers, blanks = column.numbers[codes], float(column.blank[codes].mean())
+        numbers = numbers[~np.isnan(numbers)]
+        numbers = numbers if len(numbers) > 1 else np.zeros(2)
+        counts = [blanks * len(codes), (1 - blanks) * len(codes), len(numbers) * numbers.any(), blanks, 100 * blanks]
+        statistics = [*counts, numbers.sum(), numbers.mean(), numbers.std(), numbers.std(ddof=1)]
+        statistics += [np.median(numbers), numbers.min(), numbers.max()] if apart else []
+        decimals = len(text_of(float(value)).partition(".")[2])
+        agreed &= np.abs(np.array(statistics) - value) <= max(0.5 * 10.0**-decimals * bool(decimals), 1e-9 * abs(value))
+        if not agreed.any():
+            return False
+        # One cell tells if no patient could have it. Otherwise it takes several varied columns.
+        impossible = not numbers.min() / 2 <= value <= 2 * numbers.max() and value != 0
+        unrounded = decimals > 6 and (numbers.round(3) == numbers).all()
+        varied = len(column.distinct) > 10
+        telling += 3 if impossible or unrounded else varied * (1 + apart / 2 + (value < numbers.min()) / 2)
+    return telling >= 2.5

@@ -21,6 +21,7 @@ from scorecard_app.sheets.formats.code_books import CodeBook, code_book_in, entr
 from scorecard_app.sheets.formats.delimited import read_delimited
 from scorecard_app.sheets.formats.grid import MAX_FILE_BYTES, Grid
 from scorecard_app.sheets.formats.layout import Layout, find_layout
+from scorecard_app.sheets.formats.repeating import carried_rows
 from scorecard_app.sheets.formats.statistical import read_statistical, statistical_format
 from scorecard_app.sheets.formats.workbooks import COMPOUND, ZIP, read_workbook
 from scorecard_app.sheets.notes import Answer, Note, quote
@@ -182,12 +183,14 @@ def find_table(
         if index in grid.percent and (shown := np.isin(taken, grid.percent[index])).any():
             cells[place], units[place] = _as_percent(cells[place], shown, units[place])
     names, own = layout.names, contents.variables
+    carried, said = carried_rows(names, cells.__getitem__)
+    cells = [each.take(carried[place]) if place in carried else each for place, each in enumerate(cells)]
     book = reading.code_book if dictionary is None else read_code_book(Path(dictionary), names)
     if book is None and not any(each.label or each.value_labels for each in own.values()):
         own, book = _find_code_book(contents, names, notes)
     variables = variables_of(names, units, own, book or {})
     layout = dataclasses.replace(layout, units=tuple(each.unit or "" for each in variables))
-    notes += layout.notes
+    notes += [*layout.notes, *said]
     about = contents.path, contents.checksum, contents.sheet_names
     return Source(*about, grid, layout, rows, _unanswered(names, cells), tuple(notes), flow, variables, book)
 

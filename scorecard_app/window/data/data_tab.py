@@ -12,16 +12,18 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QSplitter, QVBoxLayout, QWidg
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.variable_text import Property, property_changes
-from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort
 from scorecard_app.sheets.decisions import Reading
 from scorecard_app.sheets.notes import Answer, Note
 from scorecard_app.window.data.cells import DOUBTFUL, REINTERPRETED, CellsView
 from scorecard_app.window.data.column_dialog import ColumnDialog
 from scorecard_app.window.data.columns import ColumnsView, Use
+from scorecard_app.window.data.compute_dialog import ComputeDialog
 from scorecard_app.window.data.dialog import DataDialog, choice_box, fill_choices
 from scorecard_app.window.data.filter_dialog import FilterDialog
 from scorecard_app.window.data.layout_dialog import LayoutDialog
 from scorecard_app.window.data.notes import NotesPanel
+from scorecard_app.window.data.patients_dialog import PatientsDialog
 from scorecard_app.window.widgets.basics import SHEET_FILES, button, plain_label, row
 from scorecard_app.words import count
 
@@ -36,6 +38,8 @@ class DataTab(QWidget):
     """The `Reading` with which the file should be read again."""
     code_book_chosen = Signal(object, object)
     """The `Reading`, and the path of a code book to add to it."""
+    patients_changed = Signal(object)
+    """The settings `patient` and `rows`, as a pair."""
     use_changed = Signal(str, bool)
     """A column's name, and whether it is to be a predictor. `settings_with` turns this into settings."""
 
@@ -45,6 +49,7 @@ class DataTab(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._sheet: Sheet | None = None
         self._reading, self._settings = Reading(), Settings()
+        self._cohort: Cohort | None = None
         self._guarded: set[str] = set()
         self.dialog: DataDialog | None = None
 
@@ -57,22 +62,23 @@ class DataTab(QWidget):
         self.filter_button = button("Only patients where…", self.edit_filters)
         self.code_book_button = button("Code book…", self.choose_code_book)
         self.code_book_button.setToolTip("Take labels, units and codes from a code book or a REDCap data dictionary")
+        self.compute_button = button("Computed columns…", self.edit_computed)
+        self.compute_button.setToolTip("An age from dates, BMI, a ratio, a difference, a count of ticks, or groups")
+        self.patients_button = button("Several rows a patient…", self.edit_patients)
         self.problem = plain_label("", "error")
         self.problem.hide()
         self.columns, self.notes, self.cells = ColumnsView(), NotesPanel(), CellsView()
         self.column_button = button("Change this column…", lambda: self.edit_column(self.columns.currentIndex().row()))
         self.column_button.setEnabled(False)
 
-        top = row(
-            self._sheet_label, self.sheets, self.summary, self.code_book_button, self.layout_button, self.filter_button
-        )
+        top = row(self._sheet_label, self.sheets, self.summary, self.layout_button)
         top.setStretchFactor(self.summary, 1)
         self.notes.setMinimumWidth(290)
         patients = QWidget()
         inner = QVBoxLayout(patients)
         inner.setContentsMargins(0, 0, 0, 0)
         keys = (_key("reinterpreted", REINTERPRETED), _key("doubtful", DOUBTFUL))
-        hint = plain_label("Or type in the table above.", "muted", wrap=False)
+        hint = plain_label("Or type in the table above.", "muted")
         for key in keys:
             key.setToolTip("Point at a marked cell to see what the file has.")
         inner.addLayout(row(self.column_button, hint, None, *keys))
@@ -81,6 +87,9 @@ class DataTab(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 10, 12, 12)
         layout.addLayout(top)
+        layout.addLayout(
+            row(self.code_book_button, self.compute_button, self.patients_button, self.filter_button, None)
+        )
         layout.addWidget(self.problem)
         self._halves = _splitter(Qt.Orientation.Vertical, self.columns, lower, (300, 280))
         layout.addWidget(self._halves, 1)
@@ -106,11 +115,13 @@ class DataTab(QWidget):
             fill_choices(self.sheets, {name: name for name in sheet.sheet_names}, sheet.name)
             for part in (self.sheets, self._sheet_label):
                 part.setVisible(len(sheet.sheet_names) > 1)
-        self._sheet, self._reading, self._settings = sheet, reading, settings
+        self._sheet, self._reading, self._settings, self._cohort = sheet, reading, settings, cohort
         parts = [count(len(sheet), "row"), count(len(sheet.columns), "column")]
         parts.append(f"header in row {sheet.header_row}" if sheet.header_row else "no header")
         if gone := sum(amount for _, amount in sheet.flow):
             parts[0] = f"{len(sheet):,} of {count(len(sheet) + gone, 'row')}"
+        if cohort is not None and cohort.patients is not None and cohort.patients.describe():
+            parts[0] += f" of {count(cohort.patients.n_patients, 'patient')}"
         self.summary.setText(" · ".join(parts))
         self.columns.show_sheet(sheet, self._uses(sheet, settings, cohort))
         self.column_button.setEnabled(self.columns.currentIndex().isValid())
@@ -146,6 +157,18 @@ class DataTab(QWidget):
         """Open the dialog for choosing patients."""
         if self._sheet is not None:
             self._open(FilterDialog(self, self._sheet, self._reading))
+
+    def edit_computed(self) -> None:
+        """Open the dialog for computed columns."""
+        if self._sheet is not None:
+            self._open(ComputeDialog(self, self._sheet, self._reading))
+
+    def edit_patients(self) -> None:
+        """Open the dialog for patients with several rows."""
+        if self._sheet is not None:
+            dialog = self.dialog = PatientsDialog(self, self._sheet, self._settings, self._cohort)
+            dialog.accepted.connect(lambda: self.patients_changed.emit(dialog.decision()))
+            dialog.open()
 
     def choose_code_book(self) -> None:
         """Ask for a file that describes the columns."""
@@ -243,8 +266,9 @@ def _notes(sheet: "Sheet", settings: Settings, cohort: Cohort | None) -> list[No
         notes += [
             Note(f"{reason}: {count(amount, 'row')} left out.")
             for reason, amount in cohort.flow
-            if (reason, amount) not in sheet.flow
+            if (reason, amount) not in sheet.flow and reason != FURTHER_ROW
         ]
+        notes += [Note(text) for text in cohort.warnings]
         notes += [Note(caution) for caution in cohort.cautions]
     return notes
 

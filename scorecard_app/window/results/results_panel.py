@@ -10,6 +10,7 @@ from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.norms import NormComparison, compare_norms
+from scorecard_app.sheets.decisions import Rows
 from scorecard_app.study import DataVersion
 from scorecard_app.window.card.scorecard_tab import ScorecardTab
 from scorecard_app.window.compare.compare_tab import CompareTab
@@ -68,6 +69,7 @@ class Results(QWidget):
         self.data.reading_changed.connect(session.decide)
         self.data.code_book_chosen.connect(session.decide)
         self.data.use_changed.connect(self._use)
+        self.data.patients_changed.connect(self._count_patients)
         self.scorecard.view.item_refused.connect(self._build_without)
         self.accuracy.rule_chosen.connect(lambda rule: session.set_study(session.study.with_rule(rule)))
         self.accuracy.prevalence_chosen.connect(self._correct_to)
@@ -184,6 +186,11 @@ class Results(QWidget):
         settings, ticked = self._session.study.settings, self.data.settings_with(column, used)
         choices = {name: column in getattr(ticked, name) for name in ("exclude", "include", "require")}
         self._session.change(settings=settings.with_choices(column, **choices))
+
+    def _count_patients(self, choice: "tuple[str | None, Rows | None]") -> None:
+        settings = self._session.study.settings
+        settings = settings.with_choices(choice[0], include=False, require=False) if choice[0] else settings
+        self._session.change(settings=replace(settings, patient=choice[0], rows=choice[1]))
 
     def _build_without(self, column: str) -> None:
         self._builder.build(self._shown_settings().without(column))
