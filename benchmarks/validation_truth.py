@@ -16,6 +16,7 @@ import pandas as pd
 from scorecard_app.cards.build import fit_card
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.plan import SCHEMES, Plan
+from scorecard_app.evaluation.results import Estimate
 from scorecard_app.evaluation.validation import validate
 from scorecard_app.outcomes.binary import Binary
 from scorecard_app.outcomes.concordance import concordance
@@ -91,6 +92,29 @@ def populations(scenario, seed):
     return [simulate(scenario, 40_000, np.random.default_rng(seed), censored) for censored in (False, True)]
 
 
+def curve_points(card, validation, totals, events):
+    """The lowest risk group, and a point of each curve: the calibration's middle, and the event rate's benefit."""
+    own, risks = validation.card, card.risks.at(totals)
+    if validation.groups and (group := validation.groups[0]):
+        yield (
+            "group_risk",
+            Estimate(group.risk, group.lower, group.upper),
+            events[totals < card.groups[1].from_total].mean(),
+        )
+    place = int(np.searchsorted(validation.risk_grid, events.mean()).clip(max=99))
+    risk, benefit, margin = validation.risk_grid[place], own.net_benefit[place], own.net_benefit_margin[place]
+    true_benefit = np.mean((risks >= risk) * (events - ~events * risk / (1 - risk)))
+    yield "net_benefit", Estimate(benefit, benefit - margin, benefit + margin), true_benefit
+    if own.calibration_curve:
+        point, rows = own.calibration_curve[len(own.calibration_curve) // 2], card.risks.positions(totals)
+        sizes = np.maximum(np.bincount(rows), 1)
+        yield (
+            "calibration",
+            point.observed,
+            np.interp(point.predicted, *(np.bincount(rows, each) / sizes for each in (risks, events))),
+        )
+
+
 def one_cohort(scenario, seed, population, censored, settings, plan):
     """The validation of one simulated cohort, its estimates, and their true values."""
     cohort = simulate(scenario, scenario.patients, np.random.default_rng(seed))
@@ -105,11 +129,17 @@ def one_cohort(scenario, seed, population, censored, settings, plan):
         "sensitivity": flagged[events].mean(),
         "specificity": 1 - flagged[~events].mean(),
     }
+    for key, rate in (("positive_ratio", flagged), ("negative_ratio", ~flagged)):
+        if key in validation.card.estimates:
+            truth[key] = rate[events].mean() / max(rate[~events].mean(), 1e-9)
+    truth["scaled_brier"] = 1 - truth["brier"] / events.var()
     for key, target in (("c_index", censored.target), ("uno_c", population.target)):
         if pairs := target.pairs(key):
             truth[key] = concordance(totals, rows, 0 * rows, np.ones(len(rows)), pairs)[0]
     truth["auc_lost"] = Roc(fit.continuous(Control()).score(population), population.target.main).auc - truth["auc"]
     estimates = validation.card.estimates | {"auc_lost": validation.model("continuous").differences["auc"]}
+    for key, estimate, value in curve_points(card, validation, totals, events):
+        estimates[key], truth[key] = estimate, value
     covered, fifths = [], []
     for table, endpoint in zip(card.all_risks, population.target.endpoints, strict=True):
         places = table.positions(totals)
@@ -131,8 +161,12 @@ def run(name, cohorts, settings, plan, first_seed):
     useful, worst = np.mean([each.useful for each in validations]), np.abs(fifths).max(axis=2)[:, 0]
     print(f"{name}: {len(seeds)} cohorts of {scenario.patients}, {useful:.1%} called useful")
     bias, error, covered = {}, {}, {}
-    for key in true[0]:
-        pairs = [(estimates[key], values[key]) for estimates, values in zip(found, true, strict=True)]
+    for key in dict.fromkeys(key for values in true for key in values):
+        pairs = [
+            (estimates[key], values[key])
+            for estimates, values in zip(found, true, strict=True)
+            if key in values and key in estimates
+        ]
         errors = np.array([estimate.value - value for estimate, value in pairs])
         bias[key], error[key] = errors.mean(), np.sqrt(np.mean(errors**2))
         covered[key] = np.mean([estimate.lower - 1e-9 <= value <= estimate.upper + 1e-9 for estimate, value in pairs])

@@ -16,7 +16,7 @@ from solvers.regression.newton import regress
 CENSORED, EVENT, COMPETING = 0, 1, 2
 MIN_REACHING = 10
 """The patients who must be followed up to a horizon, since they stand in for all who were censored before it."""
-_INTERVALS = 100
+_INTERVALS = 120
 
 
 @dataclass(frozen=True)

@@ -124,7 +124,7 @@ class ModelFolds:
         if resampling and resampling.plan.scheme == "bootstrap":
             # Repeated patients make a sample's card too sure of itself, so its errors overstate the finished card's.
             both = {"brier", "scaled_brier"} & self.measures.keys() & self.training.keys()
-            doubts = {key: ((self.measures[key].value - self.training[key].value) / 2) ** 2 for key in both}
+            doubts = {key: (0.75 * (self.measures[key].value - self.training[key].value)) ** 2 for key in both}
         return {
             key: metrics.estimate(key, each.value, self.inflation * each.variance + doubts.get(key, 0), fewest)
             for key, each in measures.items()

@@ -129,9 +129,10 @@ class _Flagging:
 
 
 def _effective(model: Performance) -> tuple[float, float]:
-    """The estimate of the optimism has an error of its own, which simulation puts at a fifth of the variance."""
-    inflation = 1.2 if len(model.threshold_tables) > 1 else 1.0
-    return model.effective[0] / inflation, model.effective[1] / inflation
+    """The optimism has an error of its own. Simulation puts its variance at 0.15 of that of Youden's index."""
+    cases, others = model.effective
+    extra = 0.15 * (1 / cases + 1 / others) if len(model.threshold_tables) > 1 and cases and others else 0.0
+    return cases / (1 + cases * extra), others / (1 + others * extra)
 
 
 def _first_rows(model: Performance, rule: Rule, total: float | None, prevalence: float | None) -> Integers:
