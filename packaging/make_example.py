@@ -7,6 +7,7 @@ from openpyxl import Workbook
 from openpyxl.styles import Font
 
 PATIENTS = 1500
+FOLLOWED = 2500
 
 
 def emergencies(generator: np.random.Generator) -> dict[str, list[object]]:
@@ -56,14 +57,14 @@ def emergencies(generator: np.random.Generator) -> dict[str, list[object]]:
 
 def cancer_follow_up(generator: np.random.Generator) -> dict[str, list[object]]:
     """Patients after bowel cancer surgery. Other deaths compete and follow age; sex, BMI and side carry no risk."""
-    age = np.clip(generator.normal(68, 11, PATIENTS), 25, 95).round()
-    spread = generator.normal(0, 1, PATIENTS)
-    size = np.clip(np.exp(generator.normal(3.6, 0.4, PATIENTS) + 0.15 * spread), 5, 150).round()
+    age = np.clip(generator.normal(68, 11, FOLLOWED), 25, 95).round()
+    spread = generator.normal(0, 1, FOLLOWED)
+    size = np.clip(np.exp(generator.normal(3.6, 0.4, FOLLOWED) + 0.15 * spread), 5, 150).round()
     nodes = generator.poisson(np.exp(0.2 + 0.9 * spread)).clip(0, 25)
-    grade = np.digitize(generator.normal(0, 1, PATIENTS) + 0.3 * spread, [-0.6, 0.8])
-    marker = np.exp(generator.normal(1.2, 0.9, PATIENTS) + 0.2 * spread).round(1) + 0.1
-    albumin = generator.normal(39, 4.5, PATIENTS).round()
-    emergency = generator.random(PATIENTS) < 0.16
+    grade = np.digitize(generator.normal(0, 1, FOLLOWED) + 0.3 * spread, [-0.6, 0.8])
+    marker = np.exp(generator.normal(1.2, 0.9, FOLLOWED) + 0.2 * spread).round(1) + 0.1
+    albumin = generator.normal(39, 4.5, FOLLOWED).round()
+    emergency = generator.random(FOLLOWED) < 0.16
     log_hazard = (
         0.7 * np.log1p(nodes)
         + 0.35 * grade
@@ -75,22 +76,22 @@ def cancer_follow_up(generator: np.random.Generator) -> dict[str, list[object]]:
     )
     times = np.column_stack(
         [
-            generator.uniform(700, 3300, PATIENTS),
-            13_000 * (generator.exponential(size=PATIENTS) / np.exp(log_hazard)) ** (1 / 1.15),
+            generator.uniform(700, 3300, FOLLOWED),
+            13_000 * (generator.exponential(size=FOLLOWED) / np.exp(log_hazard)) ** (1 / 1.15),
             generator.exponential(20_000 / np.exp(0.07 * (age - 68))),
         ]
     )
     return {
-        "Patient ID": [f"INVENTED-{number:04}" for number in range(1, PATIENTS + 1)],
+        "Patient ID": [f"INVENTED-{number:04}" for number in range(1, FOLLOWED + 1)],
         "Age (years)": age.tolist(),
-        "Sex": generator.choice(["Female", "Male"], PATIENTS).tolist(),
+        "Sex": generator.choice(["Female", "Male"], FOLLOWED).tolist(),
         "Tumour size (mm)": size.tolist(),
         "Positive nodes": nodes.tolist(),
         "Differentiation": np.array(["Well", "Moderate", "Poor"])[grade].tolist(),
         "CEA (µg/L)": with_missing(marker.round(1), 0.08, generator),
         "Albumin (g/L)": with_missing(albumin, 0.04, generator),
-        "BMI (kg/m²)": with_missing(np.exp(generator.normal(3.27, 0.16, PATIENTS)).round(1), 0.1, generator),
-        "Side": generator.choice(["Left", "Right"], PATIENTS).tolist(),
+        "BMI (kg/m²)": with_missing(np.exp(generator.normal(3.27, 0.16, FOLLOWED)).round(1), 0.1, generator),
+        "Side": generator.choice(["Left", "Right"], FOLLOWED).tolist(),
         "Emergency presentation": np.where(emergency, "Yes", "No").tolist(),
         "Follow-up (days)": np.ceil(times.min(axis=1)).tolist(),
         "Status": np.array(["Alive", "Died of cancer", "Died of another cause"])[times.argmin(axis=1)].tolist(),

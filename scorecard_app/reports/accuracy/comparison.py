@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scorecard_app.reports.document.table import Table
 from scorecard_app.study import Build, Study
-from scorecard_app.words import percent
+from scorecard_app.words import listing, percent
 
 
 def summary_table(study: Study, checking: Sequence[int] = ()) -> Table:
@@ -15,6 +15,7 @@ def summary_table(study: Study, checking: Sequence[int] = ()) -> Table:
         bands = sum(len(part.bands()) for item in build.card.items for part in item.parts)
         size = (str(len(build.card.items)), str(bands))
         rows.append(("", card_name(study, index), _source(study, build, index in checking), *size, *_figures(build)))
+    measures = dict.fromkeys("AUC" if each.card.outcome.kind == "binary" else "C-index" for each in study.builds)
     return Table(
         title="Cards in this study: click one to show it, and tick those to draw below",
         header=(
@@ -23,7 +24,7 @@ def summary_table(study: Study, checking: Sequence[int] = ()) -> Table:
             "Figures from",
             "Items",
             "Bands",
-            "AUC (95% interval)",
+            f"{listing(measures, 'or')} (95% interval)",
             "Sensitivity",
             "Specificity",
             "Brier",
@@ -73,7 +74,7 @@ def _source(study: Study, build: Build, checking: bool) -> str:
 def _figures(build: Build) -> tuple[str, ...]:
     if build.validation is None:
         return ("",) * 4
-    auc, estimates = build.validation.auc, build.validation.card.estimates
+    auc, estimates = build.validation.discrimination, build.validation.card.estimates
     rates = (percent(estimates[name].value) if name in estimates else "" for name in ("sensitivity", "specificity"))
     brier = f"{estimates['brier'].value:.3f}" if "brier" in estimates else ""
     return f"{auc.value:.3f} ({auc.lower:.3f} to {auc.upper:.3f})", *rates, brier

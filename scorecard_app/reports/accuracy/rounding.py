@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 
     from scorecard_app.evaluation.level_path import LevelPoint
 
-_METRICS = {"auc": ("AUC", 1), "accuracy": ("Accuracy (%)", 100), "balanced_accuracy": ("Balanced accuracy (%)", 100)}
-_MODELS = (("Card", BLUE, "o"), ("Continuous model", ORANGE, "s"))
+_MODELS = (("Scorecard", BLUE, "o"), ("Continuous model", ORANGE, "s"))
 _ACCURACY = (
     "Accuracy is taken at the action threshold. Where events are rare, a useful card can fall below guessing the "
     "commoner outcome; in balanced accuracy guessing scores 50%."
@@ -33,6 +32,7 @@ def paired_chart(validations: Mapping[str, Validation]) -> Chart:
         [shortened(name.removesuffix(f" ({L2_ALGORITHM})"), 30) for name in validations],
         _estimates(tests),
         _guessing(tests[0]),
+        _metrics(tests[0]),
     )
     return Chart("Each card beside its continuous model", _draw_pairs, arguments, caption)
 
@@ -43,12 +43,22 @@ def level_path_chart(settings: Settings, points: "Sequence[LevelPoint]") -> Char
     labels = [str(len(each.levels)) for each in points]
     sets = "; ".join(f"{len(each.levels)}: {_levels(each.levels)}" for each in points)
     title = f"Accuracy against the number of weight levels: {settings.method_name}"
-    return Chart(title, _draw_path, (labels, _estimates(tests), _guessing(tests[0])), f"The levels are {sets}.")
+    return Chart(
+        title,
+        _draw_path,
+        (labels, _estimates(tests), _guessing(tests[0]), _metrics(tests[0])),
+        f"The levels are {sets}.",
+    )
 
 
 def _levels(levels: tuple[float, ...]) -> str:
     whole = len(levels) > 2 and set(np.diff(levels)) == {1}
     return f"{number(levels[0])} to {number(levels[-1])}" if whole else describe_levels(levels)
+
+
+def _metrics(validation: Validation) -> dict[str, str]:
+    ranking = {"c_index": "C-index"} if "c_index" in validation.card.estimates else {"auc": "AUC"}
+    return ranking | {"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)"}
 
 
 def _guessing(validation: Validation) -> float:
@@ -57,19 +67,23 @@ def _guessing(validation: Validation) -> float:
 
 def _estimates(validations: Sequence[Validation]) -> Floats:
     """By metric, then card or continuous model, then value, lower or upper limit, then validation."""
-    table = np.full((len(_METRICS), len(_MODELS), 3, len(validations)), np.nan)
+    metrics = _metrics(validations[0])
+    table = np.full((len(metrics), len(_MODELS), 3, len(validations)), np.nan)
     for column, validation in enumerate(validations):
         for row, model in enumerate((validation.card, validation.model("continuous"))):
-            for panel, (name, (_, scale)) in enumerate(_METRICS.items()):
+            for panel, name in enumerate(metrics):
+                scale = 100 if panel else 1
                 if model is not None and (found := model.estimates.get(name)):
                     table[panel, row, :, column] = scale * found.value, scale * found.lower, scale * found.upper
     return table
 
 
-def _draw_pairs(figure: "Figure", names: list[str], estimates: Floats, guessing: float) -> None:
-    panels, rows = figure.subplots(1, len(_METRICS), sharey=True), np.arange(len(names))
+def _draw_pairs(
+    figure: "Figure", names: list[str], estimates: Floats, guessing: float, metrics: dict[str, str]
+) -> None:
+    panels, rows = figure.subplots(1, len(metrics), sharey=True), np.arange(len(names))
     heights = rows + np.array([[-0.17], [0.17]])
-    for axes, (label, _), models in zip(panels, _METRICS.values(), estimates, strict=True):
+    for axes, label, models in zip(panels, metrics.values(), estimates, strict=True):
         axes.plot(models[:, 0], heights, color=GREY, linewidth=0.8)
         for (name, colour, marker), (value, lower, upper), height in zip(_MODELS, models, heights, strict=True):
             axes.hlines(height, lower, upper, color=colour, linewidth=1.3)
@@ -81,9 +95,11 @@ def _draw_pairs(figure: "Figure", names: list[str], estimates: Floats, guessing:
     figure.legend(*panels[1].get_legend_handles_labels(), loc="outside upper right", ncols=3)
 
 
-def _draw_path(figure: "Figure", labels: list[str], estimates: Floats, guessing: float) -> None:
-    panels, places = figure.subplots(1, len(_METRICS)), np.arange(len(labels))
-    for axes, (label, _), (card, continuous) in zip(panels, _METRICS.values(), estimates, strict=True):
+def _draw_path(
+    figure: "Figure", labels: list[str], estimates: Floats, guessing: float, metrics: dict[str, str]
+) -> None:
+    panels, places = figure.subplots(1, len(metrics)), np.arange(len(labels))
+    for axes, label, (card, continuous) in zip(panels, metrics.values(), estimates, strict=True):
         axes.fill_between(places, card[1], card[2], color=BLUE, alpha=0.15, linewidth=0)
         for (name, colour, marker), values in zip(_MODELS, (card[0], continuous[0]), strict=True):
             axes.plot(places, values, marker=marker, color=colour, markersize=4, label=name)

@@ -78,10 +78,11 @@ def _headline(build: Build, checking: bool) -> str:
     if validation is None:
         return card_status(build.card)
     others = [
-        f"{'continuous model' if model.role == 'continuous' else model.name} {model.estimates['auc'].value:.2f}"
+        f"{'continuous model' if model.role == 'continuous' else model.name} {model.discrimination.value:.2f}"
         for model in validation.models
         if model.role in ("continuous", "existing") and "auc" in model.estimates
     ]
     source = {"resampled": "unseen patients", "external": "this test", "apparent": "training patients, so flattering"}
-    figures = " · ".join((f"Card AUC {validation.auc.value:.2f}", *others))
+    measure = "C-index" if "c_index" in validation.card.estimates else "AUC"
+    figures = " · ".join((f"Card {measure} {validation.discrimination.value:.2f}", *others))
     return f"{figures} (in {source[validation.kind]}{'' if validation.useful else '; this could be chance'})"

@@ -11,6 +11,7 @@ from scorecard_app.evaluation.results import Validation
 from scorecard_app.reports.accuracy import sentences, tables
 from scorecard_app.reports.accuracy.figures import accuracy_charts
 from scorecard_app.reports.document.table import Table
+from scorecard_app.window.data.dialog import choice_box, fill_choices
 from scorecard_app.window.results.validation_threshold import ThresholdPage
 from scorecard_app.window.widgets.basics import Page, button, named, plain_label, row
 from scorecard_app.window.widgets.chart_view import chart_grid
@@ -18,6 +19,8 @@ from scorecard_app.window.widgets.pages import Pages
 from scorecard_app.window.widgets.table_view import TableView
 
 PAGES = ("Summary", "Figures", "Tables", "Threshold", "Items and size", "Subgroups")
+_BY_ENDPOINT = ("Figures", "Tables")
+"""The pages that can show any horizon or split. The others go by the main one."""
 
 
 class AccuracyTab(QWidget):
@@ -41,13 +44,15 @@ class AccuracyTab(QWidget):
         self.sources = named(QComboBox(), "Patients that the figures come from")
         self.sources.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.sources.activated.connect(self._refresh)
+        self.endpoints = choice_box("Time span or split that the figures are for", {})
+        self.endpoints.activated.connect(self._refresh)
         self.threshold = ThresholdPage()
         self.threshold.rule_chosen.connect(self.rule_chosen)
         self.threshold.prevalence_chosen.connect(self.prevalence_chosen)
         self.options = button("Options…", self.plan_wanted.emit, "link")
         self.options.setAccessibleName("Validation options")
         self.pages = Pages({name: self.threshold if name == "Threshold" else Page() for name in PAGES}, self.options)
-        self.pages.head.addWidget(self.sources)
+        self.pages.head.addLayout(row(self.sources, self.endpoints))
         self.pages.turned.connect(self._fill)
         self._later = QTimer(self, singleShot=True, interval=0)
         self._later.timeout.connect(self._add_waiting)
@@ -77,6 +82,9 @@ class AccuracyTab(QWidget):
         self.sources.addItems([sentences.headline(each) for each in self._validations])
         self.sources.setCurrentIndex(0 if not before or added < 0 else len(externals) if added else shown)
         self.sources.setVisible(bool(externals))
+        labels = {f"Figures for: {each.endpoint}": each.endpoint for each in (validation, *validation.further)}
+        chosen = self.endpoints.currentData()
+        fill_choices(self.endpoints, labels, chosen if chosen in labels.values() else validation.endpoint)
         self.message.hide()
         self.pages.show()
         self._refresh()
@@ -87,10 +95,14 @@ class AccuracyTab(QWidget):
 
     def _fill(self) -> None:
         name, page = self.pages.name, self.pages.page
+        self.endpoints.setVisible(self.endpoints.count() > 1 and name in _BY_ENDPOINT)
         if self._card is None or name in self._filled:
             return
         self._filled.add(name)
         card, validation = self._card, self._validations[self.sources.currentIndex()]
+        if name in _BY_ENDPOINT:
+            chosen = (each for each in validation.further if each.endpoint == self.endpoints.currentData())
+            validation = next(chosen, validation)
         if isinstance(page, ThresholdPage):
             page.show_validation(card, validation, changeable=self.sources.currentIndex() == 0)
         elif isinstance(page, Page):

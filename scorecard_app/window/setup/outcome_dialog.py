@@ -30,8 +30,9 @@ def checked_outcome(sheet: "Sheet", outcome: Outcome) -> tuple[Outcome, str]:
         events, competing = (int((found.values == status).sum()) for status in (EVENT, COMPETING))
         first, *others = map(outcome.span_words, outcome.spans)
         words = f"{count(events, 'event')}{f' and {competing:,} competing' * bool(competing)} in "
-        words += f"{count(patients, 'patient')}. Risk within {first}: {percent(main.rate, 1)}"
-        words += f". Also by {listing(others)}" * bool(others)
+        words += f"{count(patients, 'patient')}, timed by “{outcome.follow_up}”. "
+        words += f"Risk within {first}: {percent(main.rate, 1)}"
+        words += f" (the card adds {listing(others)})" * bool(others)
     gone = len(sheet) - patients
     return outcome, words + f"; {gone:,} left out" * bool(gone)
 
@@ -54,7 +55,7 @@ class OutcomeDialog(DataDialog):
         }
         self.tally = plain_label("", "info")
         self.tally.setFixedWidth(600)
-        self.add(plain_label(breakable(outcome.column), "heading"), self.kind)
+        self.add(plain_label(breakable(sheet.column(outcome.column).label), "heading"), self.kind)
         for form in (self.events, self.follow_up, self.grades):
             self.add(form)
             form.changed.connect(self._count)

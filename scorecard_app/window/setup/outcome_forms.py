@@ -58,7 +58,8 @@ class EventForm(QWidget):
             box.activated.connect(self.changed)
             form.addRow(plain_label(f"{value[:40]} ({amount:,})", wrap=False), box)
         self._page.add(form)
-        self._page.setFixedHeight(min(len(counts), 5) * (self.fontMetrics().height() + 16) + 20)
+        form.setVerticalSpacing(6)
+        self._page.setFixedHeight(min(len(counts), 5) * (QComboBox().sizeHint().height() + 6) + 16)
         self.comparison = choice_box("Comparison", COMPARISON_WORDS, outcome.comparison)
         self.threshold = named(QLineEdit(text_of(outcome.threshold)), "Threshold")
         self.threshold.setFixedWidth(70)
@@ -128,8 +129,8 @@ class FollowUpForm(QWidget):
     def __init__(self, sheet: "Sheet", outcome: Outcome) -> None:
         super().__init__()
         others = [each for each in sheet.columns if each.name != outcome.column]
-        self._dates = {each.name: each.name for each in others if each.kind == "date"}
-        times = {each.name: each.name for each in others if each.kind in ("number", "date")}
+        self._dates = {each.label: each.name for each in others if each.kind == "date"}
+        times = {each.label: each.name for each in others if each.kind in ("number", "date")}
         self.follow_up = choice_box("Time or date of the event or of the last contact", times, outcome.follow_up)
         self.start = choice_box("Date when follow-up began", self._dates, outcome.start)
         units = {"As the column suggests": ""} | {unit: unit for unit in (*_UNITS, outcome.time_unit) if unit}

@@ -40,7 +40,6 @@ class OutcomePicker(QWidget):
         self.column, self.event_value = choice_box("Outcome column", {}), choice_box("Value that is the event", {})
         self.kind = choice_box("Kind of outcome", KINDS, self._kind)
         self.column.setPlaceholderText("Choose a column")
-        self.event_value.setPlaceholderText("Choose the event")
         self.column.activated.connect(self._choose_column)
         self.kind.activated.connect(self._choose_kind)
         self.event_value.activated.connect(self._choose_event)
@@ -85,8 +84,8 @@ class OutcomePicker(QWidget):
         if draft is None or draft.column not in sheet.names:
             likely = likely_column(sheet)
             self._suggest(None if likely is None else suggested(sheet, likely))
-        offered = [each.name for each in sheet.columns if each.kind in ("number", "category")]
-        fill_choices(self.column, {name: name for name in offered}, None)
+        offered = {each.label: each.name for each in sheet.columns if each.kind in ("number", "category")}
+        fill_choices(self.column, offered, None)
         self._show()
 
     def open_dialog(self) -> None:
@@ -148,6 +147,7 @@ class OutcomePicker(QWidget):
             return
         self.column.setCurrentIndex(self.column.findData(draft.column))
         self._check(sheet, draft)
+        self.event_value.setPlaceholderText("Choose the main split" if draft.grades else "Choose the event")
         shown = self._outcome or draft
         values = sheet.summaries[sheet.names.index(draft.column)].counts
         choices: dict[str, object] = {**(split_choices(shown.grades) or {value: value for value in values})}

@@ -120,9 +120,10 @@ class SidePanel(QFrame):
     def choose_plan(self) -> None:
         """Open the plan of validation, and check the card on screen by it."""
         session = self._session
-        sheet = session.patients()[0]
-        numbers = [column.name for column in sheet.columns if column.kind == "number"]
-        dialog = ValidationDialog(self, session.study.plan, sheet.names, numbers)
+        sheet, outcome = session.patients()
+        others = [column for column in sheet.columns if column.name not in outcome.columns]
+        numbers = [column.name for column in others if column.kind == "number"]
+        dialog = ValidationDialog(self, session.study.plan, [each.name for each in others], numbers)
 
         def take() -> None:
             session.change(plan=dialog.decision())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QGridLayout, QListWidget, QListWidgetItem, QSpinBox, QWidget
 
 from scorecard_app.evaluation.plan import BOOTSTRAP_SAMPLES, MAX_FOLDS, MAX_REPEATS, SCHEMES, Plan, check_plan
 from scorecard_app.window.data.dialog import DataDialog, choice_box
@@ -37,8 +37,8 @@ class ValidationDialog(DataDialog):
         seconds = None if plan.time_budget is None else max(1, round(plan.time_budget))
         self.time_budget = _count_box(1, 86_400, seconds, "The build's time limit")
         self.time_budget.setSuffix(" seconds")
-        self.subgroup_column = _column_box("None", columns, next(iter(plan.subgroup_columns), None))
-        self.score_column = _column_box("None", score_columns, next(iter(plan.score_columns), None))
+        self.subgroups = _TickList("Results by subgroup", columns, plan.subgroup_columns)
+        self.scores = _TickList("Existing scores to compare", score_columns, plan.score_columns)
         self._lay_out()
         self.scheme.currentIndexChanged.connect(self._show_what_applies)
         self._show_what_applies()
@@ -52,9 +52,11 @@ class ValidationDialog(DataDialog):
         form.addRow("&Repeats", self.repeats)
         form.addRow("S&amples", self.samples)
         form.addRow("&Time for all resamples", self.time_budget)
-        form.addRow("Results by &subgroup", self.subgroup_column)
-        form.addRow("&Existing score to compare", self.score_column)
-        self.add(form)
+        lists = QGridLayout()
+        for column, ticks in enumerate((self.subgroups, self.scores)):
+            lists.addWidget(plain_label(ticks.accessibleName(), "heading"), 0, column)
+            lists.addWidget(ticks, 1, column)
+        self.add(form, lists)
         self._explanation.setFixedSize(400, 2 * self.fontMetrics().lineSpacing())
         self._explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.fit_content()
@@ -80,12 +82,31 @@ class ValidationDialog(DataDialog):
             group_column=self.group_column.currentData() if scheme == "groups" else None,
             folds=_count(self.folds) if scheme == "cross-validation" else None,
             repeats={"cross-validation": _count(self.repeats), "bootstrap": _count(self.samples)}.get(scheme),
-            subgroup_column=self.subgroup_column.currentData(),
-            score_column=self.score_column.currentData(),
+            subgroup_column=self.subgroups.ticked(),
+            score_column=self.scores.ticked(),
             time_budget=_count(self.time_budget),
         )
         check_plan(plan)
         return plan
+
+
+class _TickList(QListWidget):
+    """Columns, of which any number can be ticked."""
+
+    def __init__(self, name: str, columns: Sequence[str], chosen: Sequence[str]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFixedHeight(8 * self.fontMetrics().lineSpacing() + 12)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setUniformItemSizes(True)
+        for column in columns:
+            state = Qt.CheckState.Checked if column in chosen else Qt.CheckState.Unchecked
+            QListWidgetItem(column, self).setCheckState(state)
+
+    def ticked(self) -> str | tuple[str, ...] | None:
+        entries = map(self.item, range(self.count()))
+        names = tuple(each.text() for each in entries if each.checkState() == Qt.CheckState.Checked)
+        return names[0] if len(names) == 1 else names or None
 
 
 def _column_box(nothing: str, columns: Sequence[str], chosen: str | None) -> QComboBox:

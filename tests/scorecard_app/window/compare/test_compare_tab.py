@@ -54,7 +54,7 @@ def test_the_dots_and_the_curve_show_the_cards_own_figures(user, compare):
     user.idle()
     expected = [model.estimates["auc"].value for model in (validation.card, validation.model("continuous"))]
     assert page.pairs.chart.arguments[1][0, :, 0, -1].tolist() == expected
-    labels, estimates, _ = page.curve.chart.arguments
+    labels, estimates, *_ = page.curve.chart.arguments
     assert estimates[0, :, 0, labels.index("5")].tolist() == expected
     assert len(set(estimates[0, 0, 0])) > 1
     user.drawn()

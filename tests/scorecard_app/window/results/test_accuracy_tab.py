@@ -40,7 +40,7 @@ def test_it_opens_with_one_verdict_and_a_picture_and_keeps_the_tables_behind(tab
     tab.show_page("Tables")
     qtbot.waitUntil(lambda: len(titles(tab)) >= 3)
     assert set(others) <= {label.text() for label in shown(tab, QLabel)}
-    assert shown(tab, TableView)[0].table.header[1:3] == ("Card", "Unrestricted weights")
+    assert shown(tab, TableView)[0].table.header[1:3] == tuple(model.name for model in full_study()[1].models[:2])
 
 
 def test_a_message_replaces_the_results(tab):
@@ -104,6 +104,7 @@ def test_a_new_external_test_comes_to_the_front_and_cannot_set_the_threshold(tab
         Plan(folds=5, repeats=1, subgroup_column="Sex", time_budget=90),
         Plan(scheme="bootstrap", repeats=500, score_column="None"),
         Plan(scheme="groups", group_column="Site"),
+        Plan(subgroup_column=("Sex", "Site"), score_column=("Site", "None")),
     ],
 )
 def test_the_dialog_gives_back_its_plan(qtbot, plan):
