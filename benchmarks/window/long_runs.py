@@ -28,7 +28,7 @@ def solving_cbc(parent=None):
     found = []
     for child in (parent or psutil.Process()).children(recursive=True):
         with contextlib.suppress(psutil.Error):
-            found += [child] if "model.mps" in child.cmdline() else []
+            found += [child] if "-import" in child.cmdline() else []
     return found
 
 
