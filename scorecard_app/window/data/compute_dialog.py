@@ -69,9 +69,10 @@ class ComputeDialog(DataDialog):
         self._form.addRow("&Name", self.name)
         self.add(self._form, self.preview)
         self.body.addStretch()
-        self.removers = {}
+        self.removers: dict[str, QWidget] = {}
         for header, own in reading.columns.items():
             if own.source and (column := self._columns.get(header)) and column.reading.source:
+                self.add(*[plain_label("Computed already", "heading")] * (not self.removers))
                 line = QWidget()
                 self.removers[header] = button("Remove", partial(self._remove, header, line), "link")
                 words = plain_label(f"{column.name}: {column.reading.source.describe()}")

@@ -78,7 +78,8 @@ class DataTab(QWidget):
         inner = QVBoxLayout(patients)
         inner.setContentsMargins(0, 0, 0, 0)
         keys = (_key("reinterpreted", REINTERPRETED), _key("doubtful", DOUBTFUL))
-        hint = plain_label("Or type in the table above.", "muted")
+        hint = plain_label("Or type in the table above.", "muted", wrap=False)
+        hint.setMinimumWidth(1)
         for key in keys:
             key.setToolTip("Point at a marked cell to see what the file has.")
         inner.addLayout(row(self.column_button, hint, None, *keys))
