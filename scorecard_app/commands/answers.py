@@ -13,7 +13,7 @@ _OPTIONS: dict[Decision, str] = {
     "drop_copies": "--drop-copies",
     "decimal": '--decimal "{of}point" or --decimal "{of}comma"',
     "unit": '--unit "{of}{UNIT}"',
-    "mixed_units": '--unit "{of}UNIT" or --exclude "{column}"',
+    "mixed_units": '--convert "{of}{VALUE}*FACTOR", --unit "{of}UNIT" or --exclude "{column}"',
     "date_order": '--date-order "{of}dmy" or --date-order "{of}mdy"',
     "kind": '--kind "{of}category"',
     "range": '--range "{of}LOW..HIGH"',

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.sheets.cells.cells import Cells
-from scorecard_app.sheets.cells.spellings import is_missing
+from scorecard_app.sheets.cells.spellings import is_missing, text_of
 from scorecard_app.sheets.cells.units import converted
 from scorecard_app.sheets.cohorts import guards
 from scorecard_app.sheets.cohorts.events import outcome_values
@@ -50,7 +50,7 @@ class Originals:
     """Each value with its number of rows, if there are few."""
     missing_words: dict[str, int]
     units: tuple[str, ...]
-    """Other units in the cells, whose factors only the user knows."""
+    """Other units in the cells, or values such as >500 that seem to be in one, whose factors only the user knows."""
 
 
 def originals_of(cells: Cells, column: Column) -> Originals:
@@ -70,6 +70,9 @@ def originals_of(cells: Cells, column: Column) -> Originals:
         if is_missing(key) and cells.words[index] not in values:
             missing_words[cells.words[index]] += int(cells.counts[index])
     units = tuple(each for each in other_units(cells, unit)[:6] if converted(1.0, each, unit) is None)
+    units += tuple(each for each in reading.factors if each.startswith(("<", ">")))
+    for note in (each for each in column.notes if each.decision == "mixed_units"):
+        units += (note.values[0], note.values[0].replace(">", "<"))
     return Originals(values, dict(missing_words.most_common(MAX_CATEGORIES)), units)
 
 
@@ -126,15 +129,31 @@ def with_suspects(column: Column) -> Column:
             text = f"“{name}” has {count(int(among.sum()), 'cell')} {text}."
             notes.append(Note(text, name, quoted, answers, "missing", asks=True, values=texts[:1]))
     if scales:
-        low, high = (number(float(f"{middle:.2g}")) for middle in scales)
-        text = f"“{name}” has values around {low} and around {high}, and none between. Does it mix two units?"
-        text += " It is left out until you say."
-        answers = (Answer("It has one unit", {"unit": column.unit}), Answer("Do not use it", use=False))
-        notes.append(Note(text, name, "", answers, "mixed_units", asks=True))
+        notes.append(_two_units_note(column, *scales))
     if not notes:
         return column
     changes = np.where(doubtful, np.uint8(Change.DOUBTFUL), np.uint8(0) if column.changes is None else column.changes)
     return replace(column, notes=(*column.notes, *notes), changes=changes)
+
+
+def _two_units_note(column: Column, low: float, high: float, between: float) -> Note:
+    lower, upper = (number(float(f"{middle:.2g}")) for middle in (low, high))
+    text = (
+        f"“{column.name}” has values around {lower} and around {upper}, and none between. Does it mix two units? "
+        "It is left out until you say."
+    )
+    answers, cut = (
+        [Answer("It has one unit", {"unit": column.unit}), Answer("Do not use it", use=False)],
+        text_of(between),
+    )
+    # Groups 18 or 88 times apart need a substance's own factor, which only the user can give.
+    power = 10 ** round(np.log10(high / low))
+    if power >= 10 and 0.8 < high / low / power < 1.25 and (power != 100 or low < 1 or column.unit == "%"):
+        answers[:0] = (
+            Answer(f"Divide the high values by {power:,}", {"factors": {f">{cut}": 1 / power}}),
+            Answer(f"Multiply the low values by {power:,}", {"factors": {f"<{cut}": power}}),
+        )
+    return Note(text, column.name, "", tuple(answers), "mixed_units", asks=True, values=(f">{cut}",))
 
 
 def code_notes(columns: Sequence[Column], summaries: Sequence[Summary]) -> list[Note]:

@@ -111,7 +111,9 @@ class Column:
 
     def predictor(self) -> Predictor:
         """The column as the methods see it."""
-        reading = self.reading.for_scoring()
+        # That high values were in another unit held for this file. In a new one it is asked again.
+        factors = {unit: factor for unit, factor in self.reading.factors.items() if not unit.startswith(("<", ">"))}
+        reading = msgspec.structs.replace(self.reading.for_scoring(), factors=factors)
         if self.kind != "number":
             return Predictor(self.name, self.values, tuple(self.labels.all()), reading=reading)
         yes_no = len(self.levels) == 2 and self.levels.tolist() == [0, 1]

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from scorecard_app.sheets.cells.cells import Cells
-from scorecard_app.sheets.cells.names import names_identifier
+from scorecard_app.sheets.cells.names import means, names_identifier
 from scorecard_app.sheets.cells.spellings import DASHES, REDCAP_CODES, is_date, is_missing, key_of, text_of, yes_or_no
 from scorecard_app.sheets.cells.units import conversion, is_unit, unit_key
 from scorecard_app.sheets.columns.categories import (
@@ -19,7 +19,7 @@ from scorecard_app.sheets.columns.categories import (
     missing_keys,
     text_column,
 )
-from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.column import Column, days_in
 from scorecard_app.sheets.columns.dates import date_column
 from scorecard_app.sheets.columns.numbers import number_column, numbers_among
 from scorecard_app.sheets.columns.ranges import dated_ranges, range_order
@@ -136,7 +136,7 @@ def _with_ranges_restored(
 
 
 def _declared_kind(name: str, cells: Cells, known: Flags, reading: ColumnReading) -> Kind | None:
-    """Categories, where merges, an order, labels or the name say so. A scale labelled at its ends stays a number."""
+    """The kind that merges, an order, labels or the name imply. A scale labelled at its ends stays a number."""
     if reading.merged or reading.order:
         return "category"
     if by_code := labels_by_code(reading):
@@ -149,6 +149,12 @@ def _declared_kind(name: str, cells: Cells, known: Flags, reading: ColumnReading
         most = len(by_code) > 1 and 2 * labelled.sum() >= len(labelled) and counts[labelled].sum() >= 0.9 * counts.sum()
         if labelled.any() and (labelled.all() or most):
             return "category"
+    if (
+        means("date", name, reading.label)
+        and len(numbers := cells.numbers[known])
+        and (days_in(numbers) > -22_000).all()
+    ):
+        return "date"
     icd_9 = sum(bool(_ICD_9.fullmatch(key)) for key in cells.keys.values()) > 1
     if (icd_9 or names_codes(name) or names_codes(reading.label)) and not names_identifier(name):
         numbers = cells.numbers[known]

@@ -91,9 +91,17 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
     if codes:
         coded = np.isin(cells.numbers, codes)
         values[coded], changes[coded] = np.nan, Change.MISSING
+    for among, factor in _rescaled(values, reading):
+        values[among], changes[among] = [float(f"{each * factor:.12g}") for each in values[among]], Change.CONVERTED
     outside = impossible(values, reading)
     values[outside], changes[outside], beyond[outside] = np.nan, Change.IMPOSSIBLE, 0
     return Numbers(values, changes, beyond)
+
+
+def _rescaled(values: Floats, reading: ColumnReading) -> list[tuple[Flags, float]]:
+    """Where cells do not state their unit, a factor is given for the values beyond a number, as for >500."""
+    sides = ((quantity(text), factor) for text, factor in reading.factors.items())
+    return [(side.limit * (values - side.with_point) > 0, factor) for side, factor in sides if side and side.limit]
 
 
 def impossible(values: Floats, reading: ColumnReading) -> Flags:
@@ -171,6 +179,11 @@ def number_column(name: str, cells: Cells, reading: ColumnReading, unit: str, fi
     notes += _unreadable_notes(name, cells, read, reading, asked)
     if (outside := read.changes == Change.IMPOSSIBLE).any():
         notes.append(_range_note(name, cells, outside, reading, unit))
+    notes += [
+        Note(f"In “{name}”, values {side} are multiplied by {number(factor)}.", name)
+        for side, factor in reading.factors.items()
+        if side.startswith(("<", ">"))
+    ]
     low, high = read.limits()
     if read.beyond.any():
         ends = [f"at or under {number(low)}"] * (low > -np.inf) + [f"over {number(high)}"] * (high < np.inf)

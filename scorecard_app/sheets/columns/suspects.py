@@ -174,8 +174,8 @@ def outliers(column: Column, known_codes: list[float]) -> Floats:
 
 
 @np.errstate(over="ignore")
-def two_scales(column: Column) -> tuple[float, float] | None:
-    """The middles of two groups of values with nothing between them, as when two sites use different units."""
+def two_scales(column: Column) -> tuple[float, float, float] | None:
+    """The middles of two groups of values, and a number in the gulf between them, as when two sites use two units."""
     if column.kind != "number" or len(column.levels) < 16 or column.reading.unit is not None:
         return None
     # Two units leave a gap of e^0.6 or more between neighbouring values, which most columns lack.
@@ -194,4 +194,5 @@ def two_scales(column: Column) -> tuple[float, float] | None:
         return None
     if min(len(np.unique(group)) for group in groups) < 5:
         return None
-    return float(np.median(groups[0])), float(np.median(groups[1]))
+    between = float(f"{np.sqrt(values[split]) * np.sqrt(values[split - 1]):.2g}")
+    return float(np.median(groups[0])), float(np.median(groups[1])), between

@@ -6,6 +6,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -22,7 +23,7 @@ from python_calamine import (
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import name_key
-from scorecard_app.sheets.formats.archives import Archive, Survey
+from scorecard_app.sheets.formats.archives import Archive, Survey, shows_percent
 from scorecard_app.sheets.formats.grid import Grid, check_size, gather
 from scorecard_app.sheets.notes import Answer, Note, quote
 from solvers.control import Control
@@ -97,7 +98,7 @@ def _read(data: bytes, wanted: str | None, expected: Collection[str], control: C
 
     def load(name: str) -> CalamineSheet:
         if name not in surveys:
-            surveys[name] = archive.survey(name) if archive else Survey()
+            surveys[name] = archive.survey(name) if archive else _survey_legacy(data, name)
         if name not in latest:
             control.report("Opening the workbook")
             # Only the tallest sheet so far stays in memory: it is the likeliest choice, and the slowest to load.
@@ -132,6 +133,27 @@ def _read(data: bytes, wanted: str | None, expected: Collection[str], control: C
     small = [name for name in names if name != chosen and (archive is None or archive.is_small(name))]
     headers = {name_key(cell) for row in range(min(len(grid), 10)) for cell in grid.row(row)} - {""}
     return Workbook(grid, names, notes, tuple(grid_of(name) for name in small if _lists(load(name), headers)))
+
+
+def _survey_legacy(data: bytes, name: str) -> Survey:
+    """The percent cells of an .xls sheet. Only this second library knows the cells' formats."""
+    import xlrd
+
+    survey = Survey()
+    # What this stricter library cannot open, the first one has read.
+    with suppress(xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, *_FAULTS):
+        book = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, on_demand=True, ragged_rows=True, logfile=io.StringIO()
+        )
+        styles = {
+            each.xf_index
+            for each in book.xf_list
+            if not each.is_style and shows_percent(book.format_map[each.format_key].format_str or "")
+        }
+        for row, cells in enumerate(book.sheet_by_name(name).get_rows() if styles else ()):
+            for column in (place for place, cell in enumerate(cells) if cell.xf_index in styles):
+                survey.percent[column].append(row)
+    return survey
 
 
 def _lists(sheet: CalamineSheet, headers: set[str]) -> bool:

@@ -64,7 +64,7 @@ class ColumnDialog(DataDialog):
         for unit, entry in self.factors.items():
             entry.setText(text_of(now.factors.get(unit, "")))
             entry.setAccessibleName(f"Factor for {unit}")
-            form.addRow(plain_label(f"Multiply {unit} by", wrap=False), entry)
+            form.addRow(plain_label(f"Multiply values {'in ' * (unit[0] not in '<>')}{unit} by", wrap=False), entry)
         form.addRow("Decimal mark", self.decimal)
         form.addRow("Dates", self.day_first)
         form.addRow("A blank cell means", self.blank)

@@ -72,7 +72,11 @@ class NotesPanel(Page):
         links = []
         if note.column in self._marked:
             links.append(button("Show cells", partial(self.cells_wanted.emit, note.column), "link"))
-        if note.column and note.decision and not any(answer.use is not None for answer in note.answers):
+        if (
+            note.column
+            and note.decision
+            and not (note.answers and all(answer.use is not None for answer in note.answers))
+        ):
             links.append(button("Change…", partial(self.column_wanted.emit, note.column), "link"))
         for link in links:
             link.setAccessibleName(f"{note.column}: {link.text()}")

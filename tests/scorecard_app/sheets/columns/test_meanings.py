@@ -1,6 +1,8 @@
 """Cells that are more than they look: codes, ranges, dates, durations and percentages."""
 
 import datetime
+import shutil
+import subprocess
 import zipfile
 
 import numpy as np
@@ -136,6 +138,19 @@ def test_a_column_in_two_units_waits_for_an_answer():
     assert prepare_cohort(table, Outcome(column="Died"), include=["Lactate"]).predictor("Lactate")
 
 
+def test_two_units_are_settled_with_one_answer(read_cells):
+    counts = list(range(150, 350, 5))
+    cells = [*counts, *(1000 * each for each in counts)]
+    (question,) = read_cells(*cells).questions
+    sheet = read_cells(*cells, **question.answers[0].changes)
+    assert (sheet.table["X"].tolist()[:80], sheet.questions, sheet.summaries[1].guard) == (counts * 2, [], "")
+    assert sheet.column("X").predictor().reading.factors == {}
+
+
+def test_excels_day_numbers_under_a_dates_name_are_dates(read_cells):
+    assert shown(read_cells("45292", "45400", name="Admission date"), 1) == ["2024-01-01"]
+
+
 @pytest.mark.parametrize(
     "cells",
     [
@@ -191,6 +206,19 @@ def test_percent_and_duration_cells_are_read_as_shown(tmp_path):
     sheet = read_sheet(write_workbook(tmp_path / "a.xlsx", rows, change=formats))
     assert sheet.table.to_numpy().tolist() == [[45, 95, 1500], [28.5, 95, 1500], [55, 95, 1500]]
     assert (sheet.column("LVEF").unit, sheet.questions) == ("%", [])
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_percent_cells_in_other_workbooks(suffix, tmp_path):
+    def formats(sheet):
+        for row in sheet.iter_rows(min_row=2):
+            row[1].number_format = "0%"
+
+    path = write_workbook(tmp_path / "a.xlsx", [["Ratio", "LVEF"], [0.5, 0.45], [0.7, 0.6]], change=formats)
+    profile = f"-env:UserInstallation={(tmp_path.parent / 'office').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", suffix, path], cwd=tmp_path, check=True)
+    assert read_sheet(path.with_suffix(f".{suffix}")).table.to_numpy().tolist() == [[0.5, 45], [0.7, 60]]
 
 
 def test_a_workbook_with_harmless_flaws_opens(tmp_path):

@@ -6,10 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QPushButton, QTableWidgetSelectionRange
 
 from scorecard_app.cards.settings import Settings
-from scorecard_app.sheets.decisions import Outcome, Reading
+from scorecard_app.sheets.decisions import ColumnReading, Outcome, Reading
 from scorecard_app.sheets.preparing import cohort_of
 from scorecard_app.sheets.reading import read_sheet
 from scorecard_app.window.data.data_tab import DataTab
+from tests import sample_study
 from tests.sample_sheets import patients, rows_of, write_workbook
 
 Role = Qt.ItemDataRole
@@ -131,6 +132,47 @@ def test_a_numeric_code_becomes_a_category(host):
     dialog.values.item(0, 2).setText("North")
     dialog.accept()
     assert host.cohort.predictor("Site").categories == ("2", "3", "North")
+
+
+def test_variables_are_edited_in_the_table(host, qtbot):
+    view = host.tab.columns
+    headings = [view.model().headerData(at, Qt.Orientation.Horizontal) for at in range(view.model().columnCount())]
+
+    def enter(name, heading, text):
+        index = view.model().index(host.sheet.names.index(name), headings.index(heading))
+        view.setCurrentIndex(index)
+        view.edit(index)
+        editor = view.indexWidget(index)
+        qtbot.keyClicks(editor, text) if text else qtbot.keyClick(editor, Qt.Key.Key_Backspace)
+        qtbot.keyClick(editor, Qt.Key.Key_Return)
+        qtbot.waitUntil(lambda: view.indexWidget(index) is None)
+        return index.data()
+
+    assert enter("Site", "Value labels", "1=North; 2=South; 3=East") == "1 = North; 2 = South; 3 = East"
+    assert enter("Site", "Order", "2; North; 3") == "South; North; East"
+    assert enter("Site", "Missing codes", "3") == "3"
+    enter("Site", "Label", "Hospital <b>")
+    site = host.cohort.predictor("Site")
+    assert (site.categories, site.reading.label) == (("South", "North"), "Hospital <b>")
+    enter("Age", "Unit", "years")
+    assert enter("Age", "Range", "18-110") == "18 to 110"
+    assert (host.cohort.predictor("Age").unit, host.sheet.table["Age"].isna().sum()) == ("years", 2)
+    assert enter("Age", "Range", "adults") == "18 to 110"
+    assert "“adults” was not understood" in host.tab.problem.text()
+    assert (enter("Age", "Range", ""), host.tab.problem.isHidden()) == ("", True)
+
+
+def test_a_code_books_entry_can_be_changed_and_emptied(qtbot, tmp_path):
+    host = Host(sample_study.spss_file(tmp_path, sample_study.coded(100)))
+    qtbot.addWidget(host.tab)
+    place, before = host.sheet.names.index("route"), host.sheet
+    host.edit("route").accept()
+    assert host.sheet is before
+    host.tab.columns.columns.edited.emit(place, "label", "Came from")
+    assert host.sheet.reading.columns == {"route": ColumnReading(label="Came from")}
+    host.tab.columns.columns.edited.emit(place, "missing", "")
+    column = host.sheet.column("Came from")
+    assert column.labels.all() == ["Care home", "Declined to say", "Home", "Ward"]
 
 
 def test_only_patients_where(host):
