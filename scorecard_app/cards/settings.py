@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, get_type_hints
@@ -23,6 +23,7 @@ from scorecard_app.methods.registry import (
     NORMS,
     describe_levels,
 )
+from scorecard_app.sheets.cells.spellings import name_key
 from scorecard_app.sheets.decisions import Rows
 from scorecard_app.words import count, listing, number, percent
 
@@ -208,6 +209,12 @@ class Settings(Struct, frozen=True, kw_only=True):
         """Only the choices that decide which columns are predictors."""
         wanted = [name for name in (*self.include, *self.require, *self.locked_columns) if name not in self.exclude]
         return Settings(exclude=self.exclude, include=tuple(wanted), patient=self.patient, rows=self.rows)
+
+    def by_name(self, labels: Mapping[str, str]) -> "Settings":
+        """The choices with each column under its name, where its label was given. `labels` has each name's label."""
+        names = {name_key(label): name for name, label in labels.items()} | {name_key(name): name for name in labels}
+        given = (column for field in column_settings() for column in getattr(self, field))
+        return self.for_columns({each: each if each in labels else names.get(name_key(each), each) for each in given})
 
     def for_columns(self, names: dict[str, str]) -> "Settings":
         """The choices about columns under their new names. Those about columns not in `names` are dropped."""

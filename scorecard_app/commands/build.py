@@ -66,6 +66,7 @@ def run(arguments: Namespace) -> None:
     export_options.check_targets(arguments, [path])
     with terminal_progress() as control, ExitStack() as stack:
         sheet, cohort = reading_options.read_cohort(path, arguments, choices_of(settings), control=control)
+        settings = settings.by_name({column.name: column.label for column in sheet.columns})
         check_choices(cohort, settings)
         notes = [
             *build_options.unused_options(settings),

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The file, and the same reading options as `build`."""
-    parser.add_argument("file", metavar="FILE", help="an .xlsx, .xlsm, .xls, .xlsb or .ods file, or delimited text")
+    parser.add_argument("file", metavar="FILE", help="a workbook, delimited text, or an SPSS, Stata or SAS file")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     reading_options.add_arguments(parser)
 
@@ -51,10 +51,15 @@ def _description(sheet: "Sheet", cohort: "Cohort | None") -> dict[str, Any]:
     columns = [
         {
             "name": column.name,
+            "label": column.reading.label,
             "kind": column.kind,
             "unit": column.unit,
             "missing": summary.missing,
             "values": summary.spread,
+            "value_labels": column.reading.value_labels,
+            "missing_codes": column.reading.missing,
+            "order": column.reading.order,
+            "range": [column.reading.minimum, column.reading.maximum],
             "left_out": (summary.guard if cohort is None else cohort.left_out.get(column.name)) or None,
         }
         for column, summary in zip(sheet.columns, sheet.summaries, strict=True)
@@ -81,7 +86,13 @@ def _text(found: dict[str, Any]) -> str:
     place.append(f"header in row {found['header_row']}" if found["header_row"] else "no header")
     title = f"{', '.join(place)}: {count(found['rows'], 'row')}, {count(len(found['columns']), 'column')}"
     rows = tuple(
-        (each["name"], each["kind"], each["unit"], textwrap.shorten(each["values"], 60), f"{each['missing']:,}")
+        (
+            ": ".join(filter(None, (each["name"], each["label"]))),
+            each["kind"],
+            each["unit"],
+            textwrap.shorten(each["values"], 60),
+            f"{each['missing']:,}",
+        )
         for each in found["columns"]
     )
     parts = [title, table_text(Table(title, ("Column", "Kind", "Unit", "Values", "Gaps"), rows, labels=4)).rstrip()]

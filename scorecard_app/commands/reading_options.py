@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from scorecard_app.commands.answers import option_for, with_option
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import name_key, quantity, text_of
+from scorecard_app.sheets.cells.variable_text import property_changes
 from scorecard_app.sheets.decisions import FUNCTIONS, Comparison, Filter, Kind, Mark, Outcome, Reading, Rows
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
 from scorecard_app.words import listing
@@ -23,11 +24,15 @@ if TYPE_CHECKING:
     from solvers.control import Control
 
 _MARKS: dict[str, Mark] = {"point": ".", ".": ".", "comma": ",", ",": ","}
+_DATE_ORDERS = {"dmy": True, "mdy": False}
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 _COLUMN_OPTIONS = {
     "kind": ("COLUMN=KIND", "read the column as number, category, date or text"),
+    "label": ("COLUMN=LABEL", "what cards, tables and plots call the column"),
+    "values": ("COLUMN=CODE=LABEL|...", 'what its codes stand for, as in "Sex=1=Male|2=Female"'),
+    "range": ("COLUMN=LOW..HIGH", "its possible values; others count as not known"),
     "unit": ("COLUMN=UNIT", "the column's unit"),
-    "convert": ("COLUMN=UNIT*FACTOR", "multiply the cells that are typed in that unit"),
+    "convert": ("COLUMN=UNIT*FACTOR", "multiply the cells that are typed in that unit, or with >N those above N"),
     "missing": ("COLUMN=VALUE", "a value that means not known, such as 999"),
     "real": ("COLUMN=VALUE", "a value that looks like a gap or a missing code, and is meant"),
     "blank": ("COLUMN=no|missing", "what an empty cell means"),
@@ -48,6 +53,12 @@ def add_file_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--visible-only", action="store_true", help="leave out rows that are hidden or filtered")
     group.add_argument("--delimiter", metavar="MARK", help="of a text file: comma, semicolon, tab or a character")
     group.add_argument("--encoding", metavar="NAME", help="of a text file that is not Unicode or Windows-1252")
+    group.add_argument(
+        "--dictionary", metavar="FILE|none", help="a code book or REDCap data dictionary that describes the columns"
+    )
+    group.add_argument(
+        "--date-order", action="append", default=[], metavar="[COLUMN=]dmy|mdy", help="for dates such as 01/02/2024"
+    )
     group.add_argument(
         "--decimal", action="append", default=[], metavar="[COLUMN=]point|comma", help="for numbers such as 1,234"
     )
@@ -96,7 +107,10 @@ def add_column_arguments(group: _ArgumentGroup, options: Iterable[str]) -> None:
 def file_reading(arguments: Namespace) -> Reading:
     """The decisions that `add_file_arguments` took."""
     marks = [_choice("--decimal", text, _MARKS) for text in arguments.decimal if "=" not in text]
+    orders = [_choice("--date-order", text, _DATE_ORDERS) for text in arguments.date_order if "=" not in text]
     return Reading(
+        day_first=orders[-1] if orders else None,
+        code_book={} if arguments.dictionary == "none" else None,
         sheet=arguments.sheet,
         header_row=arguments.header_row,
         first_row=arguments.first_row,
@@ -106,6 +120,11 @@ def file_reading(arguments: Namespace) -> Reading:
         encoding=arguments.encoding,
         decimal=marks[-1] if marks else None,
     )
+
+
+def dictionary_from(arguments: Namespace) -> Path | None:
+    """The code book that the options name."""
+    return None if arguments.dictionary in (None, "none") else Path(arguments.dictionary)
 
 
 @contextmanager
@@ -125,8 +144,11 @@ def open_sheet(path: str | Path, arguments: Namespace, control: "Control | None"
     reading = file_reading(arguments)
     expected = [name for name in (arguments.outcome, arguments.follow_up) if name]
     with naming_options():
-        source = open_source(path, reading, expected=expected, control=control)
-        return type_sheet(source, with_columns(reading, arguments, source.names), control)
+        source = open_source(
+            path, reading, expected=expected, dictionary=dictionary_from(arguments), control=control, verbatim=False
+        )
+        labels = {each.label: name for name, each in zip(source.names, source.variables, strict=True) if each.label}
+        return type_sheet(source, with_columns(reading, arguments, source.names, labels), control)
 
 
 def outcome_from(arguments: Namespace) -> Outcome:
@@ -224,12 +246,14 @@ def with_columns(
         computed = parse_formulas(formulas, spelt)
         reading = replace(reading, columns=reading.columns | computed)
         known |= {name_key(name): name for name in computed}
-    for option in ("decimal", *_COLUMN_OPTIONS):
+    for option in ("decimal", "date-order", *_COLUMN_OPTIONS):
         for text in getattr(arguments, option.replace("-", "_"), ()):
-            if option != "rename" and (option != "decimal" or "=" in text):
+            if option != "rename" and (option not in ("decimal", "date-order") or "=" in text):
                 bare = option in ("match-case", "unreadable-as-missing")
                 header, _, value = _split(f"--{option}", f"{text}=" if bare else text, known)
                 reading = reading.changed(header, _changes(option, value, reading, header))
+                if option == "label":
+                    known.setdefault(name_key(value), header)
     filters = tuple(_filter(*_split("--where", text, known, r"!=|[<>]=?|==?")) for text in arguments.where)
     return replace(reading, names=names, filters=filters, drop_copies=arguments.drop_copies)
 
@@ -268,8 +292,12 @@ def _changes(option: str, value: str, reading: Reading, header: str) -> dict[str
             if not old or not new:
                 raise InputError('--merge takes a category and its new name, as in "Smoker=Former->No".')
             return {"merged": {**now.merged, old: new}}
-        case "unit":
-            return {"unit": value}
+        case "date-order":
+            return {"day_first": _choice("--date-order", value, _DATE_ORDERS)}
+        case "unit" | "label" | "range":
+            return property_changes(option, value)
+        case "values":
+            return property_changes("value_labels", value)
     return {"match_case" if option == "match-case" else "drop_unreadable": True}
 
 

@@ -229,6 +229,11 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return span if isinstance(span, str) else f"{number(span)} {self.time_unit or f'({self.follow_up})'}"
 
     @property
+    def label(self) -> str:
+        """What cards, tables and plots call the outcome's column."""
+        return self.reading.label or self.column
+
+    @property
     def event_values(self) -> tuple[str, ...]:
         """The values that count as the event, as text."""
         if self.event is None:
@@ -238,9 +243,9 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def describe(self) -> str:
         """The definition in words, as a card prints it."""
         if self.threshold is not None:
-            words = f"{self.column} is {COMPARISONS[self.comparison].format(number(self.threshold))}"
+            words = f"{self.label} is {COMPARISONS[self.comparison].format(number(self.threshold))}"
         else:
-            words = f"{self.column} is {listing(self.event_values, 'or')}" if self.event_values else self.column
+            words = f"{self.label} is {listing(self.event_values, 'or')}" if self.event_values else self.label
         if self.grades and self.event_values != self.grades[-1:]:
             return f"{words} or worse" if self.event_values else words
         if self.spans:

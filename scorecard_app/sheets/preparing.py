@@ -17,7 +17,7 @@ from scorecard_app.sheets.cohorts.patients import find_patients
 from scorecard_app.sheets.cohorts.screening import Screening
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import headers_of, parse_formulas, with_computed
-from scorecard_app.sheets.columns.frame import cells_of, column_of, facts_of, place_of
+from scorecard_app.sheets.columns.frame import cells_of, column_of, facts_of, place_among
 from scorecard_app.sheets.columns.suspects import without_codes
 from scorecard_app.sheets.decisions import Outcome, Reading, Rows
 from scorecard_app.sheets.formats.repeating import carried_rows
@@ -73,9 +73,8 @@ def cohort_of(
     texts = [text for text in choices.get("compute", ()) if text.partition("=")[0].strip() not in done]
     formulas = parse_formulas(texts, headers_of(columns)) if texts else {}
     columns = [*columns, *(column for column, _ in with_computed(columns, Reading(columns=formulas)))]
-    names = [column.name for column in columns]
     unwanted, wanted = (
-        {names[place_of(names, str(name))] for name in each}
+        {columns[place_among(columns, str(name))].name for name in each}
         for each in (choices.get("exclude", ()), choices.get("include", ()))
     )
     if both := unwanted & wanted:
@@ -130,13 +129,13 @@ def _with_copies(patient_ids: Integers | None, predictors: Sequence[Predictor]) 
 
 def find_events(columns: Sequence[Column], outcome: Outcome) -> tuple[Outcome, Events]:
     """The outcome in full, and each row's result. Raises InputError unless both kinds of patient occur."""
-    names = [column.name for column in columns]
-    status = columns[place_of(names, outcome.column, outcome.reading.header)]
+    status = columns[place_among(columns, outcome.column, outcome.reading.header)]
     if outcome.threshold is not None:
         status = without_codes(status)[0]
     timing = ((outcome.follow_up, outcome.follow_up_reading), (outcome.start, outcome.start_reading))
     follow_up, start = (
-        without_codes(columns[place_of(names, name, reading.header)])[0] if name else None for name, reading in timing
+        without_codes(columns[place_among(columns, name, reading.header)])[0] if name else None
+        for name, reading in timing
     )
     outcome = resolve_outcome(outcome, status, follow_up, start)
     found = events_of(outcome, status, follow_up, start)

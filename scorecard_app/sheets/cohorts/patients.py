@@ -10,7 +10,7 @@ from scorecard_app.sheets.cells.names import means, names_vital
 from scorecard_app.sheets.cohort import Patients
 from scorecard_app.sheets.cohorts.guards import is_identifier
 from scorecard_app.sheets.columns.column import Column
-from scorecard_app.sheets.columns.frame import place_of
+from scorecard_app.sheets.columns.frame import place_among
 from scorecard_app.sheets.decisions import Rows
 from scorecard_app.sheets.formats.repeating import FORM_COLUMNS
 from solvers.arrays import Flags, Floats, Integers
@@ -40,7 +40,7 @@ def find_patients(
     if patient is None:
         column = identifier_among([each for each in columns if each.name not in predictors], outcomes > 0)
     else:
-        column = columns[place_of((each.name for each in columns), patient)] if patient else None
+        column = columns[place_among(columns, patient)] if patient else None
     if column is None:
         return None, used, None
     numbers = patient_numbers(column)

@@ -110,7 +110,8 @@ def _decoded(text: str) -> TableFacts:
 
 
 def find_name(names: Iterable[object], name: str, header: str = "") -> int | None:
-    """The place of the column with that name, or else that header, or else either in other case or spacing."""
+    """The place of the column with that name or header, perhaps in other case or spacing, or else with that label."""
+    names = list(names)
     texts = [str(each) for each in names]
     for fold in (str, name_key):
         for wanted in filter(None, (name, header)):
@@ -119,13 +120,14 @@ def find_name(names: Iterable[object], name: str, header: str = "") -> int | Non
                 raise InputError(f"The table has {len(places)} columns named “{wanted}”. Give each its own name.")
             if places:
                 return places[0]
-    return None
+    labels = [name_key(each.facts.reading.label) if isinstance(each, _Name) else "" for each in names]
+    return labels.index(name_key(name)) if name and name_key(name) in labels else None
 
 
 def place_of(names: Iterable[object], name: str, header: str = "") -> int:
     """As `find_name`, but a column that is not there is an error."""
-    texts = [str(each) for each in names]
-    place = find_name(texts, name, header)
+    names = list(names)
+    texts, place = [str(each) for each in names], find_name(names, name, header)
     if place is None:
         close = get_close_matches(name, texts, 1)
         hint = f"Did you mean “{close[0]}”?" if close else f"The columns are {quote(texts, 30)}."
