@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.bedside_tools import TOOLS, Tool, bedside, fasterrisk, installed, splits, tables
+from benchmarks.bedside_tools import TOOLS, bedside, fasterrisk, installed, splits, tables
 from benchmarks.folders import data_folder
 
 COLD = {
@@ -28,7 +29,7 @@ FASTERRISK_ROWS = 15_000
 """FasterRisk needs minutes for a larger table."""
 
 
-def seconds(fit: Tool, train: pd.DataFrame) -> float:
+def seconds(fit: Callable[[pd.DataFrame], object], train: pd.DataFrame) -> float:
     start = time.process_time()
     fit(train)
     return time.process_time() - start
@@ -96,14 +97,17 @@ def large_table(rows: int, columns: int) -> pd.DataFrame:
     return pd.DataFrame(table, copy=False)
 
 
-def measured(rows: int, columns: int) -> str:
+def peak_megabytes() -> float:
     import resource
 
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def measured(rows: int, columns: int) -> str:
     with threadpool_limits(1):
         bedside(large_table(200, 10))
         taken = seconds(lambda table: bedside(table, time_limit=None), large_table(rows, columns))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return f"{rows:>9,} × {columns:<3} {taken:7.2f} CPU s {peak:6.0f} MB at the process's peak, table included"
+    return f"{rows:>9,} × {columns:<3} {taken:7.2f} CPU s {peak_megabytes():6.0f} MB at the peak, table included"
 
 
 def scale() -> None:

@@ -19,15 +19,15 @@ Tool = Callable[[pd.DataFrame], Predict]
 
 
 def tables(folder: str = "clinical") -> dict[str, pd.DataFrame]:
-    """Each table of a folder by name. Its last column is `outcome`."""
+    """Each table of a folder by name."""
     paths = sorted(data_folder(folder).glob("*.csv*"))
     return {path.name.split(".")[0]: pd.read_csv(path, keep_default_na=False, na_values=[""]) for path in paths}
 
 
-def splits(table: pd.DataFrame, seed: int = 0) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def splits(table: pd.DataFrame, seed: int = 0, by: str = "outcome") -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """The training and test rows of five stratified folds."""
     order = np.random.default_rng(seed).permutation(len(table))
-    order = order[np.argsort(table["outcome"].to_numpy()[order], kind="stable")]
+    order = order[np.argsort(table[by].to_numpy()[order], kind="stable")]
     folds = np.empty(len(table), dtype=int)
     folds[order] = np.arange(len(table)) % 5
     for fold in range(5):
@@ -79,7 +79,11 @@ def installed(tools: dict[str, Tool]) -> dict[str, Tool]:
 
 TOOLS: dict[str, Tool] = {
     "default card": bedside,
+    "8 items": partial(bedside, max_items=8),
+    "30 items": partial(bedside, max_items=30, levels="0 to 50", max_cuts=8),
     "tick list": partial(bedside, max_cuts=1),
+    "0/1 tick list": partial(bedside, max_cuts=1, levels=(0, 1)),
+    "checklist": partial(bedside, checklist=True),
     "imodels k=10": partial(imodels, k=10),
     "imodels k=5": partial(imodels, k=5),
 }

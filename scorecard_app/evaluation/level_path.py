@@ -49,7 +49,9 @@ def level_path(
     for index, levels in enumerate(sets):
         outer.report("Trying each set of weight levels", done=index, total=len(sets))
         quiet = outer.within(None, quiet=True)
-        card = run_one(_build, cohort, replace(settings, levels=levels), control=quiet, workers=workers)
+        card = run_one(
+            _build, cohort, replace(settings, levels=levels, checklist=False), control=quiet, workers=workers
+        )
         points.append(LevelPoint(levels, validate(table, cohort, card, plan, control=quiet, workers=workers)))
     return tuple(points)
 

@@ -125,6 +125,7 @@ def offered(smooth: AdditiveModel, settings: Settings) -> list[int]:
         index
         for index, each in enumerate(smooth.predictors)
         if each.name not in taken
+        and index not in smooth.additive.by_chance
         and (not (way := direction_of(each, settings)) or _one_way(smooth, each, settings)[way < 0] >= _AGREEING)
     ]
 

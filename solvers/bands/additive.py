@@ -18,7 +18,7 @@ import numpy as np
 from solvers.arrays import Flags, Floats
 from solvers.bands.basis import Feature, SplineBasis, basis_for
 from solvers.bands.prior import Prior
-from solvers.bands.screening import has_signal, within_budget
+from solvers.bands.screening import categories_differ, has_signal, within_budget
 from solvers.control import Control
 from solvers.regression.likelihood import Likelihood
 from solvers.regression.newton import damped_step
@@ -29,6 +29,8 @@ _BLOCK_CELLS = 250_000
 _MAX_STEPS = 25
 _TOLERANCE = 0.5
 """Newton's method ends with a step of less than this χ², which is a fraction of one standard error."""
+_FEW_CATEGORIES = 4
+"""A column with more is not expected to matter more, so its categories share the prior variance of so many."""
 _LEAST_DEVIATION = 0.15
 """A rarer yes/no term is scaled like one that 2% of patients have, so its prior does not grow without limit."""
 
@@ -50,6 +52,8 @@ class AdditiveFit:
     """The number of terms that were considered."""
     signal: bool
     """Whether the columns say more about the outcome than chance would."""
+    by_chance: frozenset[int]
+    """The columns with four or more categories, which differ no more than chance would have them."""
     finished: bool
 
     def effect(self, column: int, values: Floats) -> Floats:
@@ -71,6 +75,13 @@ def fit_additive(columns: Sequence[Feature], likelihood: Likelihood, control: Co
     change, hinges = _standardising(bases, moments)
     information, gradient = change.T @ moments @ change * curvatures.mean(), change.T @ sums
     signal = has_signal(information[1:, 1:], gradient[1:], owners, hinges, tried=sum(b.size > 0 for b in offered))
+    # A column's categories may differ on their own, or only once the others are allowed for. Either will do.
+    doubtful = [
+        index
+        for index, rows in enumerate(design.rows)
+        if len(bases[index].indicators) >= _FEW_CATEGORIES
+        and not categories_differ(information[rows, rows], gradient[rows])
+    ]
 
     weights = np.zeros(len(change))
     weights[0] = log_odds[0]
@@ -102,6 +113,7 @@ def fit_additive(columns: Sequence[Feature], likelihood: Likelihood, control: Co
         edf=prior.edf,
         candidates=sum(basis.size - (len(basis.indicators) > 1) for basis in offered),
         signal=signal,
+        by_chance=frozenset(index for index in doubtful if not categories_differ(*prior.evidence(index))),
         finished=finished,
     )
 
@@ -173,9 +185,10 @@ def _standardising(bases: Sequence[SplineBasis], moments: Floats) -> tuple[Float
     deviations, first = np.sqrt(np.maximum(covariance.diagonal(), 1e-12)).tolist(), 1
     for basis in bases:
         end = first + basis.size
+        # A contrast between two of several categories has the variance of two indicators.
+        share = 1.0 if basis.two_valued else 0.5 * _FEW_CATEGORIES / max(len(basis.indicators), _FEW_CATEGORIES)
         for term in range(first, end):
-            # A contrast between two of several categories has the variance of two indicators.
-            change[term, term] = (1.0 if basis.two_valued else 0.5**0.5) / max(deviations[term], _LEAST_DEVIATION)
+            change[term, term] = share**0.5 / max(deviations[term], _LEAST_DEVIATION)
         if basis.limits is not None and not basis.two_valued:
             change[first, first] = 1 / deviations[first]
             for term in range(first + 1, first + 1 + len(basis.knots)):

@@ -16,8 +16,6 @@ from solvers.bands.shapes import rising, turning_once
 from solvers.bands.subsets import DIGITS
 
 _MAX_TOPS = 16
-_AWKWARD_PRICE = 0.06
-"""The share of a curve's variance that is given up to have the roundest cut-off in place of the least round."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +25,8 @@ class Rules:
     heights: Floats
     max_cuts: int
     min_patients: int
+    awkward_price: float = 0.06
+    """The share of a curve's variance that is given up to have the roundest cut-off in place of the least round."""
 
     @cached_property
     def middles(self) -> Floats:
@@ -123,7 +123,7 @@ def _band_means(curve: Floats, weights: Floats, counts: Integers, awkward: Float
     weight, total, patients = running[:, :, None] - running[:, None, :]
     means = total / np.where(weight > 0, weight, np.inf)
     gains = np.where(patients >= rules.min_patients, means * total / max(weights @ curve**2, 1e-18), -np.inf)
-    gains[:, :cells] -= _AWKWARD_PRICE * awkward
+    gains[:, :cells] -= rules.awkward_price * awkward
     best, starts, rows = gains[:, 0], [], [np.zeros(cells)]
     for _ in range(min(rules.max_cuts, cells - 1)):
         options = (gains + best).round(DIGITS)

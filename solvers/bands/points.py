@@ -8,7 +8,7 @@ rank the patients.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from solvers.bands.combining import Menus, combine
 from solvers.bands.menus import Rules, distinct, menu, moved_cuts, single_cuts
 from solvers.bands.ranking import rerank
 from solvers.bands.squares import Squares
-from solvers.bands.subsets import DIGITS, item_price
+from solvers.bands.subsets import DIGITS, Prices
 from solvers.control import Control
 from solvers.regression.likelihood import Logistic, expit
 from solvers.regression.newton import newton
@@ -27,11 +27,10 @@ from solvers.regression.newton import newton
 _MAX_ROUNDS = 3
 _MISJUDGED = 0.1
 """Another round follows if the sum of squares missed the divergence by this share, as with risks near 0 or 1."""
+_CURVE_SHARES = 4
+"""A price as a share of the model's variance is about so many times that as a share of one item's curve."""
 _SCALES = np.array([0.7, 0.9, 1.15, 1.6])
 """The starts' log-odds per point, as multiples of the one at which the widest curve just spans the levels."""
-_CUT_PRICE = 0.002
-_AWKWARD_PRICE = 0.01
-"""The shares of the smooth model's variance that a cut-off must reproduce, and that the least round one must add."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +43,11 @@ class Candidate:
     direction: int = 0
     required: bool = False
     fixed: Floats | None = None
+
+    @property
+    def kept(self) -> bool:
+        """Whether it never leaves the card."""
+        return self.required or self.fixed is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,26 +66,24 @@ def fit_points(
     candidates: Sequence[Candidate],
     log_odds: Floats,
     rules: Rules,
+    prices: Prices,
     *,
     first: int,
     most: int,
-    columns: int,
     control: Control,
 ) -> Points:
-    """Start from the `first` candidates, and end with at most `most`. The first round is always completed.
-
-    `columns` says among how many the candidates were picked.
-    """
+    """Start from the `first` candidates, and end with at most `most`. The first round is always completed."""
+    rules = replace(rules, awkward_price=_CURVE_SHARES * prices.awkward)
     all_bins, risks = [each.bins for each in candidates], expit(log_odds)
     squares = Squares(all_bins, log_odds, risks * (1 - risks))
     curves = squares.curves([each.effect for each in candidates], first)
-    price, unit, entropy = item_price(squares.variance, columns), squares.variance / 2, Logistic(risks).loss(log_odds)
+    unit, entropy = squares.variance / 2, Logistic(risks).loss(log_odds)
 
-    offer = _Offer(candidates, squares, squares.targets(curves, range(first)), {}, rules, price)
+    offer = _Offer(candidates, squares, squares.targets(curves, range(first)), {}, rules, prices)
     best, least = Points({}, 0.0, log_odds), np.inf
     for count in range(_MAX_ROUNDS):
         picks, cost, explained = combine(offer.menus, offer.starts(list(best.tables) if count else range(first)), most)
-        card = _fitted(offer.tables(picks), all_bins, log_odds, risks, squares.patient_weights)
+        card = with_line(offer.tables(picks), all_bins, log_odds, risks, squares.patient_weights)
         divergence = Logistic(risks).loss(card.log_odds) - entropy
         if divergence / unit + cost > least - 10.0**-DIGITS:
             break
@@ -95,12 +97,12 @@ def fit_points(
             squares = Squares(all_bins, log_odds, (risks - expit(log_odds - apart)) / apart)
         now = [best.scale * best.tables[index] if index in best.tables else curve for index, curve in enumerate(curves)]
         closed = not misjudged and len(best.tables) == most
-        offer = _Offer(candidates, squares, squares.targets(now, best.tables), best.tables, rules, price, closed)
+        offer = _Offer(candidates, squares, squares.targets(now, best.tables), best.tables, rules, prices, closed)
         if not misjudged:
             break
     start = dict.fromkeys(best.tables, 0)
     if (picks := rerank(offer.menus, offer.options, all_bins, risks, start, most, control)) != start:
-        best = _fitted(offer.tables(picks), all_bins, log_odds, risks, squares.patient_weights)
+        best = with_line(offer.tables(picks), all_bins, log_odds, risks, squares.patient_weights)
     return _smallest(best, candidates, rules, finished=not control.over)
 
 
@@ -113,7 +115,7 @@ class _Offer:
     targets: Sequence[Floats]
     present: dict[int, Floats]
     rules: Rules
-    price: float
+    prices: Prices
     closed: bool = False
     """Whether no other item can join the present ones, and so none needs a menu."""
 
@@ -141,18 +143,16 @@ class _Offer:
     def menus(self) -> Menus:
         squares, products, pulls, prices = self.squares, [], [], []
         for candidate, tables, span in zip(self.candidates, self.options, squares.spans, strict=True):
-            bins = candidate.bins
             products.append(tables @ squares.gram[span])
             pulls.append(tables @ squares.pull[span])
-            known = tables[:, : len(bins.counts)] if bins.ordered else np.sort(tables[:, : len(bins.counts)])
-            prices.append((known[:, 1:] != known[:, :-1]) @ (_CUT_PRICE + _AWKWARD_PRICE * bins.awkward[1:]))
+            prices.append(self.prices.of(tables, candidate.bins))
         stacked = np.concatenate(products).T
         return Menus(
             sizes=[len(tables) for tables in self.options],
-            kept=[each.required or each.fixed is not None for each in self.candidates],
+            kept=[each.kept for each in self.candidates],
             gram=np.concatenate([each @ stacked[span] for each, span in zip(self.options, squares.spans, strict=True)]),
             pull=np.concatenate(pulls) / np.sqrt(squares.variance),
-            prices=np.concatenate(prices) + self.price,
+            prices=np.concatenate(prices),
         )
 
     def starts(self, used: Sequence[int]) -> list[dict[int, int]]:
@@ -177,7 +177,7 @@ class _Offer:
         return [dict.fromkeys(self.present, 0), *nearest] if self.present else nearest
 
 
-def _fitted(
+def with_line(
     tables: dict[int, Floats], all_bins: Sequence[Bins], log_odds: Floats, risks: Floats, weights: Floats
 ) -> Points:
     """The card with its line: weighted least squares, then one Newton step on the divergence."""

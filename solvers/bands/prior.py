@@ -9,8 +9,8 @@ import numpy as np
 
 from solvers.arrays import Flags, Floats, Integers
 
-_FIRST_VARIANCES = np.array([0.1, 0.02])
-_FIRST_WEIGHT = 0.5
+_FIRST_VARIANCES = np.array([0.1, 0.04])
+_FIRST_WEIGHT = 3.0
 """The first guesses count as this many parameters, which keeps a variance from collapsing to zero."""
 _POOLING = 3.0
 """The degrees of freedom of the Student law that the columns' factors amount to."""
@@ -38,6 +38,13 @@ class Prior:
         precision = self._alike * np.outer(roots, roots)
         return precision, np.asarray(np.linalg.solve(information + precision, pull), dtype=np.float64)
 
+    def evidence(self, column: int) -> tuple[Floats, Floats]:
+        """The information and the scores of one column's terms at zero, with the other columns allowed for."""
+        own = 1 + np.flatnonzero(self._owners == column)
+        precisions, weights, covariance = self._posterior
+        inverse = np.linalg.inv(covariance[np.ix_(own, own)])
+        return inverse - np.diag(precisions[own]), inverse @ weights[own]
+
     def _precisions(self) -> Floats:
         return np.concatenate([[1e-9], 1 / (self._variances[self._kinds] * self._factors[self._owners])])
 
@@ -48,6 +55,7 @@ class Prior:
         precisions = self._precisions()
         inverse = np.linalg.inv(information + np.diag(precisions))
         weights = inverse @ pull
+        self._posterior = precisions, weights, inverse
         edf, squares = (1 - precisions * inverse.diagonal())[1:], weights[1:] ** 2
         self._variances = (np.bincount(kinds, squares / factors, 2) + _FIRST_WEIGHT * _FIRST_VARIANCES) / (
             np.bincount(kinds, edf, 2) + _FIRST_WEIGHT

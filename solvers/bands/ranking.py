@@ -26,7 +26,7 @@ _MAX_STEPS = 20
 def expected_auc(totals: Floats, risks: Floats) -> float:
     """The AUC of the totals if each patient had the event with the given risk."""
     places = np.unique(totals, return_inverse=True)[1]
-    return float(_auc(np.bincount(places, risks).astype(float), np.bincount(places, 1 - risks).astype(float)))
+    return float(auc_of_counts(np.bincount(places, risks).astype(float), np.bincount(places, 1 - risks).astype(float)))
 
 
 def rerank(
@@ -41,7 +41,7 @@ def rerank(
     """Give each item in turn its best row of `options`, or none, and fill any free places."""
     steps = _on_grid(options)
     ordered = np.sort(risks)
-    if steps is None or not start or (ceiling := float(_auc(ordered, 1 - ordered)) - 0.5) < 1e-6:
+    if steps is None or not start or (ceiling := float(auc_of_counts(ordered, 1 - ordered)) - 0.5) < 1e-6:
         return start
     picks, firsts, others = dict(start), np.cumsum([0, *menus.sizes]).tolist(), 1 - risks
     totals = np.sum([steps[index][row][all_bins[index].cells] for index, row in picks.items()], axis=0)
@@ -61,7 +61,7 @@ def rerank(
         joined = np.zeros((2, menus.sizes[index] + 1, width + len(by_step) - 1))
         for step, part in enumerate(by_step):
             joined[..., step : step + width] += part
-        ranking = (_auc(joined[0], joined[1]) - 0.5) / ceiling
+        ranking = (auc_of_counts(joined[0], joined[1]) - 0.5) / ceiling
         products = menus.gram[rows].sum(axis=0)
         pull, variance, prices = np.zeros((3, len(ranking)))
         pull[:-1], variance[:-1] = menus.pull[own], 2 * products[own] + menus.gram.diagonal()[own]
@@ -94,7 +94,7 @@ def _on_grid(options: Sequence[Floats]) -> list[Integers] | None:
     return [(tables // step).astype(np.intp) for tables in whole]
 
 
-def _auc(cases: Floats, controls: Floats) -> Floats:
+def auc_of_counts(cases: Floats, controls: Floats) -> Floats:
     """The AUC from the cases and controls at each total, rising along the last axis. A tie counts as a half."""
     below = controls.cumsum(axis=-1)
     return np.asarray((cases * (below - controls / 2)).sum(axis=-1) / (cases.sum(axis=-1) * below[..., -1]))

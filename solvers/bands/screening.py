@@ -10,8 +10,12 @@ from solvers.bands.basis import Feature, SplineBasis
 
 MAX_CURVES = 40
 MAX_TERMS = 800
-_FALSE_ALARMS = 0.1
-"""The level of each of the two tests for a signal."""
+_ALONE, _TOGETHER = 0.04, 0.13
+"""The levels of the two tests for a signal. The second has more power on clinical tables, so it gets more."""
+_PRIOR_PRECISION = 50.0
+"""Damping the joint test by this aims it at many small effects of columns that go together, as in Goeman's test."""
+_CATEGORY_RATIO = 2.5
+"""A little over Akaike's 2. Chance reaches it with one in 17 columns of 4 categories, and one in 250 of 12."""
 _DAMPING = 2.0
 """Added to each term's information, because the χ² law fails for a term that rests on one or two events."""
 
@@ -42,20 +46,30 @@ def has_signal(information: Floats, scores: Floats, owners: Integers, hinges: Fl
     """Whether one column stands out among the `tried`, or all the lines and indicators do together."""
     if not len(scores):
         return False
-    within = np.where(owners[:, None] == owners, information, 0)
-    if _deviates(within, scores, owners).max() > NormalDist().inv_cdf(1 - _FALSE_ALARMS / tried):
-        return True
-    if len(np.unique(owners)) < tried:
-        # The columns that are left were picked for their scores, so their sum proves nothing.
-        return False
-    together = _deviates(information[~hinges][:, ~hinges], scores[~hinges], np.zeros_like(owners[~hinges]))
-    return bool(together[0] > NormalDist().inv_cdf(1 - _FALSE_ALARMS))
+    # Where some columns were dropped, those that are left were picked for their scores, so their sum proves nothing.
+    picked = len(np.unique(owners)) < tried
+    if not picked:
+        lines = np.flatnonzero(~hinges)
+        together = _deviates(information[lines][:, lines], scores[lines], np.zeros_like(lines), _PRIOR_PRECISION)
+        if together[0] > NormalDist().inv_cdf(1 - _TOGETHER):
+            return True
+    alone = _deviates(np.where(owners[:, None] == owners, information, 0), scores, owners, _DAMPING)
+    return bool(alone.max() > NormalDist().inv_cdf(1 - (_ALONE + picked * _TOGETHER) / tried))
 
 
-def _deviates(information: Floats, scores: Floats, groups: Integers) -> Floats:
-    """Each group's damped score statistic as a normal deviate (Satterthwaite, then Wilson and Hilferty)."""
+def categories_differ(information: Floats, scores: Floats) -> bool:
+    """Whether a column's score statistic is `_CATEGORY_RATIO` times what chance gives.
+
+    Among many categories some always look risky, and banding them by their looks would hide how many were tried.
+    """
     inverse = np.linalg.inv(information + _DAMPING * np.eye(len(scores)))
-    hat = np.eye(len(scores)) - _DAMPING * inverse
+    return bool(scores @ inverse @ scores > _CATEGORY_RATIO * (len(scores) - _DAMPING * inverse.trace()))
+
+
+def _deviates(information: Floats, scores: Floats, groups: Integers, damping: float) -> Floats:
+    """Each group's damped score statistic as a normal deviate (Satterthwaite, then Wilson and Hilferty)."""
+    inverse = np.linalg.inv(information + damping * np.eye(len(scores)))
+    hat = np.eye(len(scores)) - damping * inverse
     statistic = np.maximum(np.bincount(groups, scores * (inverse @ scores)), 0)
     mean = np.maximum(np.bincount(groups, hat.diagonal()), 1e-9)
     spread = 2 / 9 * np.maximum(np.bincount(groups, (hat**2).sum(axis=1)), 1e-18) / mean**2

@@ -8,7 +8,7 @@ import numpy as np
 from solvers.arrays import Floats
 from solvers.bands.bins import Bins
 
-_DAMPING = 0.5
+_DAMPING = 5.0
 """Added to each cell's weight, so that a cell of a few patients keeps near its smooth curve."""
 
 

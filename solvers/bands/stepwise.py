@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solvers.arrays import Floats
-from solvers.bands.subsets import item_price
+from solvers.bands.subsets import prices_for
 from solvers.control import Control
 from solvers.regression.likelihood import Logistic, expit
 from solvers.regression.newton import newton
@@ -52,7 +52,7 @@ def stepwise_subset(
     likelihood = Logistic(risks)
     flat = likelihood.null()[:1]
     gain = likelihood.loss(likelihood.null()) - likelihood.loss(log_odds)
-    price = gain * item_price(2 * gain, len(allowed))
+    price = gain * prices_for(2 * gain, len(allowed), size).item
 
     def value(found: _Set) -> float:
         return round((found.loss + price * len(found.columns)) / gain, 7)

@@ -7,10 +7,12 @@ Only the effects' covariance is needed, so the search costs the same for any num
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from solvers.arrays import Floats
+from solvers.bands.bins import Bins
 
 _BEAM = 8
 _TWINS = 0.85
@@ -18,18 +20,39 @@ _TWINS = 0.85
 _LEAST_SHARE = 0.004
 _LEAST_GAIN = 0.5
 """An item must reproduce that share of the model's sum of squares, and lower its deviance by this much."""
+_CUT_PRICE = 0.0005
+_AWKWARD_PRICE = 0.01
+"""The shares that a cut-off must reproduce, and that the least round one must add."""
 _FEW_COLUMNS = 30
+_SHORT_CARD = 5
+_LEAST_THRIFT = 0.04
 DIGITS = 9
 """Shares of the variance are compared to this many decimals, so that arithmetic noise never breaks a tie."""
 
 
-def item_price(variance: float, columns: int) -> float:
-    """The share of a model's weighted sum of squares that an item must reproduce to be worth its line.
+@dataclass(frozen=True)
+class Prices:
+    """The shares of a model's weighted sum of squares that the parts of a card must reproduce to be worth printing."""
 
-    The best of very many `columns` gains more by chance, so beyond `_FEW_COLUMNS` the price goes up.
+    item: float
+    cut: float
+    awkward: float
+
+    def of(self, tables: Floats, bins: Bins) -> Floats:
+        """The price of each of an item's tables of points, which are one a row."""
+        known = tables[:, : len(bins.counts)] if bins.ordered else np.sort(tables[:, : len(bins.counts)])
+        return np.asarray(self.item + (known[:, 1:] != known[:, :-1]) @ (self.cut + self.awkward * bins.awkward[1:]))
+
+
+def prices_for(variance: float, columns: int, most: int) -> Prices:
+    """The prices on a card of at `most` so many items. Who allows a long card wants accuracy, so they fall.
+
+    The best of very many `columns` gains more by chance, so beyond `_FEW_COLUMNS` an item's price goes up.
     """
-    least = _LEAST_GAIN + math.log(max(columns / _FEW_COLUMNS, 1))
-    return max(_LEAST_SHARE, least / max(variance, 1e-12))
+    thrift = max(min(_SHORT_CARD / most, 1) ** 3, _LEAST_THRIFT)
+    least = thrift * _LEAST_GAIN + math.log(max(columns / _FEW_COLUMNS, 1))
+    item = max(thrift * _LEAST_SHARE, least / max(variance, 1e-12))
+    return Prices(item, thrift**0.5 * _CUT_PRICE, thrift**0.5 * _AWKWARD_PRICE)
 
 
 def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: Sequence[int]) -> list[int]:
@@ -41,7 +64,7 @@ def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: S
     for column in forced:
         beam.extend([0], [column])
     best, best_value = beam.sets[0], beam.explained[0]
-    barred = np.full(len(covariance), -np.inf)
+    price, barred = prices_for(variance, len(allowed), size).item, np.full(len(covariance), -np.inf)
     barred[list(allowed)] = 0
     for added in range(1, size - len(forced) + 1):
         values = (beam.explained[:, None] + beam.gains() + barred).round(DIGITS)
@@ -55,7 +78,7 @@ def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: S
         if not found:
             break
         beam.extend([parent for parent, _ in found.values()], [column for _, column in found.values()])
-        if (value := beam.explained[0] - added * item_price(variance, len(allowed))) > best_value:
+        if (value := beam.explained[0] - added * price) > best_value:
             best, best_value = beam.sets[0], value
     return list(best)
 

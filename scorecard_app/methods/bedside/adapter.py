@@ -1,6 +1,7 @@
 """The bedside card: bands and points that copy the smooth model."""
 
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -15,14 +16,16 @@ from scorecard_app.methods.selection import AdditiveModel, choose_items, fit_smo
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Floats
 from solvers.bands.bins import Bins, fixed_bins
+from solvers.bands.checklist import fit_checklist
 from solvers.bands.menus import Rules
 from solvers.bands.points import Candidate, Points, fit_points
 from solvers.bands.rounding import min_band_patients
-from solvers.bands.subsets import reserves
+from solvers.bands.subsets import prices_for, reserves
 from solvers.control import Control
 
 _RESERVES = 3
 """Columns beyond the chosen ones that the search may bring in, since banding costs some columns more than others."""
+_CHECKLIST_RESERVES = 6
 
 
 def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
@@ -37,15 +40,10 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
     points = Points({}, 0.0, np.zeros(len(cohort)))
     if locked or candidates:
         control.report("Fitting bands and points")
-        first = len(locked) + len(chosen)
-        points = fit_points(
-            [*locked, *candidates],
-            smooth.log_odds,
-            rules,
-            first=first,
-            most=settings.max_items,
-            columns=len(smooth.predictors),
-            control=control,
+        prices = prices_for(float(smooth.additive.covariance.sum()), len(smooth.predictors), settings.max_items)
+        search = fit_checklist if settings.checklist else partial(fit_points, first=len(locked) + len(chosen))
+        points = search(
+            [*locked, *candidates], smooth.log_odds, rules, prices, most=settings.max_items, control=control
         )
     added = [
         _item(predictor, candidate.bins, levels[rules.heights.searchsorted(points.tables[index])], settings)
@@ -108,7 +106,8 @@ def _candidates(
     """The chosen columns, then the reserves."""
     places = [smooth.places[name] for name in chosen]
     taken = [*places, *(smooth.places[name] for name in settings.locked_columns)]
-    places += reserves(smooth.additive.covariance, taken, offered(smooth, settings), _RESERVES)
+    spare = _CHECKLIST_RESERVES if settings.checklist else _RESERVES
+    places += reserves(smooth.additive.covariance, taken, offered(smooth, settings), spare)
     required = required_columns(settings)
     predictors = [smooth.predictors[index] for index in places]
     candidates = []
@@ -138,6 +137,6 @@ def _item(predictor: Predictor, bins: Bins, points: Floats, settings: Settings) 
         grades = zip(predictor.categories, points[bins.places].tolist(), strict=True)
         return msgspec.structs.replace(item, categories={name: plain[each] for name, each in grades})
     points = points[: len(bins.counts)]
-    # The user's own cut-offs are all printed, even one with the same points on both sides.
-    printed = (points[1:] != points[:-1]) | (predictor.name in settings.cuts)
+    # The user's own cut-offs are all printed, even one with the same points on both sides, but not in a tick.
+    printed = (points[1:] != points[:-1]) | (predictor.name in settings.cuts and not settings.checklist)
     return item_for(predictor, points[np.append(True, printed)], bins.cuts[printed], unknown=unknown)

@@ -166,6 +166,85 @@ def test_columns_that_add_nothing_are_left_off():
     assert np.mean(np.equal(sizes, 0)) >= 0.75
 
 
+@pytest.mark.parametrize("most", [5, 30])
+def test_noise_with_many_categories_earns_no_points_and_a_true_effect_does(most):
+    chosen = []
+    for seed, categories in enumerate([12, 26, 40] * 5):
+        random = np.random.default_rng(seed)
+        age, (region, unit) = random.normal(size=500), random.integers(categories, size=(2, 500))
+        events = random.logistic(size=500) < age + 2.5 * (unit % 2) - 2
+        named = {"Region": np.char.add("R", region.astype(str)), "Unit": np.char.add("U", unit.astype(str))}
+        chosen.append(set(card_of(plain_cohort({"Age": age, **named}, events), max_items=most).columns))
+    assert chosen == [{"Age", "Unit"}] * 15
+
+
+def test_a_longer_card_uses_its_room_closes_on_the_smooth_model_and_stays_calibrated():
+    def patients(count, seed):
+        random = np.random.default_rng(seed)
+        values = random.normal(size=(14, count))
+        events = random.logistic(size=count) < 0.9 * 0.8 ** np.arange(14) @ values - 1.5
+        return plain_cohort({f"x{at}": each for at, each in enumerate(values)}, events)
+
+    new, results = patients(10_000, 99), []
+    for seed in range(3):
+        for settings in (Settings(), Settings(max_items=8), Settings(max_items=30, max_cuts=8)):
+            card, fit = fit_card(patients(1500, seed), settings, Control())
+            risks = card.risk(new)
+            loss = roc_auc_score(new.events, fit.smooth.score(new)) - roc_auc_score(new.events, risks)
+            results.append((len(card.items), loss, np.polyfit(risks, new.events * 1.0, 1)[0]))
+    sizes, losses, slopes = np.reshape(results, (3, 3, 3)).mean(axis=0).T
+    assert sizes[0] == 5
+    assert 8 == sizes[1] < sizes[2]
+    assert losses[0] > losses[1] + 0.005 > losses[2] + 0.01
+    assert losses[2] < 0.008
+    assert slopes == pytest.approx(1, abs=0.07)
+
+
+def test_a_checklist_has_one_tick_and_one_point_an_item():
+    cohort = cohort_of(ward(4000))
+    card = card_of(cohort, checklist=True)
+    assert card.is_checklist
+    assert_fit_to_print(card, cohort, max_cuts=2)
+    assert {item.column: item.points for item in card.items}["Temperature"] == (1, 0, 1)
+    assert all(len(item.cuts) <= 1 for item in card_of(cohort, checklist=True, max_cuts=1).items)
+    assert not card_of(cohort).is_checklist
+    assert printed(card_of(cohort.take(np.arange(4000)[::-1]), checklist=True)) == printed(card)
+
+
+def test_a_checklist_keeps_the_clinicians_choices():
+    locked = Item(column="Troponin", cuts=(0.01,), points=(0, 1), unknown=0)
+    card = build_card(
+        ward(),
+        "Died",
+        checklist=True,
+        max_items=6,
+        locked=[locked],
+        require=["Height", "Smoker", "Age", "Temperature"],
+        cuts={"Age": [65, 95]},
+        directions={"Temperature": "rising", "Smoker": "falling"},
+        score_gaps=["Height"],
+    )
+    items = {item.column: item for item in card.items}
+    assert card.is_checklist
+    assert card.items[0] == locked
+    assert (items["Age"].cuts, items["Temperature"].points) == ((65,), (0, 1))
+    assert items["Smoker"].categories == {"no": 1, "yes": 0}
+    assert items["Height"].unknown_fitted
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"method": "milp"}, "cannot build a checklist"),
+        ({"levels": "0 to 3"}, "one point for each tick"),
+        ({"locked": [Item(column="Age", cuts=(65,), points=(0, 2), unknown=0)]}, "locked item “Age”"),
+    ],
+)
+def test_a_checklist_refuses_other_points(settings, message):
+    with pytest.raises(InputError, match=message):
+        build_card(ward(200), "Died", checklist=True, **settings)
+
+
 @pytest.mark.parametrize(
     ("levels", "points"),
     [
@@ -275,6 +354,7 @@ def term_value(term, patient, read):
 
 def test_the_printed_equation_gives_the_score():
     table = ward(600)
+    table.loc[table["Doctor"] > "Dr H", "Doctor"] = None
     table.loc[:20, ["Grade", "Smoker", "Doctor"]] = None
     settings = Settings(orders={"Grade": ("mild", "moderate", "grave")}, score_gaps=("Height",))
     cohort = cohort_of(table, settings)
@@ -344,7 +424,7 @@ def test_alternatives_swap_items_and_can_be_built_again(method):
     found = alternatives(cohort, settings, card)
     assert 2 <= len(found) <= 5
     assert len({frozenset(each.columns) for each in (card, *(each.card for each in found))}) == len(found) + 1
-    assert any("Lactate" in each.dropped and "Base deficit" in each.added for each in found)
+    assert any({*each.dropped, *each.added} == {"Lactate", "Base deficit"} for each in found)
     assert [each.loss for each in found] == sorted(each.loss for each in found)
     for each in found:
         assert each.loss <= MAX_LOSS

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from scorecard_app.outcomes.binary import Binary
 from solvers.bands import additive, screening
 from solvers.bands.basis import Feature
-from solvers.bands.subsets import best_subset, item_price, reserves
+from solvers.bands.subsets import best_subset, prices_for, reserves
 from solvers.regression.likelihood import expit
 
 
@@ -88,7 +88,7 @@ def test_the_beam_finds_the_subset_that_enumeration_does(seed):
 
     def value(columns):
         left = np.linalg.lstsq(effects[:, list(columns)], total)[1][0]
-        return 1 - left / (total @ total) - len(columns) * item_price(total @ total, 9)
+        return 1 - left / (total @ total) - len(columns) * prices_for(total @ total, 9, 3).item
 
     best = max((each for size in (1, 2, 3) for each in combinations(range(9), size)), key=value)
     assert sorted(best_subset(covariance, 3, [], range(9))) == list(best)

@@ -11,11 +11,13 @@ from sklearn.metrics import roc_auc_score
 
 from solvers.bands.basis import Feature
 from solvers.bands.bins import bins_for
+from solvers.bands.checklist import fit_checklist
 from solvers.bands.menus import Rules, menu, moved_cuts
 from solvers.bands.points import Candidate, fit_points
 from solvers.bands.ranking import expected_auc
 from solvers.bands.shapes import rising, turning_once
 from solvers.bands.squares import Squares
+from solvers.bands.subsets import Prices, prices_for
 from solvers.control import Control
 from solvers.regression.likelihood import expit
 
@@ -83,7 +85,8 @@ def test_expected_auc_is_the_weighted_auc():
 
 def search(codes, effects, rules, most):
     candidates = [Candidate(given_bins(each), effect) for each, effect in zip(codes, effects, strict=True)]
-    return fit_points(candidates, sum(effects) - 2, rules, first=most, most=most, columns=most, control=Control())
+    prices = prices_for(float(sum(effects).var()) * len(codes[0]) / 5, most, most)
+    return fit_points(candidates, sum(effects) - 2, rules, prices, first=most, most=most, control=Control())
 
 
 def test_a_model_that_is_a_card_is_recovered_even_from_the_reserves():
@@ -105,3 +108,17 @@ def test_a_tick_list_ranks_about_as_well_as_the_best_of_all(seed):
     best = max(expected_auc(sum(card), risks) for card in product(*options))
     found = search(codes, effects, Rules(np.arange(3.0), 1, 10), 3)
     assert expected_auc(sum(table[codes[at]] for at, table in found.tables.items()), risks) > best - 0.004
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_checklist_is_the_best_of_all(seed):
+    random = np.random.default_rng(seed)
+    codes = random.integers(4, size=(4, 400))
+    effects = [random.uniform(0, 1, size=4).cumsum()[each] * random.uniform(0.3, 1.5) - 1 for each in codes]
+    risks = expit(sum(effects))
+    options = [[1.0 * (each >= cut) for cut in (1, 2, 3, 4)] for each in codes]
+    best = max(expected_auc(sum(card), risks) for card in product(*options) if not all(map(np.any, card)))
+    candidates = [Candidate(given_bins(each), effect) for each, effect in zip(codes, effects, strict=True)]
+    rules, free = Rules(np.arange(2.0), 1, 10), Prices(0, 0, 0)
+    found = fit_checklist(candidates, sum(effects), rules, free, most=3, control=Control())
+    assert expected_auc(sum(table[codes[at]] for at, table in found.tables.items()), risks) == pytest.approx(best)
