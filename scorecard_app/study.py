@@ -140,7 +140,12 @@ class Study(Struct, frozen=True, kw_only=True):
             (each.start, each.action) for each in build.card.grouping
         ]:
             return study
-        if build.validation and now.threshold and not now.recalibrated_on and index == self.shown:
+        if (
+            build.validation
+            and any(each.action for each in now.grouping)
+            and not now.recalibrated_on
+            and index == self.shown
+        ):
             return study.with_rule(now.rule)
         return replace(study, settings=self.settings.grouped_by(now.grouping)) if build.settings else study
 

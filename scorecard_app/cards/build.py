@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from scorecard_app import __version__
 from scorecard_app.bundled import EXAMPLE_CAUTION, example_named
-from scorecard_app.cards.groups import parse_start, risk_groups
+from scorecard_app.cards.groups import parse_start, risk_groups, with_rows_from
 from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.migration import CENSORED_LEFT_OUT
 from scorecard_app.cards.not_known import fit_not_known
@@ -158,8 +158,8 @@ def card_from(fit: Fit, cohort: Cohort, settings: Settings, items: tuple[Item, .
     """
     items, search = items or fit_not_known(fit.items, cohort, settings)[0], fit.search
     changed = sum(new != old for new, old in zip(items, fit.items, strict=True))
-    if changed and search.objective is not None and search.subject == "card":
-        search = replace(search, subject="card before “not known” got its points")
+    if changed and search.objective is not None and "before" not in search.subject:
+        search = replace(search, subject=f"{search.subject}, before “not known” got its points")
     card = Scorecard(
         outcome=cohort.outcome,
         items=items,
@@ -183,9 +183,8 @@ def with_risks(
         raise InputError("A true event rate corrects a case-control sample, whose outcome is yes or no. Drop it.")
     rules, possible = card.grouping, possible_totals(card.items)
     boundaries = [each.start.value for each in rules if each.start and each.start.kind == "total"]
-    risks, *further = fit_risks(
-        totals, target, possible, parameters=parameters, prevalence=prevalence, boundaries=boundaries
-    )
+    fitted = fit_risks(totals, target, possible, parameters=parameters, prevalence=prevalence, boundaries=boundaries)
+    risks, *further = (with_rows_from(each, boundaries, totals, possible) for each in fitted)
     groups, cautions = (
         risk_groups(rules, risks, possible),
         tuple(each for each in card.cautions if each != CENSORED_LEFT_OUT),

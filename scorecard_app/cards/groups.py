@@ -150,6 +150,24 @@ def _ends(starts: Floats) -> Floats:
     return np.minimum.accumulate(np.append(starts[1:], math.inf)[::-1])[::-1]
 
 
+def with_rows_from(risks: Risks, boundaries: Sequence[float], totals: Floats, possible: Floats) -> Risks:
+    """The table with an end row split at each boundary that lies beyond all the patients' `totals`.
+
+    Both halves keep the row's risk. Otherwise a group that was set by its total would start at the row's instead.
+    """
+    rows = list(risks.rows)
+    for boundary in boundaries:
+        above = boundary > totals.max()
+        for index, row in enumerate(rows):
+            if row.low < boundary <= row.high and (above or boundary <= totals.min()):
+                empty = replace(row, patients=0, events=0, weighted=None)
+                lower, upper = (row, empty) if above else (empty, row)
+                last, first = possible[possible < boundary][-1], possible[possible >= boundary][0]
+                rows[index : index + 1] = replace(lower, high=float(last)), replace(upper, low=float(first))
+                break
+    return replace(risks, rows=tuple(rows))
+
+
 def risk_groups(rules: Sequence[GroupRule], risks: Risks | None, possible: Floats) -> tuple[RiskGroup, ...]:
     """The groups that hold any of the `possible` totals, with their figures."""
     return groups_from(rules, first_totals(rules, risks), risks, possible)

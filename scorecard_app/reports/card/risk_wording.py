@@ -98,6 +98,17 @@ def group_wordings(card: Scorecard) -> tuple[GroupWording, ...]:
     return tuple(wordings)
 
 
+def unmet_target(card: Scorecard) -> str:
+    """The sentence for an action threshold whose target no useful total meets, or else nothing."""
+    rule = card.rule
+    if card.risks is None or not card.items or rule.kind not in ("sensitivity", "specificity"):
+        return ""
+    if card.threshold and card.threshold.specificity > 0:
+        return ""
+    flagging = "every patient" if card.threshold else "nobody"
+    return f"The target of {rule.describe()} cannot be met: only flagging {flagging} reaches it."
+
+
 def group_notes(card: Scorecard) -> list[str]:
     """Which of the groups that the user asked for hold no total."""
     rules, present = card.grouping, {each.name for each in card.groups}

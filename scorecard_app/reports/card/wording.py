@@ -8,7 +8,14 @@ from typing import Literal
 from scorecard_app.cards.items import Band, Item
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.methods.registry import METHODS, NORMS
-from scorecard_app.reports.card.risk_wording import GroupWording, group_notes, group_wordings, risk_table, risk_title
+from scorecard_app.reports.card.risk_wording import (
+    GroupWording,
+    group_notes,
+    group_wordings,
+    risk_table,
+    risk_title,
+    unmet_target,
+)
 from scorecard_app.reports.document.table import Table
 from scorecard_app.words import count, listing, number, percent
 
@@ -60,7 +67,11 @@ def card_wording(card: Scorecard) -> CardWording:
         title=card.heading,
         facts=tuple((label, text) for label, text in facts if text),
         status=card_status(card),
-        tone="bad" if not all(test.useful for test in tests) or not card.items else "good" if tests else "open",
+        tone="bad"
+        if not all(test.useful for test in tests) or not card.items
+        else "good"
+        if tests and not unmet_target(card)
+        else "open",
         cautions=tuple(dict.fromkeys((*card.cautions, *(each for test in tests for each in test.cautions)))),
         risks=risk_table(card),
         action=_action(card),
@@ -134,7 +145,8 @@ def _ticks(card: Scorecard) -> tuple[str, ...]:
 
 
 def _scoring_notes(card: Scorecard) -> list[str]:
-    notes = []
+    sources = {part.name: part.reading.source for part in card.parts}
+    notes = [f"{name} is computed as {source.describe()}." for name, source in sources.items() if source]
     if fitted := [part.name for part in card.parts if part.unknown_fitted]:
         notes.append(
             f"For {listing(fitted)}, “not known” scores what the patients without a value showed. "
@@ -151,6 +163,8 @@ def _validation(card: Scorecard) -> Evidence | None:
 
 
 def _action(card: Scorecard) -> str:
+    if unmet := unmet_target(card):
+        return f"{unmet} Choose another."
     if card.threshold is None:
         return "No action threshold is set."
     if card.is_checklist and (ticks := card.threshold.total) > 0:

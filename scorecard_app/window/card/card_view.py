@@ -159,7 +159,7 @@ class CardView(QWidget):
         self._side.setMinimumWidth(0 if stacked else self._side_width)
         self._side.setMaximumWidth(self.maximumWidth() if stacked else self._side_width)
         # Room for the usual sentences, so that the table below does not jump at every click.
-        self._panel.setMinimumHeight(0 if stacked else 11 * self.fontMetrics().lineSpacing() + 24)
+        self._panel.setMinimumHeight(0 if stacked else 12 * self.fontMetrics().lineSpacing() + 24)
         return moved
 
     def _result_panel(self) -> QFrame:
@@ -235,7 +235,7 @@ class CardView(QWidget):
         sentences = patient_sentences(card, patient)
         if patient.nothing_known:
             sentences = ("Click a band of each item, or type the values.", *sentences)
-        self.advice.setText(breakable(" ".join(sentences)))
+        self.advice.setText(breakable("\n".join(sentences)))
         self.advice.setVisible(bool(sentences))
         self.sources.setText(breakable(points_sentence(card, patient)))
         self.sources.setVisible(bool(self.sources.text()))
@@ -244,6 +244,7 @@ class CardView(QWidget):
             "muted" if patient.nothing_known else "error" if patient.act else "warning" if patient.withheld else "info"
         )
         set_role(self.advice, role)
+        set_role(self.risk, "" if card.further_risks else "lead")
         self.risk.setVisible(patient.row is not None)
         grid, flags = self.risk_table.grid, QItemSelectionModel.SelectionFlag
         grid.clearSelection()

@@ -41,7 +41,7 @@ class EditorDialog(Dialog):
     def __init__(
         self, card: Scorecard | None, table: "pd.DataFrame | None", cohort: Cohort | None, parent: QWidget | None = None
     ) -> None:
-        super().__init__("Edit the card", QSize(1120, 620), parent)
+        super().__init__("Edit the card", QSize(1220, 620), parent)
         self.editing = Editing(card, table, cohort)
         self._opened = self.editing.card
         self._predictors = self.editing.cohort.predictors if self.editing.cohort else ()
@@ -132,7 +132,7 @@ class EditorDialog(Dialog):
         self.tabs.addTab(self.wording, "Title, groups and &advice")
         halves = QHBoxLayout()
         halves.setSpacing(12)
-        halves.addWidget(self.tabs, 15)
+        halves.addWidget(self.tabs, 14)
         halves.addWidget(self.figures, 7)
         layout = QVBoxLayout(self)
         if not self._predictors:

@@ -50,7 +50,10 @@ def column_button(text: str, predictors: Sequence[Predictor], chosen: Callable[[
     menu = QMenu(widget)
     menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
     for predictor in predictors:
-        menu.addAction(literal(predictor.name), partial(lambda each: chosen(first_item(each)), predictor))
+        menu.addAction(
+            literal(predictor.reading.label or predictor.name),
+            partial(lambda each: chosen(first_item(each)), predictor),
+        )
     widget.setMenu(menu)
     widget.setEnabled(bool(predictors))
     return widget

@@ -4,13 +4,17 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from scorecard_app import InputError, build_card
+from scorecard_app import InputError, Scorecard, build_card, validate_card
 from scorecard_app.cards.build import with_risks
 from scorecard_app.cards.editing import Editing, with_wording
 from scorecard_app.cards.groups import group_rules, parse_start, with_group_added, with_group_removed
+from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.cli import main
 from scorecard_app.outcomes.binary import Binary
+from scorecard_app.reports.accuracy.text import accuracy_text
+from scorecard_app.reports.card.text import card_text
+from scorecard_app.sheets.decisions import Outcome
 from tests.sample_cards import AGE, LACTATE, TEMPERATURE, VALIDATED, card_of, groups_at, ward_patients
 
 TABLE = ward_patients(1500)
@@ -82,6 +86,18 @@ def test_the_action_threshold_stays_where_rules_cross():
     for total, expected in ((1, [(0, "a"), (1, "c"), (6, "d")]), (7, [(0, "a"), (2, "b"), (7, "d")])):
         moved = card.acting_at(Rule("total", total))
         assert ([(each.from_total, each.advice) for each in moved.groups], moved.threshold.total) == (expected, total)
+
+
+@pytest.mark.parametrize("total", [1, 7])
+def test_a_set_threshold_stays_where_no_patient_lies_beyond_it(total):
+    table = TABLE[TABLE["Age"].between(65, 74) & TABLE["Lactate"].notna()]
+    score = Scorecard(outcome=Outcome(column="Died", event="Yes"), items=(AGE, LACTATE), origin=Origin.ENTERED)
+    score = with_risks(score.acting_at(Rule("total", total)), score.total(table), Binary(DIED[table.index]))
+    assert (score.threshold.total, score.threshold.sensitivity) == (total, total == 1)
+    tested, validation = validate_card(score, table)
+    assert validation.card.estimates["sensitivity"].value == (total == 1)
+    assert f"a total of {total} or more" in card_text(tested)
+    assert "nan" not in accuracy_text(tested, validation).split()
 
 
 def test_adding_and_removing_a_group_keeps_the_threshold_and_renames_the_usual_names():

@@ -55,6 +55,11 @@ def test_the_default_title_drops_a_plain_yes(event, title):
     assert ward_card(outcome=Outcome(column="Died", event=event), title="").heading == f"Risk score: {title}"
 
 
+def test_a_timed_cards_title_names_the_event_and_the_span_alone():
+    outcome = Outcome(column="Status", event="Relapse", follow_up="Days", within="5 years", competing=("Died",))
+    assert ward_card(outcome=outcome, title="").heading == "Risk score: Relapse within 5 years"
+
+
 def test_a_script_hears_of_values_that_the_card_cannot_score(caplog):
     card, table = ward_card(), ward_patients(40)
     card.total(table)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinB
 
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE
+from scorecard_app.cards.groups import group_rules
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.risks import Rule
 from scorecard_app.methods.registry import METHODS
@@ -155,6 +156,19 @@ def test_a_threshold_rule_moves_the_card_without_making_it_stale(built):
     assert built.build.card.threshold.sensitivity >= 0.95
     assert built.build.validation.rule == built.session.study.settings.rule == Rule("sensitivity", 0.95)
     assert built.results.banner.isHidden()
+
+
+def test_groups_from_the_editor_are_validated_and_outlast_a_rebuild_with_their_advice(built):
+    starts = Rule("risk", 0.1), Rule("risk", 0.3)
+    rules = [replace(each, advice=f"Plan {at}") for at, each in enumerate(group_rules(starts))]
+    edit(built, "edit", group_rules=tuple(rules))
+    study = built.session.study
+    assert (len(study.builds), study.settings.risk_groups, study.outdated(built.build)) == (1, starts, "")
+    low, middle, high = built.build.card.validation.groups
+    assert low.risk < middle.risk < high.risk
+    built.results.scorecard.view.refusals[built.build.card.columns[-1]].click()
+    built.idle()
+    assert (len(built.session.study.builds), built.build.card.grouping) == (2, tuple(rules))
 
 
 def test_choices_follow_a_renamed_column(built):

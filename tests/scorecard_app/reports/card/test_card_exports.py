@@ -142,6 +142,13 @@ def test_equal_steps_explain_themselves_and_other_items_do_not():
     assert steps_sentence(replace(card, settings=Settings()), nodes) == ""
 
 
+def test_a_target_that_only_flagging_everyone_meets_is_said_to_be_out_of_reach():
+    card = card_of(AGE)
+    met, unmet = (replace(card.acting_at(Rule("sensitivity", each)), validation=VALIDATED) for each in (0.5, 1))
+    assert (card_wording(met).tone, card_wording(unmet).tone) == ("good", "open")
+    assert "100% cannot be met: only flagging every patient" in card_wording(unmet).action
+
+
 def test_the_card_says_which_group_is_empty_and_which_points_were_fitted():
     card = card_of(replace(AGE, unknown_fitted=True)).regrouped(group_rules([Rule("risk", 0.2), Rule("risk", 0.99)]))
     empty, fitted = card_wording(card).notes
