@@ -95,7 +95,11 @@ def _labelled_rows(shape: Shape, rows: Integers, width: int) -> Flags:
                 usual = column.distinct[codes[:: len(codes) // 20 + 1]]
                 wordy = key.count(" ") > np.quantile([text_of(cell).count(" ") for cell in usual], 0.8, method="lower")
                 other[place] |= (
-                    phrase or (title and width > 2) or (wordy and key[0].isdigit()) or " = " in key or key[:2] == "n="
+                    phrase
+                    or (title and width > 2)
+                    or (wordy and key.lstrip("([")[:1].isdigit())
+                    or " = " in key
+                    or key[:2] == "n="
                 )
     return other
 
@@ -173,7 +177,7 @@ def _is_statistic(grid: Grid, patients: Integers, row: int, *, apart: bool) -> b
             return False
         # One cell tells if no patient could have it. Otherwise it takes several varied columns.
         impossible = not numbers.min() / 2 <= value <= 2 * numbers.max() and value != 0
-        unrounded = decimals > 6 and (numbers.round(3) == numbers).all()
+        unrounded = decimals and (numbers.round(3 * (decimals > 6)) == numbers).all()
         varied = len(column.distinct) > 10
         telling += 3 if impossible or unrounded else varied * (1 + apart / 2 + (value < numbers.min()) / 2)
     return telling >= 2.5
