@@ -2,17 +2,15 @@
 
 import numpy as np
 
-from solvers.arrays import Floats
+from solvers.arrays import Floats, Integers
 
 MIN_PATIENTS = 5
 """No value is named that fewer patients hold, and no number lies beyond all but fewer."""
 
 
-def usual_range(values: Floats) -> tuple[float, float] | None:
-    """A range in round numbers that holds nearly all the known values, and shows no extreme one."""
-    known = values[np.isfinite(values)]
-    if len(known) < 2 * MIN_PATIENTS:
-        return None
-    edge = max(len(known) // 200, MIN_PATIENTS - 1)
-    low, high = np.partition(known, [edge, -1 - edge])[[edge, -1 - edge]]
-    return float(f"{low:.2g}"), float(f"{high:.2g}")
+def holders(places: Floats | Integers, patient_ids: Integers | None, size: int = 0) -> Integers:
+    """How many patients have each place among a column's categories. A missing one is NaN or −1."""
+    codes = np.nan_to_num(places, nan=-1).astype(np.intp)
+    if patient_ids is not None:
+        codes = np.unique((codes + 1) * (rows := int(patient_ids.max()) + 1) + patient_ids) // rows - 1
+    return np.bincount(codes[codes >= 0], minlength=size)

@@ -15,6 +15,8 @@ _SKEWED = 2.0
 """A column gets a log scale if its upper tail is so many times longer than its lower one."""
 _FENCE = 2.0
 _CLIP = 0.01
+_HIDDEN = 4
+"""The limits are printed in equations, so none is among this many most extreme values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +110,12 @@ def _indicators(counts: list[int], missing_term: bool) -> SplineBasis:
 
 def _curve(ordered: Floats, graded: bool, missing_term: bool) -> SplineBasis:
     last = len(ordered) - 1
-    trim = 0 if graded else int(min(_CLIP * last, math.sqrt(last) / 2))
+    least = 0 if graded else min(_HIDDEN, last // 4)
+    trim = 0 if graded else max(least, int(min(_CLIP * last, math.sqrt(last) / 2)))
     if ordered[trim] == ordered[last - trim]:
-        trim = 0
-    ranks = [trim, last // 10, last // 2, last - last // 10, last - trim]
+        trim = least
+    tenth = max(trim, last // 10)
+    ranks = [trim, tenth, last // 2, last - tenth, last - trim]
     low, lower, median, upper, high = ordered[ranks].tolist()
     if high - low <= 1e-12 * abs(high):
         return SplineBasis(median, missing_term=missing_term)

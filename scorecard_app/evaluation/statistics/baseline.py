@@ -4,11 +4,10 @@ import numpy as np
 
 from scorecard_app.evaluation.results import CategoryCounts, CohortSummary, ColumnSummary, FollowUp, Numbers
 from scorecard_app.outcomes.timed import COMPETING, EVENT, Timed
+from scorecard_app.privacy import MIN_PATIENTS, holders
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Floats, Integers
 
-MIN_SHOWN = 5
-"""No category is named, and no quartile or mean given, for fewer patients than this."""
 MAX_CATEGORIES = 12
 RARER = "rarer values together"
 
@@ -24,7 +23,7 @@ def summarise_cohort(cohort: Cohort, n_patients: int, incomplete: int) -> Cohort
         censored=int((classes == 2).sum()),
         flow=tuple((reason, int(rows)) for reason, rows in cohort.flow),
         left_out=dict(cohort.left_out),
-        columns=tuple(_summarise(predictor, classes) for predictor in cohort.predictors),
+        columns=tuple(_summarise(predictor, classes, cohort.patient_ids) for predictor in cohort.predictors),
         incomplete=incomplete,
         follow_up=_follow_up(cohort.target) if isinstance(cohort.target, Timed) else None,
     )
@@ -40,7 +39,7 @@ def _follow_up(target: Timed) -> FollowUp:
     )
 
 
-def _summarise(predictor: Predictor, classes: Integers) -> ColumnSummary:
+def _summarise(predictor: Predictor, classes: Integers, patient_ids: Integers | None) -> ColumnSummary:
     known, size, reading = np.isfinite(predictor.values), max(2, int(classes.max()) + 1), predictor.reading
     groups = [predictor.values[known & (classes == each)] for each in range(size)]
     missing = tuple(np.bincount(classes[~known], minlength=size).tolist())
@@ -59,7 +58,10 @@ def _summarise(predictor: Predictor, classes: Integers) -> ColumnSummary:
     sizes = counts.sum(axis=1)
     shown = np.zeros(len(names), dtype=bool)
     shown[np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]] = True
-    shown &= (sizes >= MIN_SHOWN) | (predictor.categories is None)
+    shown &= holders(predictor.values, patient_ids, len(names)) >= MIN_PATIENTS
+    if len(names) == 2 and not shown.all():
+        # The one value's count would give the other's away.
+        return ColumnSummary(name=predictor.name, label=reading.label, missing=missing)
     ranks = {name: rank for rank, name in enumerate(reading.order)}
     rows = [CategoryCounts(names[index], *counts[index].tolist()) for index in np.flatnonzero(shown)]
     rows.sort(key=lambda row: ranks.get(row.name, len(ranks)))
@@ -69,7 +71,7 @@ def _summarise(predictor: Predictor, classes: Integers) -> ColumnSummary:
 
 
 def _quartiles(values: Floats) -> Numbers:
-    if len(values) < MIN_SHOWN:
+    if len(values) < MIN_PATIENTS:
         return ()
     places = (len(values) - 1) * np.array([0.25, 0.5, 0.75])
     return tuple(float(f"{each:.4g}") for each in np.interp(places, np.arange(len(values)), np.sort(values)))
@@ -77,7 +79,7 @@ def _quartiles(values: Floats) -> Numbers:
 
 def _moments(values: Floats) -> Numbers:
     """Rounded to a thousandth of the spread, so that two of them cannot be solved for one patient's value."""
-    if len(values) < MIN_SHOWN:
+    if len(values) < MIN_PATIENTS:
         return ()
     spread = float(values.std(ddof=1))
     places = 3 - int(np.floor(np.log10(spread))) if spread > 0 else 6

@@ -9,7 +9,7 @@ import numpy as np
 from scorecard_app.errors import InputError
 from scorecard_app.outcomes.target import Endpoint, Target
 from scorecard_app.outcomes.timed import EVENT
-from scorecard_app.privacy import MIN_PATIENTS
+from scorecard_app.privacy import MIN_PATIENTS, holders
 from scorecard_app.sheets.cells.names import means
 from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cohort import Patients, Predictor
@@ -167,8 +167,5 @@ def without_rare(column: Column, patient_ids: Integers | None, named: Collection
 
 
 def _held_by_few(places: Integers, patient_ids: Integers | None) -> list[int]:
-    """The places, other than −1, that some but too few patients have."""
-    if patient_ids is not None:
-        places = np.unique(np.stack([places, patient_ids]), axis=1)[0]
-    holders = np.bincount(places[places >= 0])
-    return [int(place) for place in np.flatnonzero((holders > 0) & (holders < MIN_PATIENTS))]
+    amounts = holders(places, patient_ids)
+    return [int(place) for place in np.flatnonzero((amounts > 0) & (amounts < MIN_PATIENTS))]

@@ -10,7 +10,7 @@ import numpy as np
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.cells import Cells
-from scorecard_app.sheets.cells.spellings import key_of, name_key, text_of
+from scorecard_app.sheets.cells.spellings import key_of, name_key, text_of, yes_or_no
 from scorecard_app.sheets.cells.units import conversion, unit_in_header
 from scorecard_app.sheets.columns.categories import yes_no_words
 from scorecard_app.sheets.columns.column import Column
@@ -195,7 +195,9 @@ def _years(start: Floats, end: Floats) -> Floats:
 
 def _ticks(column: Column) -> Floats:
     keys = [key_of(column.reading.value_labels.get(text, text)) for text in map(column.text, column.levels[:50])]
-    answers = yes_no_words(keys)
+    # Where blank means no, whatever else the cells hold is the tick.
+    ticked = column.reading.blank_is_no and len(set(keys) - {"no", "0"}) <= 1
+    answers = {key: yes_or_no(key) is not False for key in keys} if ticked else yes_no_words(keys)
     if others := [key for key in keys if key not in answers]:
         raise InputError(f"“{column.name}” holds {quote(others)}, which is neither yes nor no.")
     return np.array([*(answers[key] for key in keys), np.nan])[np.searchsorted(column.levels, column.values)]

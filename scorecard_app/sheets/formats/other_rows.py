@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from scorecard_app.sheets.cells.spellings import is_missing, key_of, name_key, text_of, yes_or_no
+from scorecard_app.sheets.cells.spellings import is_missing, key_of, name_key, quantity, text_of, yes_or_no
 from scorecard_app.sheets.formats.grid import Grid
 from scorecard_app.sheets.formats.shape import Shape, is_measure, row_list
 from scorecard_app.sheets.notes import Answer, Note, OpenQuestion, quote
@@ -155,14 +155,19 @@ def _statistics_start(grid: Grid, rows: Integers) -> int:
     return len(rows)
 
 
+def _number_in(cell: object) -> float:
+    found = quantity(text_of(cell))
+    return np.nan if found is None or found.limit or found.unit not in ("", "%") else found.with_point
+
+
 @np.errstate(all="ignore")
 def _is_statistic(grid: Grid, patients: Integers, row: int, *, apart: bool) -> bool:
     """Whether the row holds one statistic of each column. Only an empty row above tells a median from a patient."""
     agreed, telling = np.ones(12 if apart else 9, dtype=np.bool_), 0.0
-    for column in sorted(grid.columns, key=lambda each: bool(np.isfinite(each.numbers[each.codes[row]]))):
+    for column in grid.columns:
         if column.blank[column.codes[row]] or str(column.distinct[column.codes[row]]).startswith("#"):
             continue
-        if np.isnan(value := column.numbers[column.codes[row]]):
+        if column.is_prose or np.isnan(value := _number_in(column.distinct[column.codes[row]])):
             return False
         codes = column.codes[patients]
         numbers, blanks = column.numbers[codes], float(column.blank[codes].mean())
@@ -172,12 +177,12 @@ def _is_statistic(grid: Grid, patients: Integers, row: int, *, apart: bool) -> b
         statistics = [*counts, numbers.sum(), numbers.mean(), numbers.std(), numbers.std(ddof=1)]
         statistics += [np.median(numbers), numbers.min(), numbers.max()] if apart else []
         decimals = len(text_of(float(value)).partition(".")[2])
-        agreed &= np.abs(np.array(statistics) - value) <= max(0.5 * 10.0**-decimals * bool(decimals), 1e-9 * abs(value))
+        agreed &= np.abs(np.array(statistics) - value) <= max(0.5 * 10.0 ** -max(decimals, 1), 1e-9 * abs(value))
         if not agreed.any():
             return False
         # One cell tells if no patient could have it. Otherwise it takes several varied columns.
         impossible = not numbers.min() / 2 <= value <= 2 * numbers.max() and value != 0
         unrounded = decimals and (numbers.round(3 * (decimals > 6)) == numbers).all()
-        varied = len(column.distinct) > 10
+        varied = len(column.distinct) > 10 and np.mean(numbers == value) < 0.1
         telling += 3 if impossible or unrounded else varied * (1 + apart / 2 + (value < numbers.min()) / 2)
     return telling >= 2.5

@@ -36,10 +36,27 @@ def test_a_follow_up_time_is_known_by_its_values(times):
 
 @pytest.mark.parametrize(
     "name",
-    "dtime,survtime,fup,t2death,os,OS_months,lenfol,Last seen (day),Suivi (jours),Seguimiento (días),Sopravvivenza,"
-    "Nachbeobachtung (Tage),Überlebenszeit,Tempo de internação,随访天数,観察期間,추적기간,Срок наблюдения,Takip süresi".split(
-        ","
-    ),
+    [
+        "dtime",
+        "survtime",
+        "fup",
+        "t2death",
+        "os",
+        "OS_months",
+        "lenfol",
+        "Last seen (day)",
+        "Suivi (jours)",
+        "Seguimiento (días)",
+        "Sopravvivenza",
+        "Nachbeobachtung (Tage)",
+        "Überlebenszeit",
+        "Tempo de internação",
+        "随访天数",
+        "観察期間",
+        "추적기간",
+        "Срок наблюдения",
+        "Takip süresi",
+    ],
 )
 def test_a_follow_up_time_is_known_by_its_name(name):
     assert Reason.LATER.value in asked(TABLE.assign(**{name: 1 + (900 * CHANCE).round()}))[name].text

@@ -111,7 +111,7 @@ def test_a_new_table_may_hold_the_sources_or_the_results(card):
         (TABLE.drop(columns="Weight (kg)").assign(**pounds), {"columns": {"Weight (kg)": "Weight (lb)"}}),
     ):
         assert card.total(table, **keywords).tolist() == totals
-    with pytest.raises(InputError, match="lacks “BMI”.*“Height”"):
+    with pytest.raises(InputError, match=r"lacks “BMI”.*“Height”"):
         card.total(TABLE.drop(columns="Height"))
     assert validate_card(card, TABLE, folds=2, repeats=1)[1].useful
 

@@ -39,6 +39,11 @@ def test_patients_under_an_empty_row_stay(read_text):
     assert len(read_text(TEXT + ",".join(map(str, TABLE.median())))) == 81
 
 
+def test_a_last_patient_with_nothing_but_zeros_stays(read_text):
+    counts = pd.DataFrame(np.random.default_rng(0).geometric(0.2, (200, 5)) - 1).add_prefix("Visits ")
+    assert len(read_text(counts.to_csv(index=False) + "0,0,0,0,0")) == 201
+
+
 @pytest.mark.parametrize("footnote", ["80 records listed", "80 rows", "n = 80", "(80 row(s) affected)"])
 @pytest.mark.parametrize("codes", [range(1, 81), [f"P{at}" for at in range(80)]], ids=["numbers", "text"])
 def test_a_footnote_that_starts_with_a_number_is_no_patient(read_text, footnote, codes):
