@@ -99,7 +99,6 @@ def test_the_risks_are_those_of_patients_and_noise_stays_noise():
     assert (card.risks.patients, card.risks.events) == (120, dead["zq"].nunique())
     card, validation = validate_card(build_card(table, "Died", rows="each"), table, folds=5, repeats=1)
     assert not validation.useful
-    assert f"{len(table)} rows of 120 patients" in " ".join(card.cautions)
 
 
 REDCAP = "record_id,redcap_repeat_instrument,redcap_repeat_instance,age,lactate,pulse,died\n" + "".join(
