@@ -119,6 +119,7 @@ def choices_of(settings: Settings) -> "Choices":
         "compute": settings.compute,
         "patient": settings.patient,
         "rows": settings.rows,
+        "test_where": settings.test_where,
         "named": settings.orders | locked,
     }
 

@@ -86,6 +86,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The column that identifies patients: None to find it, and empty if there is none."""
     rows: Annotated[Rows | None, Phrase(lambda rows: f"{rows.capitalize()} row of a patient")] = None
     """Which of a patient's rows count. By default the first if they share one outcome, and otherwise each."""
+    test_where: Annotated[str | None, Phrase(lambda text: f"Tested where {text}")] = None
+    """Such as "Year>=2020": the patients who are kept for a test, and have no part in the build."""
     compute: tuple[str, ...] = ()
     """Formulas such as "BMI=bmi(Weight, Height)", for columns that the table does not have yet."""
 
@@ -208,7 +210,13 @@ class Settings(Struct, frozen=True, kw_only=True):
     def for_guards(self) -> "Settings":
         """Only the choices that decide which columns are predictors."""
         wanted = [name for name in (*self.include, *self.require, *self.locked_columns) if name not in self.exclude]
-        return Settings(exclude=self.exclude, include=tuple(wanted), patient=self.patient, rows=self.rows)
+        return Settings(
+            exclude=self.exclude,
+            include=tuple(wanted),
+            patient=self.patient,
+            rows=self.rows,
+            test_where=self.test_where,
+        )
 
     def by_name(self, labels: Mapping[str, str]) -> "Settings":
         """The choices with each column under its name, where its label was given. `labels` has each name's label."""

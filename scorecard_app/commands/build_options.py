@@ -56,6 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--folds", type=int, metavar="N", help="default: sized to the cohort")
     add("--repeats", type=int, metavar="N", help="rounds of cross-validation, or bootstrap samples")
     add("--time-budget", type=float, metavar="SECONDS", help="shared by all resamples (default: the time limit)")
+    add("--test-where", metavar="TEST", help='build without these patients, and test on them: "Year>=2020"')
     add("--subgroups", dest="subgroup_column", **many, metavar="COLUMN", help="give results within its groups too")
     add("--compare-column", dest="score_column", **many, metavar="COLUMN", help="a score to set beside the card")
     add("--compare-card", **many, metavar="CARD.json", help="an existing card to set beside the new one")

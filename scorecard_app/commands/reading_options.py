@@ -13,7 +13,7 @@ from scorecard_app.commands.answers import option_for, with_option
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import name_key, quantity, text_of
 from scorecard_app.sheets.cells.variable_text import property_changes
-from scorecard_app.sheets.decisions import FUNCTIONS, Comparison, Filter, Kind, Mark, Outcome, Reading, Rows
+from scorecard_app.sheets.decisions import FUNCTIONS, Comparison, Kind, Mark, Outcome, Reading, Rows
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
 from scorecard_app.words import listing
 
@@ -228,11 +228,13 @@ def with_columns(
     reading: Reading, arguments: Namespace, headers: Sequence[str], aliases: Mapping[str, str] | None = None
 ) -> Reading:
     """The reading with the options about columns and patients. They may also name a column by one of its `aliases`."""
+    from scorecard_app.sheets.cohorts.filters import parse_filter, split_at_sign
+
     known = {name_key(name): header for name, header in (aliases or {}).items()}
     known |= {name_key(header): header for header in headers} | {header: header for header in headers}
     names = {}
     for text in getattr(arguments, "rename", ()):
-        header, _, name = _split("--rename", text, known)
+        header, _, name = split_at_sign(text, known)
         names[header] = name
     known |= {name_key(name): header for header, name in names.items()}
     if formulas := getattr(arguments, "compute", ()):
@@ -250,25 +252,12 @@ def with_columns(
         for text in getattr(arguments, option.replace("-", "_"), ()):
             if option != "rename" and (option not in ("decimal", "date-order") or "=" in text):
                 bare = option in ("match-case", "unreadable-as-missing")
-                header, _, value = _split(f"--{option}", f"{text}=" if bare else text, known)
+                header, _, value = split_at_sign(f"{text}=" if bare else text, known)
                 reading = reading.changed(header, _changes(option, value, reading, header))
                 if option == "label":
                     known.setdefault(name_key(value), header)
-    filters = tuple(_filter(*_split("--where", text, known, r"!=|[<>]=?|==?")) for text in arguments.where)
+    filters = tuple(parse_filter(text, known) for text in arguments.where)
     return replace(reading, names=names, filters=filters, drop_copies=arguments.drop_copies)
-
-
-def _split(option: str, text: str, known: dict[str, str], signs: str = "=") -> tuple[str, str, str]:
-    """The column, the sign and the rest. A column's own name may hold such a sign."""
-    found = list(re.finditer(signs, text))
-    for sign in reversed(found):
-        name = text[: sign.start()]
-        if header := known.get(name) or known.get(name_key(name)):
-            return header, sign[0], text[sign.end() :].strip()
-    if not found:
-        raise InputError(f"{option} needs a column and a value, as in COLUMN=VALUE, not “{text}”.")
-    columns = quote(dict.fromkeys(known.values()), 30)
-    raise InputError(f"{option}: there is no column “{text[: found[0].start()]}”. The columns are {columns}.")
 
 
 def _changes(option: str, value: str, reading: Reading, header: str) -> dict[str, object]:
@@ -299,14 +288,6 @@ def _changes(option: str, value: str, reading: Reading, header: str) -> dict[str
         case "values":
             return property_changes("value_labels", value)
     return {"match_case" if option == "match-case" else "drop_unreadable": True}
-
-
-def _filter(header: str, sign: str, value: str) -> Filter:
-    if sign[0] in "<>":
-        return Filter(column=header, test=cast(Comparison, sign), limit=_number("--where", value))
-    if value == "*" and sign != "!=":
-        return Filter(column=header, test="known")
-    return Filter(column=header, test="is not" if sign == "!=" else "is", values=tuple(map(text_of, value.split("|"))))
 
 
 def _choice(option: str, text: str, choices: dict[str, Any]) -> Any:

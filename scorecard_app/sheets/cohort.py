@@ -69,6 +69,7 @@ class Cohort:
     patients: Patients | None = None
     warnings: tuple[str, ...] = ()
     """Those of the notes that say which rows and cells do not count as they stand."""
+    held_out: "HeldOut | None" = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -86,8 +87,18 @@ class Cohort:
         """The cohort of the patients at those positions, as for one resample."""
         return replace(
             self,
+            held_out=None,
             predictors=tuple(replace(each, values=each.values[positions]) for each in self.predictors),
             target=self.target.take(positions),
             rows=self.rows[positions],
             patient_ids=None if self.patient_ids is None else self.patient_ids[positions],
         )
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Patients of the same table who are kept for a test, and shape nothing."""
+
+    cohort: Cohort
+    description: str
+    """Such as "patients where Year is 2020 or more"."""

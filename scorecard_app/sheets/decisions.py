@@ -133,6 +133,7 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     test: Literal["is", "is not", ">=", ">", "<=", "<", "known"] = "is"
     values: tuple[str, ...] = ()
     limit: float = 0.0
+    """A date is in days since 1970, with its text in `values`."""
 
     def describe(self) -> str:
         """Such as "Age is 65 or more"."""
@@ -140,6 +141,9 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return f"{self.column} is known"
         if self.test == "is" or self.test == "is not":
             return f"{self.column} {self.test} {listing(self.values, 'or')}"
+        if self.values:
+            when = {">=": "on or after", ">": "after", "<=": "on or before", "<": "before"}[self.test]
+            return f"{self.column} is {when} {self.values[0]}"
         return f"{self.column} is {COMPARISONS[self.test].format(number(self.limit))}"
 
 

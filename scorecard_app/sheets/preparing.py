@@ -13,6 +13,7 @@ from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort, Predictor
 from scorecard_app.sheets.cohorts import repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
+from scorecard_app.sheets.cohorts.held_out import split_rows
 from scorecard_app.sheets.cohorts.patients import find_patients
 from scorecard_app.sheets.cohorts.screening import Screening
 from scorecard_app.sheets.columns.column import Column
@@ -36,6 +37,7 @@ class Choices(TypedDict, total=False):
     compute: Iterable[str]
     patient: str | None
     rows: Rows | None
+    test_where: str | None
     named: Mapping[str, Collection[str]]
     """By column: categories that the user's own choices name, and that stay however rare they are."""
 
@@ -79,17 +81,25 @@ def cohort_of(
     )
     if both := unwanted & wanted:
         raise InputError(f"{quote(sorted(both))} cannot be both left out and used. Drop one of the two choices.")
-    outcome, found = find_events(columns, outcome)
+    asked, (outcome, found) = outcome, find_events(columns, outcome)
     if taken := wanted & set(outcome.columns):
         raise InputError(f"{quote(sorted(taken))} defines the outcome, so it cannot also predict it.")
 
     others = [column for column in columns if column.name not in outcome.columns]
     patient, rule = choices.get("patient"), choices.get("rows")
     patients, rows, patient_ids = find_patients(others, found.values, patient, rule, predictors=sorted(wanted))
-    further = len(found.rows) - len(rows)
-    if further:
-        cautions = find_events([column.take(rows) for column in columns if column not in others], outcome)[1].cautions
-        found = replace(found, cautions=cautions, flow=(*found.flow, (FURTHER_ROW, further)))
+    lost, split = [(FURTHER_ROW, len(found.rows) - len(rows))], None
+    if text := choices.get("test_where"):
+        split = split_rows(others, text, rows, patient_ids)
+        if split.column in wanted:
+            raise InputError(f"“{split.column}” picks the test patients, so it cannot also be an item.")
+        lost += split.flow
+        unwanted, rows, patient_ids = {*unwanted, split.column}, split.train, split.train_ids
+    if len(rows) < len(found.rows):
+        # Even a default horizon or split comes from the rows that build the card.
+        outcome, own = find_events([column.take(rows) for column in columns if column not in others], asked)
+        flow_of_rows = (*found.flow, *(each for each in lost if each[1]))
+        found = replace(found, outcome=outcome, cautions=own.cautions, flow=flow_of_rows)
     target = found.target(rows)
 
     screening = Screening(found, rows, target, patients, patient_ids, wanted, unwanted)
@@ -114,6 +124,7 @@ def cohort_of(
         tuple(screening.questions),
         patients,
         warnings,
+        split and split.held_out(others, predictors, found),
     )
 
 

@@ -11,19 +11,17 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.cells.names import names_identifier, names_outcome, names_person
-from scorecard_app.sheets.cells.spellings import key_of, text_of
+from scorecard_app.sheets.cells.names import names_outcome
+from scorecard_app.sheets.cells.spellings import text_of
 from scorecard_app.sheets.cells.units import unit_in_header
-from scorecard_app.sheets.cohorts.events import COMPARE, outcome_values, places_among
+from scorecard_app.sheets.cohorts.events import outcome_values
+from scorecard_app.sheets.cohorts.filters import filter_words, filtered_column, passes
 from scorecard_app.sheets.cohorts.patients import named_identifier
-from scorecard_app.sheets.columns.categories import labels_by_code
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import with_computed
-from scorecard_app.sheets.columns.frame import find_name, place_among, table_of
+from scorecard_app.sheets.columns.frame import place_among, table_of
 from scorecard_app.sheets.columns.kinds import read_column
-from scorecard_app.sheets.columns.numbers import numbers_among
-from scorecard_app.sheets.columns.suspects import likely_codes
-from scorecard_app.sheets.decisions import ColumnReading, Filter, Reading
+from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.findings import (
     Originals,
     Summary,
@@ -37,7 +35,7 @@ from scorecard_app.sheets.findings import (
 from scorecard_app.sheets.formats.source import Source, naming, open_source
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
 from scorecard_app.words import count, listing
-from solvers.arrays import Flags, Integers
+from solvers.arrays import Integers
 from solvers.control import Control
 
 COPIES = "An exact copy of an earlier row"
@@ -101,7 +99,9 @@ class Sheet:
     @property
     def population(self) -> str:
         """Who was kept, in words that a card may print. Empty if everyone was."""
-        wordings = [words for each in self.reading.filters if (words := _wording(_filtered(self.columns, each), each))]
+        wordings = [
+            words for each in self.reading.filters if (words := filter_words(filtered_column(self.columns, each), each))
+        ]
         return f"Patients where {listing(wordings)}" if wordings else ""
 
     def column(self, name: str) -> Column:
@@ -241,49 +241,14 @@ def _wanted_rows(columns: list[Column], reading: Reading) -> tuple[Integers, lis
     kept, flow = np.ones(len(columns[0].values), dtype=np.bool_), []
     tests = [(COPIES, ~copied_rows(columns))] if reading.drop_copies else []
     for each in reading.filters:
-        column = _filtered(columns, each)
-        words = _wording(column, each)
+        column = filtered_column(columns, each)
+        words = filter_words(column, each)
         reason = f"Not among those where {words}" if words else f"Not chosen by {column.name}"
-        tests.append((reason, _passes(column, each)))
-    for reason, passes in tests:
-        if amount := int((kept & ~passes).sum()):
+        tests.append((reason, passes(column, each)))
+    for reason, passing in tests:
+        if amount := int((kept & ~passing).sum()):
             flow.append((reason, amount))
-        kept &= passes
+        kept &= passing
     if not kept.any():
         raise InputError("No patient meets all the conditions. Remove or change one.")
     return np.flatnonzero(kept), flow
-
-
-def _filtered(columns: Sequence[Column], condition: Filter) -> Column:
-    place = find_name((column.header for column in columns), condition.column)
-    return columns[place_among(columns, condition.column) if place is None else place]
-
-
-def _wording(column: Column, condition: Filter) -> str:
-    """The condition as cards and reports print it, or nothing if that could name a patient."""
-    if column.kind in ("text", "date") or names_identifier(column.name) or names_person(column.name):
-        return ""
-    labels = labels_by_code(column.reading)
-    values = tuple(labels.get(key_of(value), value) for value in condition.values)
-    return msgspec.structs.replace(condition, column=column.label, values=values).describe()
-
-
-def _passes(column: Column, condition: Filter) -> Flags:
-    if column.doubt:
-        raise InputError(f"Patients cannot be chosen by “{column.name}” yet. {column.doubt}")
-    values = np.where(np.isin(column.values, likely_codes(column)), np.nan, column.values)
-    if condition.test == "known":
-        return ~np.isnan(values)
-    if condition.test != "is" and condition.test != "is not":
-        if column.kind != "number":
-            raise InputError(f"“{column.name}” does not hold numbers, so it cannot be compared with one.")
-        passes: Flags = COMPARE[condition.test](values, condition.limit)
-        return passes
-    wanted: Sequence[float | None]
-    if column.kind == "number":
-        wanted = [next(iter(numbers_among([value])), None) for value in condition.values]
-    else:
-        wanted = places_among(column.labels.all(), condition.values, column.reading)
-    if absent := [value for value, place in zip(condition.values, wanted, strict=True) if place is None]:
-        raise InputError(f"No patient has {quote(absent)} in “{column.name}”. Check the spelling.")
-    return np.isin(column.values, np.array(wanted, dtype=np.float64), invert=condition.test == "is not")

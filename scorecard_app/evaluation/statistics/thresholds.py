@@ -129,9 +129,9 @@ class _Flagging:
 
 
 def _effective(model: Performance) -> tuple[float, float]:
-    """The optimism has an error of its own. Simulation puts its variance at 0.15 of that of Youden's index."""
-    cases, others = model.effective
-    extra = 0.15 * (1 / cases + 1 / others) if len(model.threshold_tables) > 1 and cases and others else 0.0
+    """The optimism has an error of its own, which falls as resamples are added. Its size comes from simulation."""
+    (cases, others), resamples = model.effective, len(model.threshold_tables) - 1
+    extra = (0.2 + 8 / resamples) / (cases + others) if resamples else 0.0
     return cases / (1 + cases * extra), others / (1 + others * extra)
 
 
