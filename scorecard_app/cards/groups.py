@@ -218,7 +218,7 @@ def _with_figures(group: RiskGroup, end: float, risks: Risks) -> RiskGroup:
         # observed log-odds lie further than that from the printed ones, that side is widened by the excess.
         cases, others = events.sum() + 0.5, (patients - events).sum() + 0.5
         odds = math.log(cases / others) + logit(risks.prevalence) - logit(all_events / everyone)
-        error, misfit = math.sqrt(1 / (seen["events"] + 0.5) + 1 / others), odds - logit(risk)
+        error, misfit = math.sqrt(1 / (seen["events"] + 0.5) + 1 / others), float(odds - logit(risk))
         margin = _Z95 * error
         excess = math.copysign(max(abs(misfit) - error, 0), misfit)
         lower, upper = expit(logit(risk) + np.array([min(excess, 0) - margin, max(excess, 0) + margin])).tolist()
