@@ -172,16 +172,15 @@ class Cells:
         return dict(zip(self.words, map(key_of, self.words.values()), strict=True))
 
     def matching(self, pattern: re.Pattern[str]) -> list[int]:
-        """The places of the `keys` that match in full. Among very many, one search of them all finds the few."""
+        """The places of the `keys` that match in full."""
         if not self.is_prose:
             return [index for index, key in self.keys.items() if pattern.fullmatch(key)]
-        lines = "\n".join(("", *self.texts, "")).casefold()
-        found, place, end = [], 0, 0
+        lines = "\n".join(["", *self.texts, ""])
+        letters = np.frombuffer(lines.encode(errors="replace"), dtype=np.uint8)
+        last = letters[:-1][letters[1:] == ord("\n")]
         # Identifiers such as P0001 are passed over at once.
-        for match in re.finditer(rf"\n(?![\w-]*+(?<=\d)\n)(?:{pattern.pattern})\.?(?=\n)", lines):
-            place, end = place + lines.count("\n", end, match.start()), match.start()
-            found.append(place)
-        return found
+        places = np.flatnonzero((last < ord("0")) | (last > ord("9")) | (" " in lines))
+        return [index for index in places.tolist() if pattern.fullmatch(key_of(self.texts[index]))]
 
     @cached_property
     def quantities(self) -> dict[int, Quantity]:

@@ -20,6 +20,11 @@ _RANGE = re.compile(rf"\[?({CODE})? ?(?:\.\.|-|–|to|, ) ?({CODE})?\]?")
 
 def value_labels_in(text: str) -> dict[str, str]:
     """The pairs in text such as "1 = Yes; 2 = No", "1, Yes | 2, No" or "Yes (1), No (2)". Otherwise nothing."""
+    # SPSS shows {1, Male}{2, Female}, and its syntax has 1 'Male' 2 'Female'.
+    if quoted := re.findall(rf"\{{({CODE}), ?([^{{}}]+)\}}", text) or re.findall(
+        rf"({CODE}) ['\"]([^'\"]+)['\"](?!\w)", text
+    ):
+        return dict(quoted)
     separator = next((each for each in "|\n;" if each in text.strip(" |\n;")), None)
     for parts in [text.split(separator)] if separator else [_BEFORE_CODE.split(text), text.split(",")]:
         parts = [part for each in parts if (part := text_of(each).rstrip(",;"))]

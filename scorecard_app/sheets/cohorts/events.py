@@ -106,7 +106,8 @@ def _with_status(outcome: Outcome, column: Column) -> Outcome:
         raise next(note for note in column.notes if note.blocks).error()
     if not len(column.ordered):
         raise InputError(f"The outcome “{name}” is empty for every patient. Choose another column.")
-    if column.assumed_no and outcome.blank_is_no is None:
+    one_or_blank = len(column.levels) == 1 and column.blank_missing and len(column.ordered) < len(column.values)
+    if (column.assumed_no or (one_or_blank and _may_be_event(column))) and outcome.blank_is_no is None:
         question = f"The outcome “{name}” holds one value or nothing. Does an empty cell mean no?"
         raise OpenQuestion(question, "blank", name)
     if column.assumed_no and not outcome.blank_is_no:
@@ -156,6 +157,10 @@ def _found(values: Sequence[str], wanted: Sequence[str], column: Column, *, need
     if needed and (absent := [value for value, place in zip(wanted, places, strict=True) if place is None]):
         raise InputError(f"No patient has {quote(absent)} in “{column.name}”. Its values are {quote(values, 12)}.")
     return list(dict.fromkeys(values[place] for place in places if place is not None))
+
+
+def _may_be_event(column: Column) -> bool:
+    return column.reading.blank_is_no is None and yes_or_no(key_of(column.text(column.levels[0]))) is not False
 
 
 def _with_values(outcome: Outcome, column: Column) -> Outcome:

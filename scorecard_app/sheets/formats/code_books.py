@@ -117,10 +117,14 @@ def _variables(name: str, lines: list[dict[str, str]]) -> Iterator[tuple[str, Co
     """The entry's column, or for REDCap's checkboxes one for each choice."""
     entry = {role: next((line[role] for line in lines if line[role]), "") for role in lines[0]}
     entry = {role: text for role, text in entry.items() if key_of(text) not in DASHES}
-    label, field, values = _plain(entry.get("label", "")), entry.get("type", "").casefold(), entry.get("values", "")
+    label, field = _plain(entry.get("label", "")), entry.get("type", "").casefold()
+    # Beside the codes there may be a unit or a range, as in "mg/L; 0-500; -99 = missing".
+    parts = [text_of(part) for line in lines for part in re.split("[;\n]", line.get("values", ""))]
+    remarks = [part for part in parts if (is_unit(part) and len(part) > 1) or range_in(part)]
     labels = {line["values"]: line["meaning"] for line in lines if line.get("values") and line.get("meaning")}
     if not labels and field not in ("calc", "slider", "sql"):
         labels = value_labels_in("\n".join(dict.fromkeys(line.get("values", "") for line in lines)))
+        labels = labels or value_labels_in(";".join(part for part in parts if part not in remarks))
         label = label or _plain(entry.get("meaning", ""))
     elif len(lines) > 1 and not lines[0].get("values"):
         label = label or _plain(lines[0].get("meaning", ""))
@@ -137,8 +141,13 @@ def _variables(name: str, lines: list[dict[str, str]]) -> Iterator[tuple[str, Co
             column = f"{name}___{re.sub(r'[^a-z0-9]', '_', code.casefold())}"
             yield column, ColumnReading(label=_choice_label(label, choice), value_labels={"0": NO, "1": YES})
         return
-    unit = entry.get("unit") or next(filter(is_unit, (entry.get("note", ""), values)), "")
-    ends = range_in(entry.get("range", "")) or (None if labels else range_in(values)) or (None, None)
+    unit = entry.get("unit") or next(filter(is_unit, (entry.get("note", ""), *remarks)), "")
+    spans = list(filter(range_in, remarks))
+    ends = (
+        range_in(entry.get("range", ""))
+        or (range_in(spans[0]) if len(spans) == 1 and "meaning" not in entry else None)
+        or (None, None)
+    )
     found = [quantity(entry.get(role, "")) for role in ("minimum", "maximum")]
     low, high = (each.with_point if each else end for each, end in zip(found, ends, strict=True))
     missing = entry.get("missing", "")

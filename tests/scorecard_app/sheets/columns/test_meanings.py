@@ -50,6 +50,13 @@ def test_blank_means_no_only_beside_a_yes(value, blank, read_cells):
     assert shown(read_cells(value, "", name="Previous stroke"), 2) == [value, blank]
 
 
+def test_an_outcome_of_one_word_or_blank_is_asked_about():
+    table = patients(80).assign(Died=["Dead", None, None, None] * 20).rename(columns={"Died": "Fate"})
+    with pytest.raises(InputError, match="Does an empty cell mean no"):
+        prepare_cohort(table, Outcome(column="Fate", event="Dead"))
+    assert prepare_cohort(table, Outcome(column="Fate", event="Dead", blank_is_no=True)).events.sum() == 20
+
+
 @pytest.mark.parametrize(
     "order",
     [

@@ -14,7 +14,15 @@ SEXES = {"1": "Male", "2": "Female"}
 @pytest.mark.parametrize(
     "text",
     [
-        *("1=Male; 2=Female", "1 = Male, 2 = Female", "1, Male | 2, Female", "1: Male\n2: Female", "1=Male 2=Female"),
+        *(
+            "1=Male; 2=Female",
+            "1 = Male, 2 = Female",
+            "1, Male | 2, Female",
+            "1: Male\n2: Female",
+            "1=Male 2=Female",
+            "{1, Male}{2, Female}",
+            "1 'Male' 2 'Female'",
+        ),
         *(
             "1 - Male, 2 - Female",
             "Male (1), Female (2)",
@@ -58,6 +66,12 @@ def test_a_property_reads_back_from_its_text(part, variable):
             ["Variable", "Description", "Units", "Coding", "Missing"],
             ["sx", "Sex", None, "1 = Male, 2 = Female"],
             ["SBP", "Systolic pressure", "mmHg", None, 999],
+        ],
+        [
+            ["Variable", "Label", "Values"],
+            ["sx", "Sex", "1=Male"],
+            [None, None, "2=Female"],
+            ["sbp", "Systolic pressure", "mmHg; 40-300; 999 = missing"],
         ],
         [
             ["Study code book"],
