@@ -16,7 +16,7 @@ from scorecard_app.evaluation.evidence import with_evidence, with_rule
 from scorecard_app.evaluation.plan import Plan, check_plan
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.files import document_json, read_document, save_file
-from scorecard_app.sheets.decisions import Outcome, Reading
+from scorecard_app.sheets.decisions import ColumnReading, Outcome, Reading
 from scorecard_app.study_migration import study_to_format_2
 
 STUDY_FORMAT = 2
@@ -106,8 +106,11 @@ class Study(Struct, frozen=True, kw_only=True):
         index = self.find(card.settings) if card.settings and data_version == self.data_version else None
         if index is not None and scoring_of(self.builds[index].card) == scoring_of(card):
             return self, index
-        if (shown := self.build) and not shown.card.origin.independent and shown.data_version == data_version:
-            card = with_wording(card, shown.card)
+        shown = self.build
+        if shown and not shown.card.origin.independent and shown.card.outcome.describe() == card.outcome.describe():
+            # Words about who the card is for do not outlast a change of the patients who are kept.
+            same_patients = shown.data_version.reading.filters == data_version.reading.filters
+            card = with_wording(card, shown.card if same_patients else replace(shown.card, population=""))
         return self.with_build(Build(card=card, data_version=data_version)), len(self.builds)
 
     def with_validation(self, index: int, plan: Plan, validation: Validation, rule: Rule) -> "Study":
@@ -206,6 +209,19 @@ class Study(Struct, frozen=True, kw_only=True):
             if each.data_version == self.data_version and origin in (None, each.card.origin)
         ]
 
+    def with_outcome(self, outcome: Outcome | None, columns: Collection[str]) -> "Study":
+        """The study with this outcome, whose columns can no longer be predictors.
+
+        A saved definition that was only filled in again stays as it is, so that its cards stay up to date.
+        """
+        earlier = self.data_version.outcome
+        if outcome is None:
+            return replace(self, data_version=replace(self.data_version, outcome=None))
+        if earlier is not None and _definition(earlier) == _definition(outcome):
+            outcome = earlier
+        settings = self.settings.for_columns({name: name for name in columns if name not in outcome.columns})
+        return replace(self, data_version=replace(self.data_version, outcome=outcome), settings=settings)
+
     def for_columns(self, names: dict[str, str]) -> "Study":
         """The study's decisions under the columns' new names. Those about columns not in `names` are dropped."""
         names = {"": "", **names}
@@ -263,3 +279,8 @@ def load_study(path: str | Path) -> Study:
 
 def _same(first: Settings, second: Settings) -> bool:
     return first.in_force() == second.in_force()
+
+
+def _definition(outcome: Outcome) -> Outcome:
+    readings = dict.fromkeys(("reading", "follow_up_reading", "start_reading"), ColumnReading())
+    return replace(outcome, within=outcome.spans, **readings)

@@ -156,11 +156,8 @@ class Session(QObject):
 
     def set_outcome(self, outcome: Outcome | None) -> None:
         """Take the outcome. A column that now defines it can no longer be a predictor."""
-        settings = self.study.settings
-        if outcome is not None and self.sheet is not None:
-            others = [name for name in self.sheet.names if name not in outcome.columns]
-            settings = settings.for_columns({name: name for name in others})
-        self.change(data_version=replace(self.study.data_version, outcome=outcome), settings=settings)
+        if self.sheet is not None:
+            self.set_study(self.study.with_outcome(outcome, self.sheet.names))
 
     def patients(self) -> "tuple[Sheet, Outcome]":
         """The data and the outcome, or InputError with what is still needed."""

@@ -273,3 +273,18 @@ def test_a_threshold_rule_stays_in_sight_and_the_banner_moves_no_tab(built):
         True,
     )
     assert built.results.tabs.tabBar().mapTo(built.window, built.results.tabs.tabBar().pos()) == place
+
+
+def test_a_rebuild_keeps_the_wording_even_after_the_data_are_read_anew(built):
+    card = built.build.card
+    rules = [replace(each, advice=f"Advice {index}") for index, each in enumerate(card.grouping)]
+    items = tuple(replace(each, label=f"My {each.column}") for each in card.items)
+    worded = replace(card, title="Ward 7 score", items=items).regrouped(rules)
+    built.session.set_study(built.session.study.with_fields(0, card=worded))
+    built.results.data.reading_changed.emit(Reading(names={"Ward": "Unit"}))
+    built.idle()
+    built.side.options.max_items.setValue(2)
+    built.press_build()
+    card = built.build.card
+    assert (card.title, [each.advice for each in card.groups]) == ("Ward 7 score", ["Advice 0", "Advice 1"])
+    assert [each.name[:3] for each in card.items] == ["My ", "My "]
