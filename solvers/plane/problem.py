@@ -57,6 +57,11 @@ class PlaneProblem:
         """How far each patient falls short of the clearance. It is negative for those who have room to spare."""
         return self.clearance - self.sides * (self.points @ w - threshold)
 
+    def growth(self, w: Floats, threshold: float) -> float:
+        """How fast a plane's loss grows with the length of its weights. With no clearance, it equals the loss."""
+        shortfalls = self.shortfalls(w, threshold)
+        return max(0.0, float((self.costs * (shortfalls > 0)) @ (shortfalls - self.clearance)))
+
     def turned(self, rotation: Floats) -> "PlaneProblem":
         """The same problem along other axes. The rotation must leave columns of fixed sign alone."""
         return replace(self, points=self.points @ rotation, axes=self.axes @ rotation)

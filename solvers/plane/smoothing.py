@@ -51,11 +51,9 @@ class SmoothedHinges:
     def __init__(self, problem: PlaneProblem, weights: Floats, threshold: float) -> None:
         costs, sides = problem.costs, problem.sides
         self._clearance, self._norm = problem.clearance, problem.norm
-        shortfalls = problem.shortfalls(weights, threshold)
-        # How fast the loss grows with the sum of the norm's terms, which is what the chords overstate.
-        growth = float((costs * (shortfalls > 0)) @ (shortfalls - problem.clearance))
-        self._growth = max(growth, 0.0) / (2 if problem.norm == "l2" else 1)
-        distances = np.abs(shortfalls)
+        # The chords overstate the length of the weights, or for L2 its square.
+        self._growth = problem.growth(weights, threshold) / (2 if problem.norm == "l2" else 1)
+        distances = np.abs(problem.shortfalls(weights, threshold))
         band = max(float(np.quantile(distances, 0.3)), 1e-9)
         near = costs * (distances <= band)
         self.centre = near @ problem.points / near.sum()

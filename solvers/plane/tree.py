@@ -40,6 +40,8 @@ MAX_FAILURES = 3
 MAX_DIRECT_CELLS = 1_000_000  # Orthants × rows.
 MIN_SHORT_PER_COLUMN = 6
 MIN_SMOOTH_CHORD_ERROR = 0.01
+# A clearance can make the loss so flat near the sphere that only an LP's precision tells the boxes apart.
+MIN_GROWTH = 0.07
 
 
 def branch_and_cut(run: Run, *, heuristic: bool) -> None:
@@ -74,11 +76,12 @@ def has_few_orthants(problem: PlaneProblem) -> bool:
 
 
 def _is_smooth(run: Run, lower: Floats, upper: Floats) -> bool:
-    """Whether the box is wide enough, and enough patients fall short, for a smoothed hinge to stand in for the LPs."""
+    """Whether a smoothed hinge can stand in for the LPs in this box."""
     problem = run.problem
     wide = largest_errors(lower, upper, problem.norm)[1].sum() > MIN_SMOOTH_CHORD_ERROR
     short = problem.shortfalls(run.weights, run.threshold) > 0
-    return bool(wide and short.sum() >= MIN_SHORT_PER_COLUMN * problem.columns)
+    steep = problem.growth(run.weights, run.threshold) >= MIN_GROWTH * run.objective
+    return bool(wide and steep and short.sum() >= MIN_SHORT_PER_COLUMN * problem.columns)
 
 
 def _solve_boxes(run: Run, waiting: Boxes, elsewhere: float = np.inf, *, heuristic: bool) -> float:

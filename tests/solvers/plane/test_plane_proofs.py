@@ -253,6 +253,7 @@ def screening_alone(monkeypatch):
     """Screens every problem from the whole sphere, with no good plane to start from and no box divided blindly."""
     monkeypatch.setattr(tree, "MAX_DIRECT_CELLS", 0)
     monkeypatch.setattr(tree, "MIN_SHORT_PER_COLUMN", 0)
+    monkeypatch.setattr(tree, "MIN_GROWTH", 0)
     monkeypatch.setattr(tree, "TIGHTENING_PASSES", 0)
     monkeypatch.setattr(screening, "FULL_ROUND", 1)
 
