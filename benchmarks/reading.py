@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.decisions import Outcome, Reading
 from scorecard_app.sheets.formats.grid import letter
-from scorecard_app.sheets.new_sheet import read_new_column
+from scorecard_app.sheets.new_sheet import new_column, read_new_column
 from scorecard_app.sheets.preparing import prepare_cohort
 from scorecard_app.sheets.reading import read_sheet
 
@@ -113,7 +113,7 @@ def prepare(rows: int, columns: int) -> tuple[float, float]:
         start = time.process_time()
         found = prepare_cohort(table, Outcome(column="Died")).predictor("Finding 2")
         middle = time.process_time()
-        read_new_column(table, found.name, found.reading, found.categories, "")
+        read_new_column(new_column(table, found.name, Reading()), found.reading, found.categories, "")
         times.append((middle - start, time.process_time() - middle))
     return min(times)
 

@@ -12,14 +12,15 @@ _HOMES = {
     "load_card": "scorecard_app.cards.scorecard",
     "read_sheet": "scorecard_app.sheets.reading",
     "validate_card": "scorecard_app.evaluation.api",
+    "validate_externally": "scorecard_app.evaluation.api",
 }
-__all__ = ["InputError", "Scorecard", "build_card", "load_card", "read_sheet", "validate_card"]
+__all__ = ["InputError", "Scorecard", "build_card", "load_card", "read_sheet", "validate_card", "validate_externally"]
 
 if TYPE_CHECKING:
     from scorecard_app.cards.build import build_card
     from scorecard_app.cards.scorecard import Scorecard, load_card
     from scorecard_app.errors import InputError
-    from scorecard_app.evaluation.api import validate_card
+    from scorecard_app.evaluation.api import validate_card, validate_externally
     from scorecard_app.sheets.reading import read_sheet
 else:
 

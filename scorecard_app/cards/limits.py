@@ -44,20 +44,32 @@ class Limits:
 
     def describe(self) -> str:
         """Such as "13 to 47" or "0 or more"."""
+        if math.isinf(self.low) and math.isinf(self.high):
+            return "any number but a missing code"
         if math.isinf(self.low) or math.isinf(self.high):
             return f"{number(self.high)} or less" if math.isinf(self.low) else f"{number(self.low)} or more"
         return f"{number(self.low)} to {number(self.high)}"
 
 
+def middle_of(part: Item) -> float | None:
+    """The median of the original values. A card that lacks it has the middle of its usual range, on a log scale."""
+    if part.median is None and part.usual and part.usual[1] > 0:
+        return math.sqrt(max(part.usual[0], part.usual[1] / 50) * part.usual[1])
+    return part.median
+
+
 def measured(part: Item) -> tuple[Measurement, str] | None:
     """The common measurement that the item is, if any, and its unit: the stated one, or the one that its values fit."""
-    middle = part.median
-    if middle is None and part.usual and part.usual[1] > 0:
-        middle = math.sqrt(max(part.usual[0], part.usual[1] / 50) * part.usual[1])
-    elif middle is None and part.cuts and not part.unit:
+    middle = middle_of(part)
+    if middle is None and part.cuts and not part.unit:
         middle = part.cuts[len(part.cuts) // 2]
     names = filter(None, (part.column, part.reading.label, part.label))
     return next(filter(None, (measurement_of(name, part.unit, middle) for name in names)), None)
+
+
+def unit_of(part: Item) -> str:
+    """The item's unit: the stated one, or the one in which its values fit a common measurement."""
+    return part.unit or (found[1] if part.points and not part.yes_no and (found := measured(part)) else "")
 
 
 def limits_of(part: Item) -> Limits:
@@ -81,7 +93,9 @@ def limits_of(part: Item) -> Limits:
     least, most = min(inner, default=0), max(inner, default=0)
     reach = most - least if part.usual else 9 * max(most, -least)
     codes = [code for code in _CODES if low <= code <= high and not least - reach <= code <= most + reach]
-    return Limits(low, high, tuple(code for code in codes if code != 99 or most < 20), tuple(conversions))
+    return Limits(
+        low, high, tuple(code for code in codes if abs(code) > 99 or (inner and most < 20)), tuple(conversions)
+    )
 
 
 def _around_usual(part: Item) -> tuple[float, float]:

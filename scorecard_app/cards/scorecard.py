@@ -1,6 +1,5 @@
 """The scorecard that every method gives, and its file."""
 
-import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,6 +80,11 @@ class Evidence(Struct, frozen=True, kw_only=True):
     """One for each of the card's groups, or None where the test had no patient in it."""
     c_index: tuple[Share, Share, Share] | None = None
     """For a timed or ordered outcome, with its 95% interval. The other figures are for the main endpoint."""
+    observed_expected: float | None = None
+    slope: float | None = None
+    """With `observed_expected`, the calibration of the card's risks, unless they come from these same patients."""
+    overlap: int | None = None
+    """In a test on other data: the training rows that were left out of it, or None if that was not checked."""
     useful: bool = True
     """False where the card is not shown to be better than chance."""
     cautions: tuple[str, ...] = ()
@@ -228,34 +232,41 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         """The card with its action threshold chosen by another rule."""
         return self.regrouped(with_action(self.grouping, rule))
 
-    def score(self, table: "pd.DataFrame | Cohort") -> tuple[Floats, Integers]:
-        """Each row's total, and how many of its items were not known."""
-        return add_up(self.items, self._reader(table), len(table))
+    def score(self, table: "pd.DataFrame | Cohort", **matching: Any) -> tuple[Floats, Integers]:
+        """Each row's total, and how many of its items were not known.
 
-    def _reader(self, table: "pd.DataFrame | Cohort") -> Callable[[Item], Predictor]:
+        A doubtful value counts as not known, and a column that seems to be in another unit or coding is refused.
+        The keywords `columns`, `units`, `recode`, `confirm` and `decimal` say how the table matches the card.
+        """
+        return add_up(self.items, self._reader(table, matching), len(table))
+
+    def _reader(self, table: "pd.DataFrame | Cohort", matching: dict[str, Any]) -> Callable[[Item], Predictor]:
         if isinstance(table, Cohort):
             return lambda item: table.predictor(item.column)
         import pandas as pd
 
-        from scorecard_app.cards.matching import read_parts
+        from scorecard_app.cards.applying.matching import read_frame
 
         if not isinstance(table, pd.DataFrame):
             raise InputError(
                 f"The table must be a pandas DataFrame, not {type(table).__name__}. "
                 "Give a sheet's .table, or pd.DataFrame([patient]) for one patient."
             )
-        predictors, notes = read_parts(self.parts, table, {})
-        for note in notes:
-            logging.getLogger(__name__).log(logging.WARNING if note.asks else logging.INFO, "%s", note.text)
-        read = dict(zip(map(id, self.parts), predictors, strict=True))
+        matched = read_frame(self.parts, table, **matching)
+        read = {id(part): each.predictor for part, each in zip(self.parts, matched, strict=True)}
         return lambda item: read[id(item)]
 
-    def total(self, table: "pd.DataFrame | Cohort") -> Floats:
+    def total(self, table: "pd.DataFrame | Cohort", **matching: Any) -> Floats:
         """Each row's total points."""
-        return self.score(table)[0]
+        return self.score(table, **matching)[0]
 
     def risk(
-        self, table: "pd.DataFrame | Cohort", *, within: float | str | None = None, grade: object = None
+        self,
+        table: "pd.DataFrame | Cohort",
+        *,
+        within: float | str | None = None,
+        grade: object = None,
+        **matching: Any,
     ) -> Floats:
         """Each row's risk, as the card's table prints it for that total. It is NaN where nothing is known.
 
@@ -268,7 +279,7 @@ class Scorecard(Struct, frozen=True, kw_only=True):
             from scorecard_app.sheets.cohorts.events import endpoint_index
 
             card = replace(self, risks=self.all_risks[endpoint_index(self.outcome, within, grade)])
-        read = self._reader(table)
+        read = self._reader(table, matching)
         return card.risks_given(read, *add_up(self.items, read, len(table)))
 
     def risks_given(self, read: Callable[[Item], Predictor], totals: Floats, unknown: Integers) -> Floats:

@@ -11,6 +11,7 @@ from scorecard_app.cards.risks import Rule, choose_threshold
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.evaluation.results import Performance, Subgroup, Validation
 from scorecard_app.evaluation.statistics.thresholds import at_rules, group_figures, portable_rule
+from scorecard_app.words import listing, percent
 
 MIN_FOR_EXTERNAL = 100
 """The customary least number of patients, both with and without the event, for an external test."""
@@ -43,6 +44,17 @@ def size_warning(validation: Validation) -> str:
     return ""
 
 
+def unknown_warning(card: Scorecard, validation: Validation) -> str:
+    """The sentence for items that most patients of an external test lacked, or else nothing."""
+    names, cohort = {part.column: part.name for part in card.parts}, validation.cohort
+    lacking = [
+        f"{names[each.name]} was not known for {percent(sum(each.missing) / cohort.n_rows)}"
+        for each in cohort.columns
+        if validation.kind == "external" and each.name in names and 2 * sum(each.missing) > cohort.n_rows
+    ]
+    return f"The test on {validation.source} is of only part of the card: {listing(lacking)}." if lacking else ""
+
+
 def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
     """The card with this result as its validation, or among its external tests. Training figures are no evidence."""
     if validation.kind == "apparent":
@@ -50,6 +62,7 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
     estimates = validation.card.estimates
     chosen_here = validation.risks_in_sample and card.rule.kind != "total"
     at_threshold = card.threshold is not None and not chosen_here
+    calibration = {} if validation.risks_in_sample else {name: each.value for name, each in estimates.items()}
     evidence = Evidence(
         source=validation.source,
         patients=validation.cohort.n_rows,
@@ -61,8 +74,13 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
         specificity=estimates["specificity"].value if at_threshold else None,
         c_index=msgspec.structs.astuple(estimates["c_index"]) if "c_index" in estimates else None,
         groups=validation.groups if at_threshold else (),
+        observed_expected=calibration.get("observed_expected"),
+        slope=calibration.get("slope"),
+        overlap=validation.overlap,
         useful=validation.useful,
-        cautions=tuple(filter(None, (chance_warning(validation), size_warning(validation)))),
+        cautions=tuple(
+            filter(None, (chance_warning(validation), size_warning(validation), unknown_warning(card, validation)))
+        ),
     )
     if validation.kind == "resampled":
         return replace(card, validation=evidence)
@@ -130,6 +148,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "ratios": msgspec.to_builtins(validation.ratios),
         "assumption": (test := validation.assumption) and {**msgspec.to_builtins(test), "p_value": test.p_value},
         "source": validation.source,
+        "overlap": validation.overlap,
         "useful": validation.useful,
         "prevalence": validation.prevalence,
         "guessing_accuracy": max(validation.prevalence, 1 - validation.prevalence),

@@ -244,6 +244,8 @@ class Validation(Struct, frozen=True, kw_only=True):
     """Whether `prevalence` is the user's, and the figures are weighted to it."""
     risks_in_sample: bool = False
     """Whether a fixed card's risks come from these same patients, even if its points do not."""
+    overlap: int | None = None
+    """For a fixed card: the training rows that were left out of the test, or None if that was not checked."""
     models: tuple[Performance, ...]
     """The card comes first."""
     rule: Rule = Rule()

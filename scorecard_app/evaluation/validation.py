@@ -146,12 +146,14 @@ def _read_plan(
     site = plan.group_column if plan.scheme == "groups" else None
     columns = [column for column in dict.fromkeys((site, *plan.subgroup_columns)) if column is not None]
     groups = [grouping_of(table, each, cohort.rows, patient_ids_of(cohort), sites=each == site) for each in columns]
-    scores = [
-        Scorer("existing", card.total(table)[cohort.rows], card.title or "Existing score", _own_total(card))
-        for card in comparators
-    ]
+    scores = [card_scorer(card, card.total(table)[cohort.rows]) for card in comparators]
     scores += [_score_column(table, cohort, column) for column in plan.score_columns]
     return tuple(scores), tuple(groups)
+
+
+def card_scorer(card: Scorecard, totals: Floats) -> Scorer:
+    """An existing card to set beside the one under test, given its totals for the cohort."""
+    return Scorer("existing", totals, card.title or "Existing score", _own_total(card))
 
 
 def _own_total(card: Scorecard) -> float | None:
@@ -167,7 +169,11 @@ def _score_column(table: "pd.DataFrame", cohort: Cohort, column: str) -> Scorer:
     values = column_of(table, column).iloc[cohort.rows]
     if not pd.api.types.is_numeric_dtype(values):
         raise InputError(f"“{column}” does not hold numbers, so it cannot be compared as a score. Choose another.")
-    scores = values.to_numpy(dtype=np.float64, na_value=np.nan)
+    return column_scorer(column, values.to_numpy(dtype=np.float64, na_value=np.nan), cohort)
+
+
+def column_scorer(column: str, scores: Floats, cohort: Cohort) -> Scorer:
+    """A recorded score to set beside the card, turned so that it rises with the risk."""
     known = np.isfinite(scores)
     if (endpoint := cohort.target.take(np.flatnonzero(known)).main).smaller_group < MIN_PER_OUTCOME:
         raise InputError(f"“{column}” is known for too few patients of one outcome to be compared. Choose another.")
@@ -209,5 +215,6 @@ def validate_totals(data: ValidationData, card: Scorecard, totals: Floats, unkno
     whole = FoldResult(own, tuple(scored(each, data, everyone, everyone) for each in data.comparators))
     return summarise(data, (), whole, card, acts_at, unknown > 0).marked(
         kind="apparent" if shaped_by(card, totals, cohort.events) else "external",
+        overlap=0,
         risks_in_sample=card.risks is None or same_patients(card.risks, totals, cohort.events),
     )

@@ -7,21 +7,24 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, product
 from xml.sax.saxutils import escape
 
 import numpy as np
+import pandas as pd
 
-from scorecard_app.cards.applying import Scores
+from scorecard_app.cards.applying.scores import Scores, earlier_scores, free_names
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
+from scorecard_app.reports.card.patient_wording import PATIENT_PHRASES
 from scorecard_app.reports.card.wording import card_wording
 from scorecard_app.sheets.cells.cells import Cells, Objects
 from scorecard_app.sheets.cells.names import ADDED_BY_SCORING
-from scorecard_app.sheets.cells.spellings import name_key
 from scorecard_app.sheets.formats.source import Source
 
 _EXCEL_ROWS = 1_048_576
+_EXCEL_CHARACTERS = 32_767
+_CUT = " … [cut here: too long for Excel. A .csv file keeps it whole]"
 _RISK_FORMAT = '[<0.001]"<0.1%";[>0.999]">99.9%";0.0%'
 _PLAIN_NUMBER = re.compile(r"(?:-?[1-9][0-9]{0,8}|0|-0(?=\.0*[1-9]))(?:\.([0-9]{1,6}))?")
 _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?![-+/ ]*$|[0-9.,]+(?:[eE][-+]?[0-9]+)?%?\s*$))", re.DOTALL)
@@ -37,34 +40,74 @@ _TIME_FORMATS: dict[type, str] = {
 
 def scored_sheet(card: Scorecard, source: Source, scores: Scores, suffix: str) -> bytes:
     """The content of an .xlsx or a .csv file."""
-    columns = [*source.grid.columns, *_added(source, scores)]
-    header = source.layout.header
+    earlier = {source.layout.columns[place] for place in earlier_scores(source.names)}
+    kept = [index for index in range(len(source.grid.columns)) if index not in earlier]
+    added, own_formats = _added(card, scores), _number_formats(source)
+    columns, header = [source.grid.columns[index] for index in kept], source.layout.header
+    names = free_names(source.names, added)
+    columns += [_placed(source, cells, name) for name, (cells, _) in zip(names, added.values(), strict=True)]
+    formats = [*(own_formats.get(index, "General") for index in kept), *(shown for _, shown in added.values())]
     if header is None:
         # The sheet had no names, and the new columns need theirs.
-        names = [""] * len(source.grid.columns) + list(ADDED_BY_SCORING)
-        columns = [_with_first(column, name) for column, name in zip(columns, names, strict=True)]
+        columns = [_with_first(column, name) for column, name in zip(columns, [""] * len(kept) + names, strict=True)]
     if suffix.lower() == ".csv":
-        return _delimited(source, columns)
+        return _delimited(source, columns, formats)
     if len(columns[0].codes) > _EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds at most {_EXCEL_ROWS:,} rows. Save the scored sheet as .csv.")
     wording = card_wording(card)
     about = [wording.title, *(f"{label}: {text}" for label, text in wording.facts), wording.status, *wording.cautions]
     about += [wording.action, *(note.text for note in scores.notes), wording.footer]
-    return _workbook(source, columns, header or 0, about)
+    return _workbook(source, columns, formats, header or 0, about)
 
 
-def _added(source: Source, scores: Scores) -> list[Cells]:
-    taken, added = {name_key(name) for name in source.names}, []
-    for name, values in zip(ADDED_BY_SCORING, (scores.totals, scores.risks, scores.unknown), strict=True):
-        options = chain([name], (f"{name} ({again})" for again in range(2, len(taken) + 3)))
-        column = np.full(len(source.grid), np.nan)
-        column[source.rows] = values
-        cells = Cells.of(column)
-        if source.layout.header is not None:
-            cells.codes[source.layout.header] = len(cells.distinct)
-        free = next(option for option in options if name_key(option) not in taken)
-        added.append(Cells(cells.codes, _objects([*cells.distinct, free])))
+def _added(card: Scorecard, scores: Scores) -> dict[str, tuple[Cells, str]]:
+    """By name: each new column's cells for the patients, and its number format."""
+    total, risk, unknown, group, advice, lowest, highest, to_find = ADDED_BY_SCORING
+    added = {
+        total: (Cells.of(scores.totals), "General"),
+        risk: (Cells.of(scores.risks), _RISK_FORMAT),
+        unknown: (Cells.of(scores.unknown.astype(np.float64)), "General"),
+    }
+    given = ~np.isnan(scores.risks)
+    for other in card.further_risks:
+        added[f"{risk}: {other.endpoint}"] = Cells.of(np.where(given, other.at(scores.totals), np.nan)), _RISK_FORMAT
+    if len(groups := card.groups) > 1:
+        starts = [each.from_total for each in groups[1:]]
+        first, last = (np.searchsorted(starts, each, side="right") for each in (scores.lowest, scores.highest))
+        codes = np.where(scores.nothing_known, len(groups) ** 2, first * len(groups) + last)
+        pairs = list(product(groups, groups))
+        if all(each.name for each in groups):
+            names = [low.name if low is high else f"{low.name} to {high.name}" for low, high in pairs]
+            added[group] = Cells(codes, _objects([*names, ""])), "General"
+        if any(each.advice for each in groups):
+            texts = [low.advice if low is high else PATIENT_PHRASES["withheld"] for low, high in pairs]
+            added[advice] = Cells(codes, _objects([*texts, ""])), "General"
+    if scores.unknown.any():
+        for name, totals in ((lowest, scores.lowest), (highest, scores.highest)) if card.risks else ():
+            risks = card.risks.at(totals) if card.risks else totals
+            added[name] = Cells.of(np.where(given & (scores.unknown > 0), risks, np.nan)), _RISK_FORMAT
+        added[to_find] = _to_find(card, scores), "General"
     return added
+
+
+def _to_find(card: Scorecard, scores: Scores) -> Cells:
+    """The items that each patient lacks. One whose cell was held back is to be checked."""
+    codes, texts = np.zeros(len(scores.totals), dtype=np.intp), [list[str]()]
+    for part, each in zip(card.parts, scores.matched, strict=True):
+        states = (part.positions(each.predictor) < 0).astype(np.intp) + each.held
+        codes, patterns = pd.factorize(3 * codes + states)
+        words = (list[str](), [part.name], [f"{part.name} (check the value)"])
+        texts = [texts[pattern // 3] + words[pattern % 3] for pattern in patterns.tolist()]
+    return Cells(codes, _objects(["; ".join(dict.fromkeys(names)) for names in texts]))
+
+
+def _placed(source: Source, cells: Cells, name: str) -> Cells:
+    """The patients' cells in their rows of the sheet, under the column's name."""
+    codes = np.full(len(source.grid), len(cells.distinct))
+    codes[source.rows] = cells.codes
+    if source.layout.header is not None:
+        codes[source.layout.header] += 1
+    return Cells(codes, _objects([*cells.distinct, "", name]))
 
 
 def _with_first(column: Cells, cell: str) -> Cells:
@@ -82,10 +125,9 @@ def _rows(columns: Sequence[Cells], written: Sequence[Objects]) -> Iterable[tupl
         yield from zip(*(part.tolist() for part in parts), strict=True)
 
 
-def _delimited(source: Source, columns: list[Cells]) -> bytes:
+def _delimited(source: Source, columns: list[Cells], formats: list[str]) -> bytes:
     delimiter = source.grid.delimiter or ","
     mark = "," if source.mark == "," and delimiter != "," else "."
-    formats = _number_formats(source)
 
     def text(cell: object, digits: int) -> str:
         if isinstance(cell, bool):
@@ -98,8 +140,8 @@ def _delimited(source: Source, columns: list[Cells]) -> bytes:
         return f"'{typed}" if _FORMULA.match(typed) else typed
 
     written = []
-    for index, column in enumerate(columns):
-        digits = len(padded) if re.fullmatch("0+", padded := formats.get(index, "")) else 1
+    for column, shown in zip(columns, formats, strict=True):
+        digits = len(shown) if re.fullmatch("0+", shown) else 1
         written.append(_objects([text(cell, digits) for cell in column.distinct]))
     stream = io.StringIO()
     csv.writer(stream, delimiter=delimiter).writerows(_rows(columns, written))
@@ -129,7 +171,7 @@ def _number_formats(source: Source) -> dict[int, str]:
     return formats
 
 
-def _workbook(source: Source, columns: list[Cells], header: int, about: list[str]) -> bytes:
+def _workbook(source: Source, columns: list[Cells], formats: list[str], header: int, about: list[str]) -> bytes:
     """openpyxl makes the file around the cells. It would pass them through a temporary file, so they are added here."""
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font
@@ -141,12 +183,12 @@ def _workbook(source: Source, columns: list[Cells], header: int, about: list[str
     book = Workbook()
     book.properties.creator = "Scorecard"
     sheet = book.worksheets[0]
-    sheet.title = re.sub(r"[\\*?:/\[\]]", " ", source.grid.name)[:31] or "Scored"
+    sheet.title = re.sub(r"[\\*?:/\[\]]", " ", cell_text(source.grid.name))[:31].strip("'") or "Scored"
     sheet.freeze_panes = f"A{header + 2}" if header < 10 else None
     notes = book.create_sheet("Notes on the scores")
     notes.column_dimensions["A"].width = 120
     for index, sentence in enumerate(about, 1):
-        cell = notes.cell(index, 1, cell_text(sentence))
+        cell = notes.cell(index, 1, cell_text(_fitted(sentence)))
         cell.data_type, cell.alignment = "s", Alignment(wrap_text=True)
     styles: dict[str, int] = {}
 
@@ -168,12 +210,12 @@ def _workbook(source: Source, columns: list[Cells], header: int, about: list[str
         elif type(cell) in _TIME_FORMATS:
             days = to_excel(cell)  # type: ignore[no-untyped-call]
             return f'<c s="{style(_TIME_FORMATS[type(cell)])}"><v>{days}</v></c>'
-        typed = escape(cell_text(str(getattr(cell, "value", cell))), {"\r": "&#13;"})
+        typed = escape(cell_text(_fitted(str(getattr(cell, "value", cell)))), {"\r": "&#13;"})
         return f'<c t="inlineStr"><is><t xml:space="preserve">{typed}</t></is></c>' if typed else "<c/>"
 
-    formats, written = {**_number_formats(source), len(columns) - 2: _RISK_FORMAT}, []
+    written = []
     for index, column in enumerate(columns):
-        written.append(_objects([markup(cell, formats.get(index, "General")) for cell in column.distinct]))
+        written.append(_objects([markup(cell, formats[index]) for cell in column.distinct]))
         longest = max(len(str(cell)) for cell in column.distinct[column.codes[header : header + 50]])
         sheet.column_dimensions[get_column_letter(index + 1)].width = min(max(longest + 3, 11), 40)
     sheet["A1"].font = Font(name="Calibri", size=11, bold=True)
@@ -185,6 +227,13 @@ def _workbook(source: Source, columns: list[Cells], header: int, about: list[str
     frame = io.BytesIO()
     book.save(frame)
     return _with_cells(frame, lines, f"A1:{get_column_letter(len(columns))}{len(columns[0].codes)}")
+
+
+def _fitted(text: str) -> str:
+    """Excel counts a cell's length in UTF-16 units, and refuses a whole file over one cell that is too long."""
+    if 2 * len(text) <= _EXCEL_CHARACTERS or len(units := text.encode("utf-16-le", "replace")) <= 2 * _EXCEL_CHARACTERS:
+        return text
+    return units[: 2 * (_EXCEL_CHARACTERS - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
 
 
 def _with_cells(frame: io.BytesIO, lines: Iterable[str], extent: str) -> bytes:

@@ -101,7 +101,13 @@ def card_status(card: Scorecard) -> str:
     if failed := [test for test in external if not test.useful]:
         some = f"{len(failed)} of {len(external)} external tests"
         return f"{first} · {_chance(failed)} in {'external testing' if len(failed) == len(external) else some}"
+    if not any(_is_external(card, test) for test in external):
+        return f"{first} · tested on another sheet, overlap with the training patients not checked"
     return f"{first} · externally tested"
+
+
+def _is_external(card: Scorecard, test: Evidence) -> bool:
+    return card.origin.independent or test.overlap is not None
 
 
 def item_title(item: Item) -> str:
@@ -182,7 +188,10 @@ def _evidence(card: Scorecard) -> list[str]:
         )
     elif not card.external:
         sentences.append(f"No validated {measure}: this card has not been checked on patients that it has not seen.")
-    sentences += [_test(card, "External", test) for test in card.external]
+    for test in card.external:
+        sentences.append(
+            " ".join([_test(card, "External" if _is_external(card, test) else "Test", test), *_remarks(card, test)])
+        )
     if card.recalibrated_on:
         sentences.append(f"The risks were recalibrated on {card.recalibrated_on}, with the points unchanged.")
     # Cards of release 0.1.0 hold the validated figures of the threshold's rule, which are not those of its total.
@@ -191,6 +200,16 @@ def _evidence(card: Scorecard) -> list[str]:
         figures = _rates(card.threshold.sensitivity, card.threshold.specificity)
         sentences.append(f"In the patients behind the risk table, the threshold has {figures} (training figures).")
     return sentences
+
+
+def _remarks(card: Scorecard, test: Evidence) -> list[str]:
+    """A test's calibration, and what is known of its overlap with the training patients."""
+    figures = {"observed/expected events": test.observed_expected, "calibration slope": test.slope}
+    stated = [f"{name} {value:.2f}" for name, value in figures.items() if value is not None]
+    remarks = [f"{'Before recalibration' if card.recalibrated_on else 'There'}, {', '.join(stated)}."] * bool(stated)
+    if not _is_external(card, test):
+        return [*remarks, "Overlap with the training patients was not checked."]
+    return remarks + ([f"Left out: {count(test.overlap, 'training row')}."] if test.overlap else [])
 
 
 def _test(card: Scorecard, kind: str, test: Evidence) -> str:

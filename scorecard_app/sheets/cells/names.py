@@ -10,7 +10,16 @@ from functools import cache, lru_cache
 
 from scorecard_app.bundled import resource
 
-ADDED_BY_SCORING = ("Total points", "Risk", "Items not known")
+ADDED_BY_SCORING = (
+    "Total points",
+    "Risk",
+    "Items not known",
+    "Risk group by points",
+    "Advice by points",
+    "Lowest risk",
+    "Highest risk",
+    "To find",
+)
 """The columns that applying a card adds to a sheet."""
 
 
@@ -80,4 +89,5 @@ def names_vital(name: str) -> bool:
 @lru_cache(maxsize=8192)
 def added_by_scoring(name: str) -> bool:
     """Also under the numbered name that a column gets when a sheet is scored twice."""
-    return re.sub(r" \d+$", "", _words(name)) in {each.casefold() for each in ADDED_BY_SCORING}
+    bare = re.sub(r" \d+$", "", _words(name))
+    return name.startswith("Risk: ") or bare in {each.casefold() for each in ADDED_BY_SCORING}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
+from scorecard_app.cards.applying.request import Request
 from scorecard_app.cards.editing import scoring_of
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
@@ -110,9 +111,15 @@ class CardActions:
         name, _ = QFileDialog.getOpenFileName(self._window, "Apply the card to a new sheet", folder, SHEET_FILES)
         if not name:
             return
-        dialog = ApplyDialog(
-            build.card, Path(name), self._session.jobs, self._window, protect=[self._session.study.data_path]
+        study, card = self._session.study, build.card
+        entered = (each.card for each in study.builds if each.card.origin.independent and each.card.items != card.items)
+        request = Request(
+            card,
+            Path(name),
+            training=None if card.origin.independent else study.find_data(self._session.folder),
+            training_reading=build.data_version.reading,
         )
+        dialog = ApplyDialog(request, self._session.jobs, self._window, protect=[study.data_path], others=entered)
         dialog.card_tested.connect(partial(self._builder.add_test, index))
         open_dialog(dialog)
 

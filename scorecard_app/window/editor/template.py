@@ -63,7 +63,7 @@ class CriterionRow:
 
     def _follow(self) -> None:
         predictor, words = self._predictor(), ("", "")
-        likely = predictor and likely_match(self.criterion, predictor)
+        likely = likely_match(self.criterion, predictor) if predictor else None
         measured = predictor is not None and predictor.categories is None and not predictor.yes_no
         self.category.clear()
         self.category.addItems(list(predictor.categories or ()) if predictor else [])
@@ -103,7 +103,6 @@ class TemplateDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(score.title)
-        self.setMinimumWidth(820)
         self._score, self._endpoint, self._warned = score, endpoint, list[str]()
         self.fields: dict[str, object] = {}
         self.rows: list[CriterionRow] = []

@@ -1,5 +1,7 @@
+import contextlib
 import csv
 import datetime
+import io
 import json
 
 import numpy as np
@@ -13,7 +15,7 @@ from scorecard_app import build_card, load_card, read_sheet
 from scorecard_app.cli import main
 from scorecard_app.reports.card.text import card_text
 from scorecard_app.sheets.decisions import ColumnReading
-from tests.sample_cards import AGE, LACTATE, SMOKER, card_of, ward_card, ward_patients
+from tests.sample_cards import AGE, LACTATE, SMOKER, advised, card_of, ward_card, ward_patients
 
 CARD = card_of(
     replace(AGE, reading=ColumnReading(missing=("999",))),
@@ -51,7 +53,7 @@ def test_the_cards_decisions_are_applied_and_every_doubt_is_counted(apply, tmp_p
     found = apply(typed)
     rows = rows_of(tmp_path / "out.csv")
     assert [",".join(row[:4]) for row in rows] == typed.splitlines()
-    assert rows[0][4:] == ["Total points", "Risk", "Items not known"]
+    assert rows[0][4:7] == ["Total points", "Risk", "Items not known"]
     assert [(row[4], row[6]) for row in rows[1:]] == [("8", "0"), ("1", "1"), ("0", "2"), ("1", "3")]
     assert [float(row[5]) for row in rows[1:4]] == CARD.risks.at(np.array([8.0, 1, 0])).tolist()
     assert rows[4][5] == ""
@@ -63,7 +65,7 @@ def test_the_cards_decisions_are_applied_and_every_doubt_is_counted(apply, tmp_p
     header, *lines = typed.splitlines()
     for line, among_many in zip(lines, rows[1:], strict=True):
         apply(f"{header}\n{line}\n")
-        assert rows_of(tmp_path / "out.csv")[1] == among_many
+        assert rows_of(tmp_path / "out.csv")[1][:8] == among_many[:8]
 
 
 def test_a_missing_column_is_refused_by_name_and_can_be_mapped(apply, tmp_path):
@@ -77,14 +79,77 @@ def test_a_missing_column_is_refused_by_name_and_can_be_mapped(apply, tmp_path):
     assert "no column “Height”" in apply(typed, "--map", "Height=Smoker", status=2)
 
 
-def test_another_unit_is_never_taken_unasked_and_raises_a_warning(apply):
+def test_another_unit_is_not_scored_until_it_is_converted_or_confirmed(apply, tmp_path):
     table = ward_patients(60)
     assert apply(table)["warnings"] == []
-    table["Lactate"] *= 9
-    assert "outside the range" in apply(table)["warnings"][0]
-    table = table.rename(columns={"Lactate": "Lactate (mg/dL)"})
-    assert "Lactate (mg/dL)”: check the meaning and the unit" in apply(table, status=2)
-    assert "different unit (mg/dL)" in apply(table, "--map", "Lactate=Lactate (mg/dL)")["warnings"][0]
+    totals = pd.read_csv(tmp_path / "out.csv")["Total points"].tolist()
+    table["Lactate"] *= 9.008
+    assert '--unit "Lactate=UNIT"' in apply(table, status=2)
+    named = table.rename(columns={"Lactate": "Lactate (mg/dL)"})
+    assert "Lactate (mg/dL)”: check the meaning and the unit" in apply(named, status=2)
+    for sheet, *options in (
+        (table, "--unit", "Lactate=mg/dL"),
+        (named, "--map", "Lactate=Lactate (mg/dL)"),
+        (table.assign(Lactate=table["Lactate"] / 9.008 * 4), "--convert", "Lactate=own units*0.25"),
+    ):
+        assert apply(sheet, *options)["warnings"] == []
+        assert pd.read_csv(tmp_path / "out.csv")["Total points"].tolist() == totals
+    assert apply(table, "--confirm", "Lactate")["incomplete"] == table["Lactate"].isna().sum()
+
+
+def test_unknown_items_give_a_range_of_risks_and_what_to_find(apply, tmp_path):
+    card = advised(CARD, "Home", "Admit")
+    apply("ID,Age,Lactate,Smoker\n1,80,5,Yes\n2,30,,No\n3,999,-4,No\n4,,,\n", card=card)
+    found = pd.read_csv(tmp_path / "out.csv").astype(object).fillna("")
+    assert found["To find"].tolist() == ["", "Lactate", "Age; Lactate (check the value)", "Age; Lactate; Smoker"]
+    assert found["Lowest risk"].tolist() == ["", *card.risks.at(np.array([0, 0])), ""]
+    assert found["Highest risk"].tolist() == ["", *card.risks.at(np.array([4, 7])), ""]
+    assert found["Risk group by points"].tolist() == ["Higher risk", *["Lower risk to Higher risk"] * 2, ""]
+    assert [text[:9] for text in found["Advice by points"]] == ["Admit", "No advice", "No advice", ""]
+
+
+def test_scoring_again_replaces_the_earlier_scores(apply, tmp_path):
+    apply("Age,Lactate,Smoker\n30,1,No\n40,,No\n")
+    first = pd.read_csv(tmp_path / "out.csv")
+    found = apply(first.assign(Age=80, Lactate=6, Remark="seen"))
+    second = pd.read_csv(tmp_path / "out.csv")
+    assert list(second) == [
+        "Age",
+        "Lactate",
+        "Smoker",
+        "Remark",
+        "Total points",
+        "Risk",
+        "Items not known",
+        "Risk group by points",
+    ]
+    assert second["Risk"].tolist() == CARD.risks.at(np.array([7, 7])).tolist()
+    assert any("scored before" in note for note in found["notes"])
+
+
+def test_no_cell_makes_the_workbook_invalid(apply, tmp_path):
+    apply(f"Age,Lactate,Smoker,Note\n30,1,No,a\ufffeb\n40,2,No,{'😀' * 17_000}\n", out="out.xlsx")
+    _, odd, long = (cell.value for cell in openpyxl.load_workbook(tmp_path / "out.xlsx").active["D"])
+    assert (odd, len(long.encode("utf-16-le")) <= 2 * 32_767, "cut here" in long) == ("a b", True, True)
+
+
+def test_codes_are_matched_and_patients_chosen(apply, tmp_path):
+    typed = "Age,Lactate,Tobacco,Site\n30,1,1,A\n30,1,2,A\n30,1,2,B\n"
+    assert '--merge "Tobacco=' in apply(typed, "--map", "Smoker=Tobacco", status=2)
+    codes = ("--merge", "Smoker=1->No", "--merge", "Tobacco=2->Yes")
+    assert apply(typed, "--map", "Smoker=Tobacco", *codes, "--where", "Site=A")["patients"] == 2
+    assert [row[4] for row in rows_of(tmp_path / "out.csv")[1:]] == ["0", "1", ""]
+
+
+def test_a_files_own_labels_and_missing_codes_are_used(apply, tmp_path):
+    import pyreadstat
+
+    table = pd.DataFrame({"Age": [30, 30, 77], "Lactate": [1, 1, 1], "Smoker": [1, 2, 2]})
+    labels = {"Smoker": {1: "No", 2: "Yes"}}
+    pyreadstat.write_sav(table, tmp_path / "new.sav", variable_value_labels=labels, missing_ranges={"Age": [77]})
+    assert apply("new.sav")["warnings"] == []
+    totals = pd.read_csv(tmp_path / "out.csv")["Total points"].tolist()
+    assert totals == CARD.total(read_sheet(tmp_path / "new.sav").table).tolist() == [0, 1, 2]
 
 
 def test_a_workbook_keeps_every_row_and_column_as_typed(apply, tmp_path):
@@ -157,7 +222,43 @@ def test_an_external_test_has_the_true_figures_and_goes_on_the_card(apply):
     assert any("10 rows left out" in note for note in found["notes"])
     tested = load_card("tested.json")
     assert replace(tested, external=()) == card
-    assert "externally tested" in card_text(tested)
+    assert "externally tested" not in card_text(tested)
+    assert "not checked" in card_text(tested)
+
+
+def test_training_patients_are_left_out_of_a_test_and_counted(apply, tmp_path):
+    own, new = ward_patients(), ward_patients(300, seed=2)
+    own.to_csv(tmp_path / "own.csv", index=False)
+    card, testing = build_card(own, "Died"), ("--outcome", "Died", "--training", "own.csv")
+    found = apply(pd.concat([own, new]), *testing, "--cohort-name", "Ward 9", "--save-card", "tested.json", card=card)
+    assert found["validation"]["card"]["auc"] == pytest.approx(roc_auc_score(new["Died"], card.total(new)))
+    assert (found["patients"], found["validation"]["card"]["patients"]) == (900, 300)
+    printed = " ".join(card_text(load_card("tested.json")).split())
+    assert all(words in printed for words in ("externally tested", "Ward 9", "600 training", "calibration slope"))
+    found = apply(own[own["Smoker"] == "No"], *testing, card=card)
+    assert (found["validation"]["kind"], found["card"]["external"]) == ("apparent", [])
+    assert "lacks patients" in apply(own, "--outcome", "Died", "--training", "new.csv", card=ward_card(), status=2)
+
+
+def test_an_item_that_the_test_mostly_lacked_is_named_on_the_card(apply):
+    table = ward_patients(seed=5)
+    table.loc[100:, "Temperature"] = None
+    apply(table, "--outcome", "Died", "--save-card", "tested.json", card=ward_card())
+    assert "Temperature was not known for 83%" in " ".join(card_text(load_card("tested.json")).split())
+
+
+def test_existing_scores_stand_beside_the_card_in_a_test(apply):
+    table, others = ward_patients(seed=5), [card_of(AGE, title="By age"), card_of(LACTATE, title="By lactate")]
+    options = ["--compare-column", "Systolic", "--compare-column", "Diastolic"]
+    for index, other in enumerate(others):
+        other.save(f"{index}.json")
+        options += ["--compare-card", f"{index}.json"]
+    existing = apply(table, "--outcome", "Died", *options, card=ward_card())["validation"]["existing"]
+    scores = [*(other.total(table) for other in others), -table["Systolic"]]
+    assert [each["auc"] for each in existing[:3]] == pytest.approx(
+        [roc_auc_score(table["Died"], each) for each in scores]
+    )
+    assert [bool(each["minus_card"]) for each in existing] == [True] * 4
 
 
 def test_recalibration_moves_the_risks_and_nothing_else(apply, tmp_path):
@@ -203,14 +304,41 @@ def test_the_training_sheet_with_a_few_more_patients_is_no_external_test(apply):
     assert (found["validation"]["kind"], found["card"]["external"]) == ("apparent", [])
 
 
-def test_a_card_without_ranges_warns_of_a_likely_missing_code(apply):
+def test_a_card_without_ranges_holds_back_a_likely_missing_code(apply):
     card, table = card_of(replace(AGE, usual=None)), ward_patients(60)
     assert apply(table, card=card)["warnings"] == []
     table.loc[:1, "Age"] = 999
-    assert "2 cells with 999, scored as typed" in apply(table, card=card)["warnings"][0]
+    found = apply(table, card=card)
+    assert (found["incomplete"], '--confirm "Age"' in found["warnings"][0]) == (2, True)
 
 
 def test_two_columns_of_the_cards_name_raise_a_warning_until_one_is_chosen(apply):
     typed, card = "Age,Age\n50,80\n", card_of(AGE)
     assert "The first was scored" in apply(typed, card=card)["warnings"][0]
     assert apply(typed, "--map", "Age=Age", card=card)["warnings"] == []
+
+
+def test_a_computed_item_is_scored_from_its_sources_or_from_the_result(apply, tmp_path):
+    table, random = ward_patients(400), np.random.default_rng(0)
+    seen = pd.Timestamp("2024-03-25")
+    born = seen - pd.to_timedelta(table.pop("Age") * 365.25 + 100, "D").dt.round("D")
+    table = table.assign(Born=born.dt.date, Seen=seen.date(), Height=random.integers(150, 200, 400))
+    table["Weight (kg)"] = (
+        table["Height"] ** 2 / 1e4 * (20 + 8 * (table["Died"] == "Yes") + 12 * random.random(400))
+    ).round()
+    table.to_csv("own.csv", index=False)
+    formulas = ["--compute", "Age=years(Born, Seen)", "--compute", "BMI=bmi(Weight (kg), Height)"]
+    options = ["--require", "Age", "--require", "BMI", "--include", "BMI", "--no-validation", "--out", "built.json"]
+    with contextlib.redirect_stdout(io.StringIO()):
+        assert main(["build", "own.csv", "--outcome", "Died", *formulas, *options]) == 0
+    card = load_card("built.json")
+    results = table.drop(columns=["Born", "Height"]).assign(
+        Age=(seen - born).dt.days / 365.25, BMI=table["Weight (kg)"] / (table["Height"] / 100) ** 2
+    )
+    expected = card.total(results).tolist()
+    assert np.bincount(card.risks.positions(np.array(expected))).tolist() == [row.patients for row in card.risks.rows]
+    assert card.total(table).tolist() == expected
+    pounds = table.assign(lb=table["Weight (kg)"] / 0.45359237).drop(columns="Weight (kg)")
+    assert "can also be computed from" in apply(pounds, card=card, status=2)
+    apply(pounds, "--map", "Weight (kg)=lb", "--unit", "lb=lb", card=card)
+    assert pd.read_csv(tmp_path / "out.csv")["Total points"].tolist() == expected

@@ -8,9 +8,9 @@ import pytest
 from scorecard_app.commands.answers import option_for
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohorts import events as outcomes
-from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.decisions import Outcome, Reading
 from scorecard_app.sheets.formats.source import open_source
-from scorecard_app.sheets.new_sheet import read_new_events
+from scorecard_app.sheets.new_outcomes import read_new_events
 from scorecard_app.sheets.notes import OpenQuestion
 from scorecard_app.sheets.preparing import cohort_of, prepare_cohort
 from tests.sample_sheets import rows_of, write_text
@@ -60,7 +60,7 @@ def test_definitions_hold_for_the_cohort_and_for_each_new_patient_alone(tmp_path
     assert prepare_cohort(table, saved).outcome == saved
     for row, meant in enumerate(expected):
         alone = open_source(write_text(tmp_path / "one.csv", rows_of(table[row : row + 1])))
-        np.testing.assert_equal(read_new_events(alone, saved).values, [np.nan if meant is None else meant])
+        np.testing.assert_equal(read_new_events(alone, saved, Reading()).values, [np.nan if meant is None else meant])
 
 
 def test_a_plain_outcome_is_saved_plainly():
@@ -110,14 +110,14 @@ def test_an_event_within_a_time_span(tmp_path):
     assert dict(cohort.flow) == {outcomes.NO_TIME: 3}
     assert cohort.outcome.describe() == "Y is 1 within 30 days"
     assert [each.name for each in cohort.predictors] == ["Age"]
-    again = read_new_events(open_source(write_text(tmp_path / "new.csv", rows_of(table))), cohort.outcome)
+    again = read_new_events(open_source(write_text(tmp_path / "new.csv", rows_of(table))), cohort.outcome, Reading())
     assert (again.flow, again.target().main.rate) == (cohort.flow, cohort.target.main.rate)
 
 
 def test_a_value_that_the_card_does_not_know_is_not_a_no(tmp_path):
     outcome = prepare_cohort(table_of(["Dead", "Alive"]), Outcome(column="Y", event="Dead")).outcome
     new = open_source(write_text(tmp_path / "new.csv", rows_of(table_of(["Dead", "Moved", None]))))
-    assert dict(read_new_events(new, outcome).flow) == {outcomes.NO_OUTCOME: 3, outcomes.SET_ASIDE: 3}
+    assert dict(read_new_events(new, outcome, Reading()).flow) == {outcomes.NO_OUTCOME: 3, outcomes.SET_ASIDE: 3}
 
 
 def test_unknown_never_becomes_no_with_the_blanks(read_cells):

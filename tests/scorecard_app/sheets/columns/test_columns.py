@@ -7,17 +7,21 @@ import pandas as pd
 import pytest
 
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.decisions import ColumnReading
+from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.formats.source import open_source
-from scorecard_app.sheets.new_sheet import patients_in, read_new_column
+from scorecard_app.sheets.new_sheet import new_column, read_new_column
 from scorecard_app.sheets.notes import OpenQuestion
 from tests.sample_sheets import write_text, write_workbook
 
 NAN, PLAIN = np.nan, ColumnReading()
 
 
+def read(table, name, reading, categories, unit, **given):
+    return read_new_column(new_column(table, name, Reading(**given), reading.header), reading, categories, unit)
+
+
 def read_predictor(*arguments):
-    return read_new_column(*arguments).predictor
+    return read(*arguments).predictor
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,7 @@ def test_each_cell_reads_the_same_alone_and_among_many(tmp_path, cells, reading,
         for frame in (table[rows], table[rows].infer_objects()):
             np.testing.assert_equal(read_predictor(frame, "X", reading, categories, "mg/L").values, expected[rows])
         path = write_text(tmp_path / "new.csv", [["Age", "X"], *([60, cell] for cell in cells[rows])], ";")
-        found = read_new_column(open_source(path, expected=["X"]), "X", reading, categories, "mg/L")
+        found = read(open_source(path, expected=["X"]), "X", reading, categories, "mg/L")
         np.testing.assert_equal(found.predictor.values, expected[rows])
 
 
@@ -90,22 +94,22 @@ def test_a_new_sheet_keeps_its_cells_and_tells_what_it_could_not_read(tmp_path):
     source = open_source(write_workbook(tmp_path / "new.xlsx", rows))
     assert source.grid.block().tolist() == rows
     assert [type(cell) for cell in source.grid.block()[2:, 2]] == [bool, float, float]
-    assert (source.rows.tolist(), patients_in(source).tolist()) == ([2, 3, 4], [0, 1, 0])
-    found = read_new_column(source, "CRP (mg/dL)", PLAIN, None, "mg/L")
+    assert source.rows.tolist() == [2, 3, 4]
+    found = read(source, "CRP (mg/dL)", PLAIN, None, "mg/L")
     assert (found.unreadable.tolist(), found.examples) == ([False, True, False], ("clotted",))
     assert (found.predictor.values[0], found.units) == (35, ())
-    assert read_new_column(source, "CRP (mg/dL)", PLAIN, None, "mmol/L").units == ("mg/dL",)
+    assert read(source, "CRP (mg/dL)", PLAIN, None, "mmol/L").unconverted == "mg/dL"
 
 
 @pytest.mark.parametrize(("cells", "reading"), [(["1,234"], PLAIN), (["1,234", "2,4"], ColumnReading(decimal="."))])
 def test_a_doubtful_decimal_mark_in_a_new_sheet_is_asked_about(tmp_path, cells, reading):
     source = open_source(write_text(tmp_path / "new.csv", [["Age", "X"], *([60, cell] for cell in cells)], ";"))
     with pytest.raises(OpenQuestion, match="decimal"):
-        read_new_column(source, "X", reading, None, "")
-    assert read_new_column(source, "X", reading, None, "", decimal=",").predictor.values[0] == 1.234
+        read(source, "X", reading, None, "")
+    assert read(source, "X", reading, None, "", decimal=",").predictor.values[0] == 1.234
 
 
 def test_a_typed_table_in_another_unit_is_converted_or_warned_of(read_cells):
     table = read_cells("0.07 mg/dL", "3 mg/dL", "n/a").table[:3]
     np.testing.assert_equal(read_predictor(table, "X", PLAIN, None, "mg/L").values, [0.7, 30, NAN])
-    assert read_new_column(table, "X", PLAIN, None, "mmol/L").units == ("mg/dL",)
+    assert read(table, "X", PLAIN, None, "mmol/L").unconverted == "mg/dL"

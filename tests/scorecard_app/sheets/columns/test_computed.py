@@ -1,6 +1,5 @@
 """Computed columns: their values, their formulas, and new sheets that hold the sources or the result."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

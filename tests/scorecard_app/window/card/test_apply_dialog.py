@@ -2,7 +2,9 @@ import pandas as pd
 import pytest
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from scorecard_app.cards.applying.request import Request
 from scorecard_app.window.card.apply_dialog import ApplyDialog
+from scorecard_app.window.data.filter_dialog import FilterDialog
 from scorecard_app.window.state.jobs import Jobs
 from scorecard_app.workers import Workers
 from tests.sample_cards import ward_card, ward_patients
@@ -27,14 +29,23 @@ def settle(qtbot, jobs):
 
 @pytest.fixture
 def opened(qtbot, jobs, settle):
-    def dialog_for(path, **options):
-        dialog = ApplyDialog(ward_card(), path, jobs, **options)
+    def dialog_for(path, card=None, **options):
+        dialog = ApplyDialog(Request(card or ward_card(), path), jobs, **options)
         qtbot.addWidget(dialog)
         dialog.show()
         settle()
         return dialog
 
     return dialog_for
+
+
+def pick(box, text):
+    assert box.findText(text) >= 0
+    box.activated.emit(box.findText(text))
+
+
+def press(dialog, text):
+    next(each for each in dialog.findChildren(QPushButton) if each.text() == text and not each.isHidden()).click()
 
 
 def shown(dialog):
@@ -45,9 +56,9 @@ def test_mapping_testing_recalibrating_and_saving(opened, settle, qtbot, tmp_pat
     table = ward_patients(seed=3)
     table.rename(columns={"Age": "Alter"}).to_csv(tmp_path / "new.csv", index=False)
     dialog = opened(tmp_path / "new.csv")
-    assert "No column is named “Age”" in shown(dialog)
+    assert "lacks “Age”" in shown(dialog)
     assert not dialog.save.isEnabled()
-    dialog.columns["Age"].activated.emit(dialog.columns["Age"].findText("Alter"))
+    pick(dialog.matches["Age"].column, "Alter")
     settle()
     assert "600 patients scored" in shown(dialog)
     assert "AUC" in shown(dialog)
@@ -59,7 +70,7 @@ def test_mapping_testing_recalibrating_and_saving(opened, settle, qtbot, tmp_pat
     dialog.save_as(tmp_path / "scored.csv")
     settle()
     assert pd.read_csv(tmp_path / "scored.csv")["Risk"].tolist() == pytest.approx(card.risk(table))
-    dialog.outcome.activated.emit(0)
+    dialog.outcome.column.activated.emit(0)
     settle()
     assert (dialog.save.isEnabled(), dialog.keep.isEnabled()) == (True, False)
 
@@ -92,3 +103,38 @@ def test_a_file_that_cannot_be_read_says_why(opened, tmp_path):
     dialog = opened(tmp_path / "absent.csv")
     assert "was not found" in dialog.message.text()
     assert not dialog.save.isEnabled()
+
+
+def test_units_codes_and_patients_are_matched_in_the_dialog(opened, settle, tmp_path):
+    table = ward_patients(80, seed=3)
+    codes = table["Smoker"].map({"No": 1, "Former": 2, "Yes": 3})
+    table.assign(Temperature=table["Temperature"] * 1.8 + 32, Smoker=codes, Age=table["Age"] * 4).to_csv(
+        tmp_path / "new.csv", index=False
+    )
+    dialog = opened(tmp_path / "new.csv")
+    assert not dialog.save.isEnabled()
+    assert [name for name, match in dialog.matches.items() if match.details.isVisible()] == [
+        "Age",
+        "Temperature",
+        "Smoker",
+    ]
+    press(dialog, "They are in °F")
+    settle()
+    factor = dialog.matches["Age"].fields["factor"]
+    factor.insert("0,25")
+    factor.editingFinished.emit()
+    settle()
+    for code, meaning in (("1", "No"), ("2", "Former"), ("3", "Yes")):
+        pick(dialog.matches["Smoker"].fields[code], meaning)
+        settle()
+    dialog.patients.click()
+    settle()
+    choosing = dialog.findChild(FilterDialog)
+    choosing.conditions[0].column.setCurrentText("Systolic")
+    choosing.conditions[0].number.setText("100")
+    choosing.accept()
+    settle()
+    dialog.save_as(tmp_path / "scored.csv")
+    settle()
+    expected = pd.Series(ward_card().total(table)).where(table["Systolic"] >= 100)
+    pd.testing.assert_series_equal(pd.read_csv(tmp_path / "scored.csv")["Total points"], expected, check_names=False)
