@@ -15,6 +15,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.reports.diagnostics.pages import search_figures
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.window.setup.choices_dialog import ChoicesDialog
+from scorecard_app.window.setup.held_out_form import HeldOutForm
 from scorecard_app.window.setup.options_form import OptionsForm
 from scorecard_app.window.setup.outcome_picker import OutcomePicker
 from scorecard_app.window.setup.validation_dialog import ValidationDialog
@@ -25,7 +26,7 @@ from scorecard_app.words import count, listing, percent, progress_words
 from solvers.control import Progress
 
 _WIDTH = 336
-_TAKE_BACK = {"locked": "Unlock", "rule": "Reset", "risk_groups": "Reset", "prevalence": "Reset"}
+_TAKE_BACK = {"locked": "Unlock", "test_where": "Reset", "rule": "Reset", "risk_groups": "Reset", "prevalence": "Reset"}
 """Settings that are chosen elsewhere and shape every later build, each with the button that takes it back."""
 
 
@@ -123,12 +124,17 @@ class SidePanel(QFrame):
         sheet, outcome = session.patients()
         others = [column for column in sheet.columns if column.name not in outcome.columns]
         numbers = [column.name for column in others if column.kind == "number"]
-        dialog = ValidationDialog(self, session.study.plan, [each.name for each in others], numbers)
+        names = [each.name for each in others]
+        held_out = HeldOutForm(sheet, names, session.study.settings.test_where)
+        dialog = ValidationDialog(self, session.study.plan, names, numbers, held_out)
 
         def take() -> None:
-            session.change(plan=dialog.decision())
+            earlier = session.study.settings
+            session.change(plan=dialog.decision(), settings=replace(earlier, test_where=held_out.condition()))
             study = session.study
-            if study.shown is not None and study.builds[study.shown].plan != study.plan:
+            if study.settings != earlier and study.build and study.build.settings:
+                self._builder.build(study.settings, reveal=False)
+            elif study.shown is not None and study.builds[study.shown].plan != study.plan:
                 self._builder.validate(study.shown)
 
         open_dialog(dialog, take)
@@ -188,6 +194,7 @@ class SidePanel(QFrame):
             self._show_settings()
         sentences = {
             "locked": f"Locked: {listing(item.name for item in settings.locked)}",
+            "test_where": f"Kept for a test: {settings.test_where}",
             "rule": f"Every build acts at {settings.threshold_rule.describe()}",
             "risk_groups": f"Risk groups start at {listing(each.describe() for each in settings.risk_groups)}",
             "prevalence": f"Risks are corrected to a true event rate of {percent(settings.prevalence or 0, 1)}",

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QGridLayout, QListWidget, 
 
 from scorecard_app.evaluation.plan import BOOTSTRAP_SAMPLES, MAX_FOLDS, MAX_REPEATS, SCHEMES, Plan, check_plan
 from scorecard_app.window.data.dialog import DataDialog, choice_box
+from scorecard_app.window.setup.held_out_form import HeldOutForm
 from scorecard_app.window.widgets.basics import plain_label
 
 _EXPLANATIONS = {
@@ -24,9 +25,15 @@ class ValidationDialog(DataDialog):
     """Edits a `Plan`. `score_columns` are those that hold numbers."""
 
     def __init__(
-        self, parent: QWidget | None, plan: Plan, columns: Sequence[str], score_columns: Sequence[str]
+        self,
+        parent: QWidget | None,
+        plan: Plan,
+        columns: Sequence[str],
+        score_columns: Sequence[str],
+        held_out: HeldOutForm | None = None,
     ) -> None:
         super().__init__(parent, "Validation options")
+        self.held_out = held_out
         self.scheme = choice_box("Method", {words: scheme for scheme, words in SCHEMES.items()}, plan.scheme)
         self._explanation = plain_label(role="muted")
         self.group_column = _column_box("Choose a column", columns, plan.group_column)
@@ -56,7 +63,7 @@ class ValidationDialog(DataDialog):
         for column, ticks in enumerate((self.subgroups, self.scores)):
             lists.addWidget(plain_label(ticks.accessibleName(), "heading"), 0, column)
             lists.addWidget(ticks, 1, column)
-        self.add(form, lists)
+        self.add(form, lists, *filter(None, [self.held_out]))
         self._explanation.setFixedSize(400, 2 * self.fontMetrics().lineSpacing())
         self._explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.fit_content()
@@ -87,6 +94,8 @@ class ValidationDialog(DataDialog):
             time_budget=_count(self.time_budget),
         )
         check_plan(plan)
+        if self.held_out is not None:
+            self.held_out.condition()
         return plan
 
 

@@ -13,6 +13,7 @@ from scorecard_app.bundled import EXAMPLE, EXAMPLES
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.window.results.accuracy_tab import PAGES
+from scorecard_app.window.setup.validation_dialog import ValidationDialog
 from scorecard_app.window.widgets.table_view import TableView
 
 OLD_CARD = Path(__file__).parents[2] / "formats" / "release-0.1.0" / "follow-up.json"
@@ -81,3 +82,21 @@ def test_cards_stay_up_to_date_when_a_saved_outcome_is_only_filled_in(user, foll
     user.idle()
     user.open(user.save("save_as", tmp_path / "saved.scorecard"))
     assert (user.session.study.current(), user.session.unsaved) == ([0], False)
+
+
+def test_patients_who_are_kept_for_a_test_shape_nothing(user):
+    user.open(EXAMPLE)
+    user.session.change(plan=Plan(folds=2, repeats=1))
+    user.trigger("plan")
+    dialog = user.dialog(ValidationDialog)
+    dialog.held_out.column.setCurrentText("Ward")
+    dialog.held_out.value.setCurrentText("Nowhere")
+    dialog.accept()
+    assert dialog.problem.isVisible()
+    dialog.held_out.value.setCurrentText("North")
+    dialog.accept()
+    user.press_build()
+    assert user.build.card.risks.patients == (user.session.sheet.table["Ward"] != "North").sum()
+    assert user.side.standing["test_where"][0].isVisible()
+    user.trigger("plan")
+    assert user.dialog(ValidationDialog).held_out.condition() == "Ward=North"
