@@ -177,9 +177,11 @@ class Cells:
             return [index for index, key in self.keys.items() if pattern.fullmatch(key)]
         lines = "\n".join(["", *self.texts, ""])
         letters = np.frombuffer(lines.encode(errors="replace"), dtype=np.uint8)
-        last = letters[:-1][letters[1:] == ord("\n")]
-        # Identifiers such as P0001 are passed over at once.
-        places = np.flatnonzero((last < ord("0")) | (last > ord("9")) | (" " in lines))
+        ends = np.flatnonzero(letters == ord("\n"))[1:]
+        # Identifiers such as P0001, which end in a digit and have no space, are passed over at once.
+        wordy = (letters[ends - 1] < ord("0")) | (letters[ends - 1] > ord("9"))
+        wordy[np.searchsorted(ends, np.flatnonzero(letters == ord(" ")))] = True
+        places = np.flatnonzero(wordy)
         return [index for index in places.tolist() if pattern.fullmatch(key_of(self.texts[index]))]
 
     @cached_property

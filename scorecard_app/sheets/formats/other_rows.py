@@ -164,11 +164,13 @@ def _number_in(cell: object) -> float:
 def _is_statistic(grid: Grid, patients: Integers, row: int, *, apart: bool) -> bool:
     """Whether the row holds one statistic of each column. Only an empty row above tells a median from a patient."""
     agreed, telling = np.ones(12 if apart else 9, dtype=np.bool_), 0.0
-    for column in grid.columns:
-        if column.blank[column.codes[row]] or str(column.distinct[column.codes[row]]).startswith("#"):
-            continue
-        if column.is_prose or np.isnan(value := _number_in(column.distinct[column.codes[row]])):
-            return False
+    cells = [
+        (column, column.distinct[column.codes[row]]) for column in grid.columns if not column.blank[column.codes[row]]
+    ]
+    values = [(column, _number_in(cell)) for column, cell in cells if not str(cell).startswith("#")]
+    if any(np.isnan(value) or column.is_prose for column, value in values):
+        return False
+    for column, value in values:
         codes = column.codes[patients]
         numbers, blanks = column.numbers[codes], float(column.blank[codes].mean())
         numbers = numbers[~np.isnan(numbers)]

@@ -85,7 +85,7 @@ def _column(series: "pd.Series[Any]", sample: Cells, gap: str) -> Cells | None:
     values = series.to_numpy()
     if max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= 1e15:
         return None
-    if len(sample.distinct) > 0.95 * len(sample.codes) and sample.marks:
+    if len(sample.distinct) > 0.9 * len(sample.codes) and sample.marks:
         # So few values recur that finding those which do would cost more than it saves.
         known = ~np.isnan(values)
         numbers = values if known.all() else np.append(values[known], np.nan)
