@@ -83,6 +83,8 @@ class Evidence(Struct, frozen=True, kw_only=True):
     observed_expected: float | None = None
     slope: float | None = None
     """With `observed_expected`, the calibration of the card's risks, unless they come from these same patients."""
+    held_out: bool = False
+    """Whether these are patients of the card's own table, who were kept out of its build."""
     overlap: int | None = None
     """In a test on other data: the training rows that were left out of it, or None if that was not checked."""
     useful: bool = True

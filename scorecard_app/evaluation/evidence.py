@@ -83,7 +83,13 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
         ),
     )
     if validation.kind == "resampled":
-        return replace(card, validation=evidence)
+        card = replace(card, validation=evidence)
+        if validation.held_out is None:
+            return card
+        (test,) = with_evidence(replace(card, external=()), validation.held_out).external
+        return replace(
+            card, external=(replace(test, held_out=True), *(each for each in card.external if not each.held_out))
+        )
     tests = {(each.source, each.patients, each.events): each for each in (*card.external, evidence)}
     return replace(card, external=tuple(tests.values()))
 
@@ -97,6 +103,7 @@ def for_groups(validation: Validation, card: Scorecard, acts_at: float | None) -
         return own[total] if rule.kind == "total" and total in own else portable_rule(rule, card.risks)
 
     rules = {total: portable(each.start, total) for total, each in starts if each.start}
+    validation = replace(validation, held_out=validation.held_out and for_groups(validation.held_out, card, acts_at))
     validation = at_rules(validation, rules, acts_at, portable(card.rule, acts_at))
     firsts = [group.from_total for group in card.groups]
     if len(firsts) < 2 or not validation.row_counts:
@@ -144,6 +151,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         },
         "groups": msgspec.to_builtins(validation.groups),
         "complete_cases": validation.completeness and _subgroup_dict(validation.completeness.groups[0]),
+        "held_out": validation.held_out and validation_dict(validation.held_out),
         "ratio_name": validation.ratio_name,
         "ratios": msgspec.to_builtins(validation.ratios),
         "assumption": (test := validation.assumption) and {**msgspec.to_builtins(test), "p_value": test.p_value},

@@ -273,6 +273,8 @@ class Validation(Struct, frozen=True, kw_only=True):
     """The horizon or the split that the figures are for."""
     further: "tuple[Validation, ...]" = ()
     """The models' figures for the other horizons or splits, at the same thresholds."""
+    held_out: "Validation | None" = None
+    """The finished card's test on the patients of the same table that were kept for it."""
     outcomes: LifeTable | GradeTable | None = None
     """What happened to the patients of each row of the card's last threshold table."""
     ratio_name: str = ""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from scorecard_app.cards.risks import choose_threshold
 from scorecard_app.cards.scorecard import Scorecard
@@ -63,7 +64,15 @@ def validate(
     budget = time_budget(plan, settings, len(data.resampling))
     orders = [(data, card, fold) for fold in (None, *range(len(data.resampling)))]
     whole, *folds = run_all(run_fold, orders, "Checking", budget, control=control, workers=workers)
-    return run_one(summarise_resamples, data, folds, whole, card, budget, control=control, workers=workers)
+    validation = run_one(summarise_resamples, data, folds, whole, card, budget, control=control, workers=workers)
+    if (kept := cohort.held_out) is None:
+        return validation
+    # The test patients may all be of one subgroup, as when the same column picks them.
+    plan = Plan(score_column=plan.score_column)
+    data = validation_data(table, kept.cohort, plan, settings.prevalence, comparators, control=control, workers=workers)
+    test = _fixed(table, data, card, control, workers)
+    test = test.marked(kind="external", risks_in_sample=False, source=kept.description, plan=plan)
+    return replace(validation, held_out=test)
 
 
 def validate_external(

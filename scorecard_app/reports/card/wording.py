@@ -103,7 +103,7 @@ def card_status(card: Scorecard) -> str:
         return f"{first} · {_chance(failed)} in {'external testing' if len(failed) == len(external) else some}"
     if not any(_is_external(card, test) for test in external):
         return f"{first} · tested on another sheet, overlap with the training patients not checked"
-    return f"{first} · externally tested"
+    return f"{first} · " + (f"tested on {external[0].source}" if external[-1].held_out else "externally tested")
 
 
 def _is_external(card: Scorecard, test: Evidence) -> bool:

@@ -10,10 +10,13 @@ from sklearn.metrics import roc_auc_score
 from scorecard_app import build_card, validate_card
 from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.origin import Origin
+from scorecard_app.cards.risks import Rule
+from scorecard_app.evaluation.evidence import with_rule
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.resamples.grouping import grouping_of
 from scorecard_app.evaluation.resamples.resampling import patient_ids_of, resampling_for
 from scorecard_app.evaluation.validation import validate_external
+from scorecard_app.reports.card.wording import card_status
 
 
 def clinic(size=900, seed=0):
@@ -106,3 +109,15 @@ def test_the_patients_needed_do_not_depend_on_the_cards_size():
     cards = (build_card(clinic(), "Died", max_items=size) for size in (1, 5))
     small, large = (validate_card(each, clinic(), repeats=1)[1].sample_size for each in cards)
     assert small == large
+
+
+def test_the_held_out_patients_test_the_finished_card():
+    table = clinic()
+    card, validation = validate_card(build_card(table, "Died", test_where="Year>=2019"), table, repeats=1)
+    later, (test,) = table[table["Year"] >= 2019], card.external
+    assert (validation.cohort.n_rows, test.patients) == (len(table) - len(later), len(later))
+    assert test.auc == validation.held_out.auc.value == pytest.approx(roc_auc_score(later["Died"], card.total(later)))
+    assert card_status(card) == "Validated in this cohort · tested on patients where Year is 2019 or more"
+    card = with_rule(card, validation, Rule("sensitivity", 0.95))[0]
+    flagged = card.total(later) >= card.threshold.total
+    assert [each.sensitivity for each in card.external] == [pytest.approx(flagged[later["Died"] == 1].mean())]
