@@ -106,6 +106,17 @@ def read(path: Path, peer: bool) -> tuple[float, float]:
     return time.process_time() - start, peak_megabytes()
 
 
+def beside_read_csv(path: Path) -> tuple[float, float]:
+    """The best of five turns each, of `read_sheet` and of `pandas.read_csv`."""
+    times = [[], []]
+    for _ in range(5):
+        for reader, own in zip((read_sheet, pd.read_csv), times, strict=True):
+            start = time.process_time()
+            reader(path)
+            own.append(time.process_time() - start)
+    return min(times[0]), min(times[1])
+
+
 def prepare(rows: int, columns: int) -> tuple[float, float]:
     """Seconds to guard a raw table, and to read one of its categories for scoring."""
     table, times = cohort(rows, columns), []
@@ -163,6 +174,8 @@ def main() -> None:
                 seconds, memory = apart(read, folder / f"cohort.{suffix}", peer)
                 reader = "pandas.read_excel" if peer else "read_sheet"
                 print(f"{rows:>9,} x 30  {suffix:<5}{reader:<18}{seconds:6.2f} s {memory:6,.0f} MB", flush=True)
+            ours, theirs = apart(beside_read_csv, folder / "cohort.csv")
+            print(f"{rows:>9,} x 30  csv  {ours:.2f} s, {ours / theirs:.1f} times pandas.read_csv's {theirs:.2f} s")
             opening, scrolling = apart(show, folder / "cohort.csv")
             print(f"{rows:>9,} x 30  Data tab: longest step {opening * 1e3:.0f} ms, scroll {scrolling * 1e3:.0f} ms")
     for rows, columns in ((500, 13), (10_000, 20), (2_000, 500), *((rows, 30) for rows in sizes)):

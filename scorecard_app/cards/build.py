@@ -57,6 +57,8 @@ def build_card(
     A time to event has a `follow_up` column (or dates, with `follow_up_from`), horizons `within`, of which the first is
     the main one, and any `competing` values. An ordered outcome has `grades`, best first; `event` is its main split.
     """
+    from scorecard_app.sheets.columns.frame import labels_of
+
     chosen = settings_from(settings)
     control = (control or Control()).within(chosen.time_limit)
     if not isinstance(outcome, Outcome):
@@ -70,6 +72,8 @@ def build_card(
         "grades": tuple(map(text_of, _values(grades))),
     }
     outcome = replace(outcome, **{field: value for field, value in given.items() if value})
+    if hasattr(table, "dtypes") and table.ndim == 2:  # Anything but a DataFrame is refused with the cohort.
+        chosen = chosen.by_name(labels_of(table))
     return fit_card(cohort_for(table, outcome, chosen), chosen, control)[0]
 
 

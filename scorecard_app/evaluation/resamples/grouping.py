@@ -51,7 +51,10 @@ def grouping_of(
     """
     import pandas as pd
 
+    from scorecard_app.sheets.columns.frame import labels_of
+
     values = column_of(table, column).iloc[rows]
+    column = labels_of(table)[str(values.name)]
     timed = pd.api.types.is_datetime64_any_dtype(values) or _are_periods(column, values)
     if pd.api.types.is_datetime64_any_dtype(values):
         values = _periods(values)

@@ -104,6 +104,12 @@ def facts_of(table: pd.DataFrame) -> TableFacts:
     return msgspec.structs.replace(facts, columns=facts.columns | named)
 
 
+def labels_of(table: pd.DataFrame) -> dict[str, str]:
+    """By name: what cards, tables and plots call each column."""
+    facts, names = facts_of(table).columns, map(str, table.columns)
+    return {name: facts[name].reading.label or name if name in facts else name for name in names}
+
+
 @lru_cache(maxsize=8)
 def _decoded(text: str) -> TableFacts:
     return msgspec.json.decode(text, type=TableFacts)

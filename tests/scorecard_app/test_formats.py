@@ -1,0 +1,80 @@
+"""One cohort gives one card, whichever program saved it."""
+
+import json
+
+import pytest
+
+from scorecard_app import build_card, load_card, read_sheet
+from scorecard_app.cli import main
+from tests import sample_study
+from tests.sample_sheets import rows_of, write_text
+
+TABLE = sample_study.coded()
+
+
+def saved(write, tmp_path):
+    (folder := tmp_path / write.__name__).mkdir()
+    return write(folder, TABLE)
+
+
+def build(path, *options):
+    card = path.with_suffix(".json")
+    assert not main(["build", str(path), "--no-validation", "--out", str(card), *options])
+    return card
+
+
+def test_five_formats_give_the_same_printed_card_and_totals(tmp_path, capsys):
+    paths, printed, totals = [saved(write, tmp_path) for write in sample_study.FORMATS], [], []
+    cards = [build(path, "--outcome", "Died in hospital", "--exclude", "Length of stay") for path in paths]
+    tables = [read_sheet(path).table for path in paths]
+    for card in cards:
+        capsys.readouterr()
+        main(["show", str(card)])
+        printed.append(capsys.readouterr().out)
+        totals += [load_card(card).total(table).tolist() for table in tables]
+    assert printed[1:] == printed[:1] * 4
+    assert all(
+        words in printed[0] for words in ("Septic shock", "Care home", "Lactate (mmol/L)", "Died in hospital is Yes")
+    )
+    assert totals[1:] == totals[:1] * 24
+    assert load_card(cards[3]).total(TABLE).tolist() == totals[0], "bare codes are read by the card's own labels"
+
+
+@pytest.mark.parametrize(("column", "value"), [("dead", "2"), ("Died in hospital", "Yes")])
+def test_options_take_a_name_or_a_label_and_a_code_or_its_label(column, value, tmp_path):
+    path, (route, home) = (
+        saved(sample_study.spss_file, tmp_path),
+        ("route", "1") if value == "2" else ("Admitted from", "Home"),
+    )
+    options = [
+        "--outcome",
+        column,
+        "--event",
+        value,
+        "--exclude",
+        "v5",
+        "--require",
+        route,
+        "--where",
+        f"{route}!={home}",
+    ]
+    card = load_card(build(path, *options))
+    kept = TABLE[TABLE["route"] != 1]
+    assert (card.risks.patients, card.risks.events) == (len(kept), (kept["dead"] == 2).sum())
+    assert (card.settings.require, card.population) == (("route",), "Patients where Admitted from is not Home")
+    card = build_card(read_sheet(path).table, column, value, require=[route], exclude=["Septic shock"])
+    assert ("route" in card.columns, "shock" in card.columns, card.outcome.event) == (True, False, "Yes")
+
+
+def test_options_define_variables(tmp_path, capsys):
+    path = write_text(tmp_path / "a.csv", rows_of(TABLE.assign(day="01/02/2024")))
+    book = write_text(tmp_path / "fields.csv", [["Variable", "Label"], ["age", "Age (years)"]])
+    options = ["--dictionary", str(book), "--label", "shock=Septic", "--values", "Septic=1=Yes|2=No"]
+    main(["inspect", str(path), "--json", *options, "--range", "lac=0..30", "--date-order", "mdy"])
+    found = {each["name"]: each for each in json.loads(capsys.readouterr().out)["columns"]}
+    assert (found["age"]["unit"], found["shock"]["values"][:2], found["day"]["values"][:10]) == (
+        "years",
+        "No",
+        "2024-01-02",
+    )
+    assert found["lac"]["missing"] == (TABLE["lac"] == 99).sum()
