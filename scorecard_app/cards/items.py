@@ -124,14 +124,6 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Whether the bands are worded as ranges of whole numbers."""
         return self.whole and bool(self.cuts) and not self.over and all(cut == int(cut) for cut in self.cuts)
 
-    @property
-    def plausible(self) -> tuple[float, float]:
-        """The limits past which a value lies far outside the original range, and may be in another unit."""
-        if self.usual is None or self.usual[0] == self.usual[1]:
-            return -math.inf, math.inf
-        low, high = self.usual
-        return max(low - (high - low), low / 3 if low > 0 else -math.inf), high + (high - low)
-
     def possible_points(self) -> set[float]:
         """Every number of points that this item can give."""
         options = [{*part.band_points, part.unknown} for part in self.parts]
