@@ -44,3 +44,8 @@ def progress_words(progress: Progress) -> str:
         return f"{stage}, {progress.done:,} of {progress.total:,}"
     gap = relative_gap(progress.objective, progress.bound)
     return stage + f", {progress.seconds:.0f} s" * (progress.seconds >= 1) + (f", gap {percent(gap, 1)}" if gap else "")
+
+
+def sample_size(rows: int, n_patients: int | None) -> str:
+    """Such as "240 patients", or "525 rows of 240 patients" where some have several."""
+    return f"{rows:,} rows of {count(n_patients, 'patient')}" if n_patients else count(rows, "patient")

@@ -167,7 +167,7 @@ def card_from(fit: Fit, cohort: Cohort, settings: Settings, items: tuple[Item, .
         search = replace(search, subject=f"{search.subject}, before “not known” got its points")
     card = Scorecard(
         outcome=cohort.outcome,
-        items=items,
+        items=tuple(item if item in settings.locked else replace(item, fitted=True) for item in items),
         group_rules=settings.grouping,
         provenance=Provenance(program=__version__),
         date=datetime.date.today().isoformat(),
@@ -176,20 +176,33 @@ def card_from(fit: Fit, cohort: Cohort, settings: Settings, items: tuple[Item, .
         cautions=(*([] if fit.items else [NO_ITEMS]), *fit.cautions, *cohort.cautions),
     )
     return with_risks(
-        card, card.total(cohort), cohort.target, parameters=fit.parameters + changed, prevalence=settings.prevalence
+        card,
+        card.total(cohort),
+        cohort.target,
+        parameters=fit.parameters + changed,
+        prevalence=settings.prevalence,
+        n_patients=cohort.n_patients,
     )
 
 
 def with_risks(
-    card: Scorecard, totals: Floats, target: Target, *, parameters: float = 0.0, prevalence: float | None = None
+    card: Scorecard,
+    totals: Floats,
+    target: Target,
+    *,
+    parameters: float = 0.0,
+    prevalence: float | None = None,
+    n_patients: int | None = None,
 ) -> Scorecard:
-    """The card with its risks and risk groups fitted to these patients."""
+    """The card with its risks and risk groups fitted to these rows, of `n_patients` if some have several."""
     if prevalence is not None and card.outcome.kind != "binary":
         raise InputError("A true event rate corrects a case-control sample, whose outcome is yes or no. Drop it.")
     rules, possible = card.grouping, possible_totals(card.items)
     boundaries = [each.start.value for each in rules if each.start and each.start.kind == "total"]
     fitted = fit_risks(totals, target, possible, parameters=parameters, prevalence=prevalence, boundaries=boundaries)
-    risks, *further = (with_rows_from(each, boundaries, totals, possible) for each in fitted)
+    risks, *further = (
+        replace(with_rows_from(each, boundaries, totals, possible), n_patients=n_patients) for each in fitted
+    )
     groups, cautions = (
         risk_groups(rules, risks, possible),
         tuple(each for each in card.cautions if each != CENSORED_LEFT_OUT),

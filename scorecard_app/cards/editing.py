@@ -139,7 +139,14 @@ class Editing:
         card = replace(card, outcome=self.cohort.outcome, date=datetime.date.today().isoformat(), cautions=cautions)
         card = replace(card, provenance=replace(card.provenance, program=__version__))
         prevalence = card.settings.prevalence if card.settings else None
-        return with_risks(card, self.totals(card), self.cohort.target, parameters=parameters, prevalence=prevalence)
+        return with_risks(
+            card,
+            self.totals(card),
+            self.cohort.target,
+            parameters=parameters,
+            prevalence=prevalence,
+            n_patients=self.cohort.n_patients,
+        )
 
 
 def with_wording(card: Scorecard, earlier: Scorecard) -> Scorecard:

@@ -54,6 +54,8 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
     extent: tuple[float, float] | None = None
     """Their median, rounded, and a range that held them all, widened to one digit so that it is no patient's value."""
     reading: ColumnReading = ColumnReading()
+    fitted: bool = False
+    """A build chose it from some patients' outcomes, so those patients cannot validate a card that locks it."""
 
     def __post_init__(self) -> None:
         if problem := self._problem():

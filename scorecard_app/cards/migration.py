@@ -35,9 +35,10 @@ def card_to_format_2(card: Json) -> Json:
     if later := (card.keys() & _LATER_KEYS) | {f"outcome.{key}" for key in card["outcome"].keys() - _OUTCOME_KEYS}:
         raise UnknownKeyError(min(later))
     settings = card.get("settings")
+    fitted = bool(settings) and card.get("origin") != "entered"
     migrated = {key: card[key] for key in _KEPT if key in card} | {
         "format": 2,
-        "items": [_item(each) for each in card["items"]],
+        "items": [_item(each) | {"fitted": fitted} for each in card["items"]],
         "settings": settings and settings_to_format_2(settings),
     }
     if card["outcome"].get("follow_up") and card.get("risks"):

@@ -57,6 +57,8 @@ class Risks(Struct, frozen=True, kw_only=True):
     prevalence: Share
     """The event rate that the risks assume."""
     rows: tuple[RiskRow, ...]
+    n_patients: int | None = None
+    """Where the table counts episodes: the number of patients who had them."""
 
     def __post_init__(self) -> None:
         if not self.rows or (np.diff([row.low for row in self.rows]) <= 0).any():

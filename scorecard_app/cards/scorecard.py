@@ -87,6 +87,8 @@ class Evidence(Struct, frozen=True, kw_only=True):
     """Whether these are patients of the card's own table, who were kept out of its build."""
     overlap: int | None = None
     """In a test on other data: the training rows that were left out of it, or None if that was not checked."""
+    n_patients: int | None = None
+    """Where `patients` counts episodes: the number of patients who had them."""
     useful: bool = True
     """False where the card is not shown to be better than chance."""
     cautions: tuple[str, ...] = ()

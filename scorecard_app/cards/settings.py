@@ -30,6 +30,7 @@ from scorecard_app.words import count, listing, number, percent
 MAX_LEVELS = 201
 MAX_ITEMS = 30
 MAX_CUTS = 8
+RESERVED = "“{}” is a score that the card is compared with, or splits the validation, so it cannot be an item."
 
 
 @dataclass(frozen=True)
@@ -207,6 +208,14 @@ class Settings(Struct, frozen=True, kw_only=True):
         locked = tuple(item for item in self.locked if all(part.column != column for part in item.parts))
         return replace(self.with_choices(column, **cleared | {"exclude": True}), locked=locked)
 
+    def reserving(self, columns: Iterable[str]) -> "Settings":
+        """The settings with these columns kept for the validation, and so left out."""
+        keys = {name_key(name): name for name in columns}
+        if needed := [name for name in (*self.require, *self.locked_columns) if name_key(name) in keys]:
+            raise InputError(f"{RESERVED.format(needed[0])} Stop requiring or locking it, or choose another column.")
+        include = tuple(name for name in self.include if name_key(name) not in keys)
+        return replace(self, exclude=tuple(dict.fromkeys((*self.exclude, *keys.values()))), include=include)
+
     def for_guards(self) -> "Settings":
         """Only the choices that decide which columns are predictors."""
         wanted = [name for name in (*self.include, *self.require, *self.locked_columns) if name not in self.exclude]
@@ -221,7 +230,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     def by_name(self, labels: Mapping[str, str]) -> "Settings":
         """The choices with each column under its name, where its label was given. `labels` has each name's label."""
         names = {name_key(label): name for name, label in labels.items()} | {name_key(name): name for name in labels}
-        given = (column for field in column_settings() for column in getattr(self, field))
+        given = [column for field in column_settings() for column in getattr(self, field)] + [self.patient or ""]
         return self.for_columns({each: each if each in labels else names.get(name_key(each), each) for each in given})
 
     def for_columns(self, names: dict[str, str]) -> "Settings":

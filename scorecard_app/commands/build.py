@@ -55,6 +55,7 @@ def run(arguments: Namespace) -> None:
 
     path = _data_file(arguments)
     settings, plan = build_options.settings_of(arguments), build_options.plan_of(arguments)
+    settings = settings.reserving(plan.reserved)
     advice = {name.strip(): text.strip() for name, _, text in (each.partition("=") for each in arguments.group)}
     if advice and len(advice) != len(settings.grouping):
         raise InputError(

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from scorecard_app.cards.applying.request import Request
-from scorecard_app.cards.build import cohort_for
+from scorecard_app.cards.build import cohort_for, fit_card
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.evidence import with_evidence
+from scorecard_app.evaluation.overlap import LOCKED_HERE
 from scorecard_app.evaluation.plan import plan_from
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.evaluation.validation import validate
@@ -27,10 +30,15 @@ def validate_card(
     *,
     workers: Workers | None = None,
     control: Control | None = None,
+    locked_elsewhere: bool = False,
     **plan: Any,
 ) -> tuple[Scorecard, Validation]:
-    """Repeat the card's whole build in resamples of the table that it was built on. The keywords are `Plan`'s."""
-    cohort = cohort_for(table, card.outcome, card.settings or Settings())
+    """Repeat the card's whole build in resamples of the table that it was built on. The keywords are `Plan`'s.
+
+    `locked_elsewhere` vouches that locked items which a build made were made on other patients altogether.
+    """
+    settings = card.settings or Settings()
+    cohort = cohort_for(table, card.outcome, settings)
     if card.origin.repeatable and (
         card.risks is None or (card.risks.patients, card.risks.events) != (len(cohort), cohort.events.sum())
     ):
@@ -38,7 +46,13 @@ def validate_card(
             "These are not the patients that the card was built on, so resampling them would say nothing about it. "
             "To test it on new patients, use validate_externally."
         )
-    validation = validate(table, cohort, card, plan_from(plan), control=control, workers=workers)
+    repeated = card
+    if card.origin.repeatable and not locked_elsewhere and any(item.fitted for item in settings.locked):
+        # Resamples can repeat the choice of the locked items only if the build makes that choice anyway.
+        repeated = replace(card, settings=(free := replace(settings, locked=())))
+        if set(map(repr, fit_card(cohort, free, control or Control())[0].items)) != set(map(repr, card.items)):
+            raise InputError(f"{LOCKED_HERE} If they come from other patients altogether, add locked_elsewhere=True.")
+    validation = validate(table, cohort, repeated, plan_from(plan), control=control, workers=workers)
     return with_evidence(card, validation), validation
 
 

@@ -66,6 +66,7 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
     evidence = Evidence(
         source=validation.source,
         patients=validation.cohort.n_rows,
+        n_patients=validation.cohort.n_patients if validation.cohort.n_patients < validation.cohort.n_rows else None,
         events=validation.cohort.events,
         auc=validation.auc.value,
         lower=validation.auc.lower,

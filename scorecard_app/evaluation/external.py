@@ -108,7 +108,7 @@ def examine_sheet(request: Request, table: NewTable, scores: Scores, training: N
         return ExternalTest(validation, kept, None, reason, tuple(notes))
     # The advice and the earlier tests are tied to the groups' totals, so those stay where they are.
     held = replace(kept, group_rules=()) if card.risks and card.groups else kept
-    fitted = with_risks(held, totals, cohort.target, prevalence=request.prevalence)
+    fitted = with_risks(held, totals, cohort.target, prevalence=request.prevalence, n_patients=cohort.n_patients)
     fitted = replace(fitted, recalibrated_on=name, first_risks=card.first_risks or card.risks)
     return ExternalTest(validation, kept, fitted, "", tuple(notes))
 

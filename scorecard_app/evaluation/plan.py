@@ -48,6 +48,11 @@ class Plan(Struct, frozen=True, kw_only=True):
         )
 
     @property
+    def reserved(self) -> tuple[str, ...]:
+        """Columns that never become items: a card would be compared with a part of itself, or know its test site."""
+        return (*self.score_columns, *([self.group_column] if self.scheme == "groups" and self.group_column else []))
+
+    @property
     def subgroup_columns(self) -> tuple[str, ...]:
         return _names(self.subgroup_column)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from scorecard_app.cards.risks import choose_threshold
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.cards.settings import Settings
+from scorecard_app.cards.settings import RESERVED, Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.overlap import same_patients, shaped_by
 from scorecard_app.evaluation.plan import Plan, check_plan
@@ -59,6 +59,11 @@ def validate(
         found = _fixed(table, data, card, control, workers)
         return found.marked(kind="external" if card.origin.independent else "apparent", source="this study", plan=plan)
 
+    reserved = set(map(name_key, plan.reserved))
+    if used := [name for name in card.columns if name_key(name) in reserved]:
+        raise InputError(f"{RESERVED.format(used[0])} Leave it out (exclude it), and build the card again.")
+    others = tuple(each for each in cohort.predictors if name_key(each.name) not in reserved)
+    cohort = dataclasses.replace(cohort, predictors=others or cohort.predictors)
     data = resampled_data(table, cohort, settings, plan, comparators, control=control, workers=workers)
     assert data.resampling is not None
     budget = time_budget(plan, settings, len(data.resampling))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from scorecard_app.outcomes.target import Target
 from scorecard_app.sheets.decisions import ColumnReading, Outcome, Rows
 from scorecard_app.sheets.notes import Note
@@ -78,6 +80,12 @@ class Cohort:
     def events(self) -> Flags:
         """Who had the event of the main endpoint."""
         return self.target.main.events
+
+    @property
+    def n_patients(self) -> int | None:
+        """The number of patients, if that is not the number of rows."""
+        amount = len(self) if self.patient_ids is None else int(np.count_nonzero(np.bincount(self.patient_ids)))
+        return amount if amount < len(self) else None
 
     def predictor(self, name: str) -> Predictor:
         """The predictor of that name."""

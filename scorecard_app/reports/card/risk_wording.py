@@ -9,7 +9,7 @@ from scorecard_app.cards.items import possible_totals
 from scorecard_app.cards.risks import Risks
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.document.table import Table
-from scorecard_app.words import count, number, percent, risk_percent
+from scorecard_app.words import count, number, percent, risk_percent, sample_size
 from solvers.regression.likelihood import logit
 
 
@@ -43,19 +43,20 @@ def risk_table(card: Scorecard) -> Table | None:
     if (main := card.risks) is None:
         return None
     acting = [index for index, row in enumerate(main.rows) if card.threshold and row.high >= card.threshold.total]
-    patients, events = count(main.patients, "patient"), count(main.events, "event")
+    patients, events = sample_size(main.patients, main.n_patients), count(main.events, "event")
+    counted = "rows" if main.n_patients else "patients"
     if main.endpoint:
         tables = printed_risks(card)
         header = tuple(each.endpoint for each in tables)
         cells = [[f"{risk_percent(row.risk)} ({row.interval})" for row in each.rows] for each in tables]
-        header += ("Patients", "Events")
+        header += (counted.capitalize(), "Events")
         cells += [[f"{row.patients:,}" for row in main.rows], [f"{row.events:,}" for row in main.rows]]
         note = f"Risks with 95% intervals, from {patients} whose overall r{risk_title(main)[1:]} was "
         note += f"{percent(main.prevalence, 1)}. The {events} and the groups are for that outcome."
         if any(row.weighted for row in main.rows):
             note += " The risks allow for patients whose follow-up ended early, and the count of events does not."
     else:
-        header = ("Risk", "95% interval", "Events / patients")
+        header = ("Risk", "95% interval", f"Events / {counted}")
         cells = [[risk_percent(row.risk) for row in main.rows], [row.interval for row in main.rows]]
         cells.append([f"{row.events:,} / {row.patients:,}" for row in main.rows])
         note = f"The risks assume an event rate of {percent(main.prevalence, 1)}"
@@ -138,7 +139,9 @@ def _figures(card: Scorecard, index: int) -> list[str]:
     ]
     if risks is None or group.risk is None:
         return tested
-    seen = f"{count(group.patients or 0, 'patient')}, {count(group.events or 0, 'event')}"
+    seen = (
+        f"{count(group.patients or 0, 'row' if risks.n_patients else 'patient')}, {count(group.events or 0, 'event')}"
+    )
     own = f"{_risk(group, risk_title(risks) + ':' * bool(risks.endpoint))}; {seen}"
     if not tested and 0 < risks.prevalence < 1 and 0 < group.risk < 1:
         own += f"; likelihood ratio {_ratio(math.exp(logit(group.risk) - logit(risks.prevalence)))}"

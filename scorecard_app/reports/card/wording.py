@@ -17,7 +17,7 @@ from scorecard_app.reports.card.risk_wording import (
     unmet_target,
 )
 from scorecard_app.reports.document.table import Table
-from scorecard_app.words import count, listing, number, percent
+from scorecard_app.words import count, listing, number, percent, sample_size
 
 PHRASES = {
     "score": "Score each item",
@@ -220,7 +220,7 @@ def _test(card: Scorecard, kind: str, test: Evidence) -> str:
         sentence = f"{kind} C-index {value:.2f} (95% interval {lower:.2f} to {upper:.2f}). {main}: AUC {test.auc:.2f}"
     if test.sensitivity is not None and test.specificity is not None:
         sentence += f", {_rates(test.sensitivity, test.specificity)}"
-    sentence += f": {test.source}; {count(test.patients, 'patient')}, {count(test.events, 'event')}."
+    sentence += f": {test.source}; {sample_size(test.patients, test.n_patients)}, {count(test.events, 'event')}."
     return sentence if test.useful else f"{sentence} This is {_chance([test])}."
 
 

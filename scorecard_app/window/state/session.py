@@ -1,7 +1,7 @@
 """The open study and its data. The panels show this, and change it only through its methods."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from scorecard_app.bundled import example_named
 from scorecard_app.cards.build import cohort_for
 from scorecard_app.cards.scorecard import load_card
+from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Outcome, Reading
@@ -142,6 +143,7 @@ class Session(QObject):
 
     def set_study(self, study: Study) -> None:
         """Take a changed study, and work out the cohort again if the change bears on it."""
+        study = replace(study, settings=reduce(Settings.without, study.plan.reserved, study.settings))
         earlier, self.study = self.study, study
         if study != earlier:
             if len(study.builds) > len(earlier.builds) and self.sheet is not None:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from scorecard_app import InputError, build_card, read_sheet, validate_card
+from scorecard_app.reports.card.text import card_text
 from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.sheets.preparing import cohort_of, prepare_cohort
 
@@ -99,6 +100,9 @@ def test_the_risks_are_those_of_patients_and_noise_stays_noise():
     assert (card.risks.patients, card.risks.events) == (120, dead["zq"].nunique())
     card, validation = validate_card(build_card(table, "Died", rows="each"), table, folds=5, repeats=1)
     assert not validation.useful
+    printed = " ".join(card_text(card).split())
+    assert printed.count(f"{len(table)} rows of 120 patients") == 2
+    assert f"{len(table)} patients" not in printed
 
 
 REDCAP = "record_id,redcap_repeat_instrument,redcap_repeat_instance,age,lactate,pulse,died\n" + "".join(

@@ -1,10 +1,13 @@
 """Computed columns: their values, their formulas, and new sheets that hold the sources or the result."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from scorecard_app import InputError, read_sheet
+from scorecard_app import InputError, build_card, load_card, read_sheet, validate_card
+from scorecard_app.cli import main
 from scorecard_app.sheets.columns.computed import parse_formulas
 from scorecard_app.sheets.decisions import Outcome, Reading
 from scorecard_app.sheets.preparing import prepare_cohort
@@ -90,6 +93,40 @@ TABLE = pd.DataFrame(
 BMI, SHOCK = TABLE["Weight (kg)"] / (TABLE["Height"] / 100) ** 2, PULSE / SYSTOLIC
 TABLE["Died"] = RANDOM.random(500) < 1 / (1 + np.exp(-(0.2 * (BMI - 30) + 4 * (SHOCK - 0.9))))
 FORMULAS = ["BMI=bmi(Weight (kg), Height)", "Shock index=ratio(Pulse, BP systolic)"]
+
+
+@pytest.fixture(scope="module")
+def card():
+    return build_card(TABLE, "Died", compute=FORMULAS, require=["BMI", "Shock index"], max_items=2)
+
+
+def test_a_new_table_may_hold_the_sources_or_the_results(card):
+    totals = card.total(pd.DataFrame({"BMI": BMI.round(9), "Shock index": SHOCK})).tolist()
+    assert len(set(totals)) > 3
+    pounds = {"Weight (lb)": TABLE["Weight (kg)"] / 0.45359237}
+    for table, keywords in (
+        (TABLE, {}),
+        (TABLE.assign(Height=TABLE["Height"] / 100), {"units": {"Height": "m"}}),
+        (TABLE.drop(columns="BP").assign(**{"BP systolic": SYSTOLIC}), {}),
+        (TABLE.drop(columns="Weight (kg)").assign(**pounds), {"columns": {"Weight (kg)": "Weight (lb)"}}),
+    ):
+        assert card.total(table, **keywords).tolist() == totals
+    with pytest.raises(InputError, match=r"lacks “BMI”.*“Height”"):
+        card.total(TABLE.drop(columns="Height"))
+    assert validate_card(card, TABLE, folds=2, repeats=1)[1].useful
+
+
+def test_the_commands_print_the_formula_and_apply_it(card, tmp_path, capsys):
+    data, saved, scored = (str(tmp_path / name) for name in ("a.csv", "card.json", "scored.csv"))
+    TABLE.to_csv(data, index=False)
+    options = [word for each in FORMULAS for word in ("--compute", each)]
+    options += ["--require", "BMI", "--require", "Shock index", "--items", "2", "--no-validation", "--out", saved]
+    assert main(["build", data, "--outcome", "Died", *options]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "Pulse ÷ (the first number of BP)" in printed
+    assert json.loads(load_card(saved).to_json())["items"] == card.to_dict()["items"]
+    assert main(["apply", saved, data, "--out", scored]) == 0
+    assert pd.read_csv(scored)["Total points"].tolist() == card.total(TABLE).tolist()
 
 
 def test_what_is_computed_from_the_end_of_the_stay_or_the_outcome_is_held_back():
