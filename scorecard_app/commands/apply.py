@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scorecard_app.cards.applying.request import Request
 from scorecard_app.commands.answers import with_option
 from scorecard_app.commands.reading_options import (
     add_column_arguments,
@@ -22,6 +21,7 @@ from scorecard_app.sheets.decisions import Reading
 from scorecard_app.words import count
 
 if TYPE_CHECKING:
+    from scorecard_app.cards.applying.request import Request
     from scorecard_app.cards.scorecard import Scorecard
     from scorecard_app.evaluation.external import ExternalTest
     from scorecard_app.sheets.formats.source import Source
@@ -114,7 +114,8 @@ def run(arguments: Namespace) -> None:
         print(f'To test the card on these patients, add --outcome "{card.outcome.column}".')
 
 
-def _request(arguments: Namespace) -> Request:
+def _request(arguments: Namespace) -> "Request":
+    from scorecard_app.cards.applying.request import Request
     from scorecard_app.cards.scorecard import load_card
 
     card, training, training_reading = load_card(arguments.card), arguments.training, Reading()
@@ -144,7 +145,7 @@ def _request(arguments: Namespace) -> Request:
     )
 
 
-def _with_decisions(request: Request, arguments: Namespace, source: "Source") -> Request:
+def _with_decisions(request: "Request", arguments: Namespace, source: "Source") -> "Request":
     """The options may name a column as the sheet does, or as the card does."""
     from scorecard_app.cards.applying.columns import match_columns
     from scorecard_app.sheets.columns.frame import place_of

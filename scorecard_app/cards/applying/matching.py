@@ -84,7 +84,7 @@ def read_parts(
 
     def read(part: Item) -> Matched:
         column, notes = column_of(part)
-        vouched = given.column(column.name).unit == unit_of(part)
+        vouched = unit_of(part) in (given.column(column.name).unit, column.facts and column.facts.reading.unit)
         each = _read(part, column, confirmed=column.name in confirmed, unit_given=vouched)
         return dataclasses.replace(each, notes=(*notes, *each.notes))
 

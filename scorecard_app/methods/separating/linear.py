@@ -90,7 +90,9 @@ def standardised(design: Design, weights: Floats) -> Scaled:
     """Columns with mean 0 and standard deviation 1 among patients with these weights."""
     rows = measured(design.steps, design.cohort)
     centres = np.average(rows, axis=0, weights=weights)
-    spreads = np.sqrt(np.average((rows - centres) ** 2, axis=0, weights=weights))
+    # A power of two changes no digit, and keeps the squares of very large or small numbers from overflowing.
+    sizes = np.ldexp(1.0, np.frexp(np.ptp(rows, axis=0))[1])
+    spreads = sizes * np.sqrt(np.average(((rows - centres) / sizes) ** 2, axis=0, weights=weights))
     return _scaled(design, True, rows, centres, spreads)
 
 

@@ -20,9 +20,10 @@ from solvers.bands.rounding import min_band_patients
 from solvers.cbc import CbcError
 from solvers.control import Control
 from solvers.discrete.continuous import ContinuousSvm, continuous_svm
+from solvers.discrete.problem import MAX_VALUE
 from solvers.discrete.result import DiscreteSvm
 from solvers.discrete.solve import discrete_svm
-from solvers.discrete.tuning import tune_c
+from solvers.discrete.tuning import PAPER_GRID, tune_c
 
 SUBJECT = "points for these items and bands"
 """The items and their bands are chosen beforehand, so no proof covers them."""
@@ -49,6 +50,8 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         "sample_weight": patient_weights(design.cohort.target.main, settings) * _loss_scale(settings),
         "seed": settings.seed,
     }
+    if problem["sample_weight"].max() * max(settings.cost, *PAPER_GRID) > MAX_VALUE:
+        raise InputError("The points or C are too large for this method to weigh. Use smaller ones, such as 0, 1, 2.")
     if settings.method == "dilsvm" and not settings.as_published:
         problem["margin"] = _best_margin(design, settings, problem, control)
     cost = settings.cost

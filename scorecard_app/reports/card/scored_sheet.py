@@ -172,13 +172,13 @@ def _number_formats(source: Source) -> dict[int, str]:
 
 
 def _workbook(source: Source, columns: list[Cells], formats: list[str], header: int, about: list[str]) -> bytes:
-    """openpyxl makes the file around the cells. It would pass them through a temporary file, so they are added here."""
+    """openpyxl makes the file around the cells. It is slow to write many, so they are added here."""
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
     from openpyxl.utils.datetime import to_excel
 
-    from scorecard_app.reports.card.workbook import cell_text
+    from scorecard_app.reports.card.workbook import cell_text, workbook_bytes
 
     book = Workbook()
     book.properties.creator = "Scorecard"
@@ -224,8 +224,7 @@ def _workbook(source: Source, columns: list[Cells], formats: list[str], header: 
         f'<row r="{index + 1}">{"".join(row).replace(_TEXT_CELL, bold) if index == header else "".join(row)}</row>'
         for index, row in enumerate(_rows(columns, written))
     )
-    frame = io.BytesIO()
-    book.save(frame)
+    frame = io.BytesIO(workbook_bytes(book))
     return _with_cells(frame, lines, f"A1:{get_column_letter(len(columns))}{len(columns[0].codes)}")
 
 

@@ -7,15 +7,20 @@ text is only ever the content of a text cell, which formulas refer to: none of i
 import io
 import math
 import re
+import zipfile
 from dataclasses import dataclass, replace
+from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell.cell import Cell
+from openpyxl.drawing.spreadsheet_drawing import SpreadsheetDrawing
 from openpyxl.formatting.rule import FormulaRule
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Protection, Side
 from openpyxl.utils import column_index_from_string
+from openpyxl.worksheet._writer import WorksheetWriter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
+from openpyxl.writer.excel import ExcelWriter
 
 from scorecard_app.cards.items import POINT_DECIMALS, Item
 from scorecard_app.cards.limits import Limits, limits_of
@@ -108,6 +113,22 @@ def cell_text(text: str) -> str:
     )
 
 
+def workbook_bytes(book: Workbook) -> bytes:
+    """The .xlsx file. `Workbook.save` would pass each sheet through a temporary file, and fail on a full disk."""
+
+    class InMemory(ExcelWriter):
+        def write_worksheet(self, ws: Any) -> None:
+            ws._drawing, writer = SpreadsheetDrawing(), WorksheetWriter(ws, io.BytesIO())
+            writer.write()
+            ws._rels = writer._rels
+            archive.writestr(ws.path[1:], writer.read())
+            self.manifest.append(ws)
+
+    archive = zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED)
+    InMemory(book, archive).save()
+    return stream.getvalue()
+
+
 def card_workbook(card: Scorecard) -> bytes:
     """The .xlsx file."""
     book, wording = Workbook(), card_wording(card)
@@ -143,9 +164,7 @@ def card_workbook(card: Scorecard) -> bytes:
     score.sheet.print_area = f"A1:D{score.row}"
     selection = score.sheet.sheet_view.selection[0]
     selection.activeCell = selection.sqref = f"B{inputs[0] if inputs else 1}"
-    stream = io.BytesIO()
-    book.save(stream)
-    return stream.getvalue()
+    return workbook_bytes(book)
 
 
 def _item(item: Item, score: _Writer, tables: _Writer) -> list[int]:
