@@ -84,7 +84,7 @@ class AdditiveModel:
 def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = None) -> AdditiveModel:
     """Fit the additive logistic model to all the cohort's columns that are not excluded."""
     # Ties go to the first column, so the columns are taken by name and not as the table has them.
-    by_name = sorted(cohort.predictors, key=lambda each: each.name)
+    by_name = sorted(cohort.predictors, key=lambda each: each.reading.label or each.name)
     predictors = tuple(arranged(each, settings) for each in by_name if each.name not in settings.exclude)
     return AdditiveModel(
         predictors, fit_additive([feature_of(each, settings) for each in predictors], cohort.target.likelihood, control)
@@ -143,7 +143,7 @@ def _one_way(smooth: AdditiveModel, predictor: Predictor, settings: Settings) ->
 
 
 def _terms(predictor: Predictor, basis: SplineBasis, weights: list[float]) -> Iterator[tuple[str, float]]:
-    name, categories = predictor.name, predictor.categories or ()
+    name, categories = predictor.reading.label or predictor.name, predictor.categories or ()
     if not basis.size:
         return
     missing = f"a gap counts as {categories[int(basis.fill)] if categories else number(basis.fill)}"

@@ -32,7 +32,8 @@ from scorecard_app.sheets.findings import (
     summarise,
     with_suspects,
 )
-from scorecard_app.sheets.formats.source import Source, naming, open_source
+from scorecard_app.sheets.formats.contents import naming
+from scorecard_app.sheets.formats.source import Source, open_source
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
 from scorecard_app.words import count, listing
 from solvers.arrays import Integers
@@ -212,7 +213,8 @@ def _decisions(variable: ColumnReading, entry: ColumnReading) -> ColumnReading:
     """The fewest decisions that give this variable over a code book's entry."""
     wanted = msgspec.structs.replace(variable, ignore_code_book=False)
     own = {name: value for name, value in msgspec.structs.asdict(wanted).items() if value != getattr(entry, name)}
-    added = ColumnReading(**own | {"missing": tuple(code for code in wanted.missing if code not in entry.missing)})
+    own["missing"] = tuple(code for code in wanted.missing if code not in entry.missing)
+    added = ColumnReading(**own)
     return added if added.over(entry) == wanted else msgspec.structs.replace(variable, ignore_code_book=True)
 
 

@@ -66,11 +66,6 @@ def names_age(name: str) -> bool:
     return means("age", name)
 
 
-def highest_possible(name: str) -> float | None:
-    """What an age in years or a saturation cannot exceed."""
-    return 122 if names_age(name) else 100 if re.search(r"\bs[ap]o2\b|saturation", _words(name)) else None
-
-
 def names_outcome(name: str) -> int:
     """2 for such as "Died", 1 for such as "Readmitted", and otherwise 0."""
     return 0 if means("earlier", name) else 2 if means("outcome", name) else int(means("endpoint", name))

@@ -1,11 +1,9 @@
 """From a file to its table of raw cells, with nothing typed yet."""
 
 import dataclasses
-import hashlib
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -17,40 +15,18 @@ from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.spellings import is_date, name_key
 from scorecard_app.sheets.cells.times import day_of
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Reading
-from scorecard_app.sheets.formats.code_books import CodeBook, code_book_in, entries_for, variables_of
-from scorecard_app.sheets.formats.delimited import read_delimited
-from scorecard_app.sheets.formats.grid import MAX_FILE_BYTES, Grid
+from scorecard_app.sheets.formats.code_book_files import find_code_book, read_code_book
+from scorecard_app.sheets.formats.code_books import CodeBook, variables_of
+from scorecard_app.sheets.formats.contents import Contents, load_file, naming
+from scorecard_app.sheets.formats.grid import Grid
 from scorecard_app.sheets.formats.layout import Layout, find_layout
 from scorecard_app.sheets.formats.repeating import carried_rows
-from scorecard_app.sheets.formats.statistical import read_statistical, statistical_format
-from scorecard_app.sheets.formats.workbooks import COMPOUND, ZIP, read_workbook
-from scorecard_app.sheets.notes import Answer, Note, quote
+from scorecard_app.sheets.notes import Answer, Note
 from scorecard_app.words import count
 from solvers.arrays import Flags, Integers
 from solvers.control import Control
 
 HIDDEN = "Hidden in the spreadsheet"
-_CODE_BOOK = re.compile(r"(?:data.?)?dictionary|code.?bu?[oc][okh]k?|legend|coding|variables|\bcodes\b|\bkey\b")
-_BESIDE = re.compile(r"(?:data.?)?dictionary|code.?book|codebuch")
-
-
-@dataclass(frozen=True, eq=False)
-class Contents:
-    """What a file holds, before its table is looked for."""
-
-    path: Path
-    checksum: str
-    options: tuple[str | None, str | None, str | None]
-    """The sheet, delimiter and encoding that were asked for."""
-    grid: Grid
-    sheet_names: tuple[str, ...] = ()
-    notes: Sequence[Note] = ()
-    others: tuple[Grid, ...] = ()
-    variables: CodeBook = field(default_factory=dict)
-
-    def serves(self, reading: Reading) -> bool:
-        """Whether reading the file with these decisions would give the same."""
-        return self.options == (reading.sheet, reading.delimiter, reading.encoding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,18 +90,6 @@ def _has_comma(cells: Cells) -> bool:
     return not cells.is_prose and any("," in cells.words[index] for index in cells.quantities)
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Puts the file's name in front of any message about it."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"Cannot read “{path.name or path}”. {error}",)
-        raise
-    except MemoryError as error:
-        raise InputError(f"“{path.name}” is too large for this computer's memory. Save fewer columns.") from error
-
-
 def open_source(
     path: str | Path,
     reading: Reading | None = None,
@@ -139,31 +103,6 @@ def open_source(
     reading = reading or Reading()
     contents = load_file(Path(path), reading, expected, control, verbatim=verbatim)
     return find_table(contents, reading, expected, dictionary)
-
-
-def load_file(
-    path: Path,
-    reading: Reading,
-    expected: Collection[str] = (),
-    control: Control | None = None,
-    *,
-    verbatim: bool = True,
-) -> Contents:
-    """The file's cells. Its format is told from its content. `verbatim` keeps numbers in text as they were typed."""
-    with naming(path):
-        data, control = _bytes(path), control or Control()
-        about = path, hashlib.sha256(data).hexdigest(), (reading.sheet, reading.delimiter, reading.encoding)
-        if data.startswith((ZIP, COMPOUND)):
-            book = read_workbook(data, reading.sheet, expected, control)
-            return Contents(*about, book.grid, book.names, book.notes, book.others)
-        if reading.sheet is not None:
-            raise InputError(f"It is no workbook, and has no sheets, so “{reading.sheet}” cannot be chosen.")
-        if statistical_format(data):
-            control.report("Reading rows")
-            grid, variables = read_statistical(data, path, reading.encoding)
-            return Contents(*about, grid, variables=variables)
-        grid, notes = read_delimited(data, reading, control, verbatim)
-        return Contents(*about, grid, notes=notes)
 
 
 def find_table(
@@ -187,7 +126,7 @@ def find_table(
     cells = [each.take(carried[place]) if place in carried else each for place, each in enumerate(cells)]
     book = reading.code_book if dictionary is None else read_code_book(Path(dictionary), names)
     if book is None and not any(each.label or each.value_labels for each in own.values()):
-        own, book = _find_code_book(contents, names, notes)
+        own, book = find_code_book(contents, names, notes)
     variables = variables_of(names, units, own, book or {})
     layout = dataclasses.replace(layout, units=tuple(each.unit or "" for each in variables))
     notes += [*layout.notes, *said]
@@ -205,66 +144,6 @@ def _as_percent(cells: Cells, formatted: Flags, unit: str) -> tuple[Cells, str]:
     return Cells.of(values), unit or "%" * bool(2 * formatted.sum() > cells.counts[stored].sum())
 
 
-def read_code_book(path: Path, names: Sequence[str]) -> CodeBook:
-    """What a code book, a REDCap dictionary or a labelled data file says of the columns with these names."""
-    contents = load_file(path, Reading())
-    grids = [
-        contents.grid,
-        *(
-            load_file(path, Reading(sheet=name)).grid
-            for name in contents.sheet_names[:10]
-            if name != contents.grid.name
-        ),
-    ]
-    books = [contents.variables] if contents.variables else [code_book_in(grid, names, sure=True) for grid in grids]
-    if not (entries := max((entries_for(names, book) for book in books), key=len)):
-        raise InputError(
-            f"“{path.name}” describes none of the columns {quote(names)}. A code book has a row for each column, "
-            "under headings such as Variable, Label, Unit, Values and Missing codes."
-        )
-    return entries
-
-
-def _find_code_book(contents: Contents, names: Sequence[str], notes: list[Note]) -> tuple[CodeBook, CodeBook | None]:
-    """The file's own entries with those of a code-book sheet, or else with those of the one code book beside it."""
-
-    def tell(where: str, entries: CodeBook) -> None:
-        answers = (Answer("Do not use it", {"code_book": {}}, whole_file=True),)
-        text = f"The code book in {where} describes {count(len(entries), 'column')}."
-        notes.append(Note(text, None, "", answers, "dictionary"))
-
-    found: CodeBook = {}
-    for grid in contents.others:
-        sure = bool(_CODE_BOOK.search(grid.name.casefold()))
-        entries = entries_for(names, code_book_in(grid, names, sure=sure))
-        if entries and (sure or 2 * len(entries) >= len(names)):
-            tell(f"the sheet “{grid.name}”", entries)
-            found |= {name: found[name].over(entry) if name in found else entry for name, entry in entries.items()}
-    if found:
-        return found, None
-    books = {}
-    for path in _beside(contents.path):
-        with suppress(InputError):
-            if 2 * len(entries := read_code_book(path, names)) >= len(names):
-                books[path.name] = entries
-    if len(books) > 1:
-        text = f"Several code books lie beside the file, so none was used: {quote(books)}. Choose one."
-        notes.append(Note(text, decision="dictionary", asks=True))
-    elif books:
-        tell(f"“{min(books)}”", books[min(books)])
-    return contents.variables, books[min(books)] if len(books) == 1 else None
-
-
-def _beside(path: Path) -> Iterator[Path]:
-    """Files such as codebook.xlsx, or Ward7_DataDictionary_2024-05-01.csv beside Ward7_DATA_2024-05-02.csv."""
-    with suppress(OSError):
-        for other in sorted(path.absolute().parent.iterdir()):
-            if other.name != path.name and other.suffix.lower() in (".csv", ".xlsx", ".xls", ".ods", ".tsv"):
-                study, *rest = _BESIDE.split(other.stem.casefold(), 1)
-                if rest and path.stem.casefold().startswith(study.strip(" _-.")):
-                    yield other
-
-
 def _unanswered(names: Sequence[str], cells: Sequence[Cells]) -> tuple[Cells, ...]:
     """REDCap exports a checkbox's missing code as one more box. Where it is ticked, the others are not known."""
     result = list(cells)
@@ -275,22 +154,6 @@ def _unanswered(names: Sequence[str], cells: Sequence[Cells]) -> tuple[Cells, ..
                 if ticked.any() and other != name and name_key(other).startswith(found[1]):
                     result[place] = Cells.of(np.where(ticked, "UNK", result[place].distinct[result[place].codes]))
     return tuple(result)
-
-
-def _bytes(path: Path) -> bytes:
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError("It is a folder or a device. Choose a spreadsheet file.")
-        if (size := path.stat().st_size) > MAX_FILE_BYTES:
-            limit = f"It has {size / 2**30:.1f} GB, and the limit is {MAX_FILE_BYTES >> 30} GB."
-            raise InputError(f"{limit} Save only the rows and columns that you need.")
-        if not size:
-            raise InputError("It is empty.")
-        return path.read_bytes()
-    except FileNotFoundError as error:
-        raise InputError(f"The file was not found in “{path.parent}”. Check its name and folder.") from error
-    except OSError as error:
-        raise InputError(f"{error.strerror}. Close it in other programs, or open a copy.") from error
 
 
 def _merged_down(grid: Grid, layout: Layout, notes: list[Note]) -> dict[int, Integers]:

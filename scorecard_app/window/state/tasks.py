@@ -27,7 +27,8 @@ def read_file(
 
     They travel pickled, so that the window need not unpack what it never looks at.
     """
-    from scorecard_app.sheets.formats.source import find_table, load_file
+    from scorecard_app.sheets.formats.contents import load_file
+    from scorecard_app.sheets.formats.source import find_table
     from scorecard_app.sheets.reading import type_sheet
 
     contents, loaded = pickle.loads(kept) if kept else None, b""
