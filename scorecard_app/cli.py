@@ -1,6 +1,7 @@
 """The `scorecard` command."""
 
 import argparse
+import errno
 import io
 import os
 import signal
@@ -48,6 +49,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        print(f"scorecard: The output or a temporary file could not be written: {error.strerror}.", file=sys.stderr)
+        return 2
     finally:
         for ending, handler in earlier.items():
             signal.signal(ending, handler)

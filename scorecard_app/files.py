@@ -16,6 +16,7 @@ import msgspec
 
 from scorecard_app.errors import InputError
 from scorecard_app.own_files import is_own, marked
+from scorecard_app.words import legible
 
 Document = TypeVar("Document")
 Json = dict[str, Any]
@@ -94,7 +95,12 @@ def refuse_overwrite(
 
 def document_json(document: object) -> bytes:
     """A card or a study as JSON. A NumPy number, which solvers readily give, is written as the plain one."""
-    return msgspec.json.encode(document, enc_hook=methodcaller("item"))
+    try:
+        return msgspec.json.encode(document, enc_hook=methodcaller("item"))
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"“{legible(error.object)}” is not Unicode text. Rename the file or retype the text."
+        ) from None
 
 
 class _Numbered(msgspec.Struct):

@@ -11,6 +11,11 @@ def number(value: float) -> str:
     return format(Decimal(repr(float(value) + 0.0)).normalize(), "f").replace("-", "−")
 
 
+def legible(name: str) -> str:
+    """A file's name that can be saved and printed, although the system gave it bytes that are not UTF-8."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def percent(share: float, decimals: int = 0) -> str:
     """An observed share. It reads 0% or 100% only when it is exactly that."""
     step = 10.0**-decimals

@@ -27,6 +27,7 @@ from scorecard_app.outcomes.target import Target
 from scorecard_app.sheets.cells.spellings import text_of
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.words import legible
 from solvers.arrays import Floats
 from solvers.control import Control
 
@@ -130,7 +131,9 @@ def choices_of(settings: Settings) -> "Choices":
 
 def with_population(card: Scorecard, sheet: "Sheet") -> Scorecard:
     """The card saying which file it comes from and, unless the user has said so, who it is for."""
-    card = replace(card, provenance=replace(card.provenance, data_name=sheet.path.name, data_checksum=sheet.checksum))
+    card = replace(
+        card, provenance=replace(card.provenance, data_name=legible(sheet.path.name), data_checksum=sheet.checksum)
+    )
     if example_named(sheet.path.name):
         return replace(card, cautions=tuple(dict.fromkeys((EXAMPLE_CAUTION, *card.cautions))))
     return replace(card, population=card.population or sheet.population)

@@ -271,6 +271,8 @@ def check_settings(settings: Settings) -> None:
     for name, value in positive.items():
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"The {name} must be a number above zero, not {value}.")
+    if settings.miss_cost is not None and not 1e-9 <= settings.miss_cost <= 1e9:
+        raise InputError(f"The cost of a missed event must lie between 1e-9 and 1e9, not {settings.miss_cost}.")
     if settings.prevalence is not None and not 0 < settings.prevalence < 1:
         raise InputError(f"The true event rate must lie between 0 and 1 (0.05 is 5%), not {settings.prevalence}.")
     check_starts([settings.threshold_rule])

@@ -32,7 +32,7 @@ from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.formats.source import Source, open_source
 from scorecard_app.sheets.new_outcomes import read_new_events
 from scorecard_app.sheets.new_sheet import NewTable, labels_of, names_of, new_column, read_new_column, typed_column
-from scorecard_app.words import count, listing
+from scorecard_app.words import count, legible, listing
 from solvers.arrays import Flags, Integers
 
 MIN_TO_RECALIBRATE = 10
@@ -84,7 +84,7 @@ def examine_sheet(request: Request, table: NewTable, scores: Scores, training: N
         cohort, patient_ids=patient_ids, patients=patients, flow=tuple(each for each in flow if each[1])
     )
     cohort = cohort if same or not shared else cohort.take(np.flatnonzero(others))
-    totals, name = scores.totals[cohort.rows], request.cohort_name or _name(table)
+    totals, name = scores.totals[cohort.rows], legible(request.cohort_name or _name(table))
     data = ValidationData(cohort, request.prevalence, _comparators(request, table, cohort, len(scores.totals), notes))
     validation = validate_totals(data, tested, totals, scores.unknown[cohort.rows])
     validation = validation.marked(source=name, overlap=shared if found.decisive else None)
@@ -116,8 +116,7 @@ def examine_sheet(request: Request, table: NewTable, scores: Scores, training: N
 def _name(table: NewTable) -> str:
     if not isinstance(table, Source):
         return "a new table"
-    name = table.path.name + (f", {table.grid.name}" if len(table.sheet_names) > 1 else "")
-    return name.encode(errors="surrogateescape").decode(errors="replace")
+    return table.path.name + (f", {table.grid.name}" if len(table.sheet_names) > 1 else "")
 
 
 def _reached(request: Request, table: NewTable) -> tuple[Scorecard, Events]:

@@ -149,7 +149,9 @@ def validation_data(
 
 
 def _needed(table: "pd.DataFrame", cards: Sequence[Scorecard], names: Sequence[str | None] = ()) -> "pd.DataFrame":
-    names = [*names, *(name for card in cards for part in card.parts for name in (part.column, part.reading.header))]
+    from scorecard_app.cards.applying.columns import match_columns
+
+    names = [*names, *(name for card in cards for name in match_columns(card.parts, table, {}).values())]
     keys = {name_key(name) for name in names if name}
     return table.loc[:, [name_key(str(column)) in keys for column in table.columns]]
 

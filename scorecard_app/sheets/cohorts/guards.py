@@ -19,6 +19,9 @@ def unusable(column: Column) -> Reason | None:
         return Reason.DATES
     if len(column.levels) == 1:
         return Reason.CONSTANT
+    middle = len(column.levels) // 2
+    if column.kind == "number" and not 1e-100 < abs(column.levels[middle - 1 : middle + 1]).max() < 1e100:
+        return Reason.MAGNITUDE
     if holds_pairs(column):
         return Reason.PAIRS
     if column.kind == "text":

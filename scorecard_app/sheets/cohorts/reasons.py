@@ -15,6 +15,7 @@ class Reason(Enum):
     EMPTY = "It is empty."
     CONSTANT = "It is the same for every patient."
     RARE = f"Hardly any of its values is held by {MIN_PATIENTS} or more patients."
+    MAGNITUDE = "Its numbers are too large or too small to print on a card. Put them in another unit."
     IDENTIFIER = "It looks like an identifier."
     PERSONAL = "It holds names or contact details."
     DATES = "It holds dates."
