@@ -60,6 +60,7 @@ def validate(
         return found.marked(kind="external" if card.origin.independent else "apparent", source="this study", plan=plan)
 
     reserved = set(map(name_key, plan.reserved))
+    reserved |= {name_key(each.name) for each in cohort.predictors if name_key(each.reading.label) in reserved}
     if used := [name for name in card.columns if name_key(name) in reserved]:
         raise InputError(f"{RESERVED.format(used[0])} Leave it out (exclude it), and build the card again.")
     others = tuple(each for each in cohort.predictors if name_key(each.name) not in reserved)
@@ -150,10 +151,11 @@ def validation_data(
 
 def _needed(table: "pd.DataFrame", cards: Sequence[Scorecard], names: Sequence[str | None] = ()) -> "pd.DataFrame":
     from scorecard_app.cards.applying.columns import match_columns
+    from scorecard_app.sheets.columns.frame import labels_of
 
     names = [*names, *(name for card in cards for name in match_columns(card.parts, table, {}).values())]
-    keys = {name_key(name) for name in names if name}
-    return table.loc[:, [name_key(str(column)) in keys for column in table.columns]]
+    keys, labels = {name_key(name) for name in names if name}, labels_of(table)
+    return table.loc[:, [bool(keys & {name_key(str(each)), name_key(labels[str(each)])}) for each in table.columns]]
 
 
 def _read_plan(

@@ -130,6 +130,7 @@ def with_suspects(column: Column) -> Column:
             notes.append(Note(text, name, quoted, answers, "missing", asks=True, values=texts[:1]))
     if scales:
         notes.append(_two_units_note(column, *scales))
+        doubtful |= min(column.values > scales[2], column.values < scales[2], key=np.count_nonzero)
     if not notes:
         return column
     changes = np.where(doubtful, np.uint8(Change.DOUBTFUL), np.uint8(0) if column.changes is None else column.changes)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scorecard_app import build_card, load_card, read_sheet
+from scorecard_app import InputError, build_card, load_card, read_sheet, validate_card
 from scorecard_app.cli import main
 from tests import sample_study
 from tests.sample_sheets import rows_of, write_text
@@ -64,6 +64,20 @@ def test_options_take_a_name_or_a_label_and_a_code_or_its_label(column, value, t
     assert (card.settings.require, card.population) == (("route",), "Patients where Admitted from is not Home")
     card = build_card(read_sheet(path).table, column, value, require=[route], exclude=["Septic shock"])
     assert ("route" in card.columns, "shock" in card.columns, card.outcome.event) == (True, False, "Yes")
+
+
+def test_a_validation_takes_a_label(tmp_path):
+    table = read_sheet(saved(sample_study.spss_file, tmp_path)).table
+    card = build_card(table, "dead", require=["route"], max_items=2)
+    with pytest.raises(InputError, match="route"):
+        validate_card(card, table, scheme="groups", group_column="Admitted from")
+    validation = validate_card(card, table, folds=2, repeats=1, subgroup_column="Septic shock")[1]
+    assert [(each.column, len(each.groups)) for each in validation.breakdowns] == [("Septic shock", 2)]
+
+
+def test_a_word_among_numbers_is_listed_as_a_question(tmp_path, capsys):
+    main(["inspect", str(write_text(tmp_path / "a.csv", [*rows_of(TABLE), [0, "about 60", 1, 1, 1, 1, 1]])), "--json"])
+    assert json.loads(capsys.readouterr().out)["questions"][0]["stops_build"] is False
 
 
 def test_options_define_variables(tmp_path, capsys):

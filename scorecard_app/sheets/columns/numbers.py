@@ -311,6 +311,6 @@ def _unreadable_notes(
                 Answer("Read the column as categories", {"kind": "category"}),
             )
             # Many words among numbers usually mean something, such as "negative", and are no random gaps.
-            many = not advice and 5 * amount > cells.counts[~cells.blank].sum()
+            many = not advice and 5 * amount > int(cells.counts[~cells.blank].sum())
             settled = reading.drop_unreadable
             yield Note(text, name, quoted, () if settled else answers, "unreadable", not settled, many and not settled)

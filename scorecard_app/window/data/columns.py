@@ -112,6 +112,8 @@ class ColumnsModel(QAbstractTableModel):
         if role == Role.EditRole:
             # The column's own values spare typing them.
             values = list(summary.counts) if len(summary.counts) <= _MAX_SUGGESTED else []
+            by_code = list(column.reading.value_labels.values())
+            values.sort(key=lambda value: by_code.index(value) if value in by_code else len(by_code))
             suggested = {_VALUES: [f"{value} = " for value in values], _ORDER: values}.get(part, [])
             return self._text(self.sheet, index) or list_text(suggested)
         if role == Role.ToolTipRole and part in _PROPERTIES:

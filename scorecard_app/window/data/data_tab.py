@@ -255,6 +255,7 @@ def _notes(sheet: "Sheet", settings: Settings, cohort: Cohort | None) -> list[No
         for column, summary in zip(sheet.columns, sheet.summaries, strict=True)
         if summary.guard not in ("", column.doubt) and column.kind == "number" and column.name not in settings.include
     }
+    idle -= {note.column or "" for note in sheet.findings if note.decision == "mixed_units"} - set(settings.exclude)
     notes = [
         dataclasses.replace(note, asks=False, blocks=False) if note.column in idle and note.answers else note
         for note in sheet.findings

@@ -175,6 +175,17 @@ def test_a_code_books_entry_can_be_changed_and_emptied(qtbot, tmp_path):
     assert column.labels.all() == ["Care home", "Declined to say", "Home", "Ward"]
 
 
+def test_two_units_are_asked_about_and_settled(qtbot, tmp_path):
+    table = patients(200).assign(Platelets=[(150 + at) * (1 if at % 3 else 1000) for at in range(200)])
+    host = Host(write_workbook(tmp_path / "a.xlsx", rows_of(table)))
+    qtbot.addWidget(host.tab)
+    assert "1 question for you" in [label.text() for label in host.tab.findChildren(QLabel)]
+    dialog = host.edit("Platelets")
+    next(iter(dialog.factors.values())).setText("0.001")
+    dialog.accept()
+    assert host.sheet.table["Platelets"].tolist() == list(range(150, 350))
+
+
 def test_only_patients_where(host):
     host.tab.filter_button.click()
     dialog = host.tab.dialog
