@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from scorecard_app.cards.applying.columns import find_column
 from scorecard_app.cards.applying.matching import notes_of, read_parts
 from scorecard_app.cards.applying.request import Request
-from scorecard_app.cards.applying.scores import Scores, scores_of
+from scorecard_app.cards.applying.scores import Scores, open_new_sheet, patients_where, scores_of
 from scorecard_app.cards.build import with_risks
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
@@ -29,7 +29,7 @@ from scorecard_app.sheets.cohorts.events import Events
 from scorecard_app.sheets.cohorts.follow_up import check_reach
 from scorecard_app.sheets.cohorts.patients import find_patients, patient_numbers
 from scorecard_app.sheets.decisions import ColumnReading, Reading
-from scorecard_app.sheets.formats.source import Source, open_source
+from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.new_outcomes import read_new_events
 from scorecard_app.sheets.new_sheet import NewTable, labels_of, names_of, new_column, read_new_column, typed_column
 from scorecard_app.words import count, legible, listing
@@ -64,7 +64,10 @@ def examine_sheet(request: Request, table: NewTable, scores: Scores, training: N
     card, notes = request.card, list[str]()
     tested, events = _reached(request, table)
     if training is None and request.training:
-        training = open_source(request.training, request.training_reading, expected=card.columns)
+        study = Request(card, request.training, request.training_reading)
+        training = patients_where(open_new_sheet(study), study.reading)
+    elif training is None and isinstance(table, Source) and not (card.origin.independent or request.reading.filters):
+        training = table if table.checksum == card.provenance.data_checksum and len(table.sheet_names) < 2 else None
     found = Linkage(np.zeros(len(scores.totals), dtype=np.bool_), card.origin.independent)
     if training is not None:
         found = training_rows(request, table, training)

@@ -27,6 +27,8 @@ def coding_question(part: Item, found: Found, column: NewColumn) -> Iterator[Not
     if column.own.merged:
         yield from _left_over(found, column)
         return
+    if part.categories and not found.unreadable.any():
+        return
     name, values, typed = found.predictor.name, found.predictor.values, found.typed
     expected = np.arange(len(part.categories)) if part.categories else np.array(part.reading.levels or (0, 1))
     scored = np.isin(values, expected) & ~found.filled
@@ -83,11 +85,13 @@ def unit_question(part: Item, limits: Limits, found: Found, held: Flags, own: Co
     if meanings_of(part):
         return
     values = found.predictor.values
+    # An even sample tells as much about the whole column.
+    values, held = (each[:: 1 + len(values) // 20_000] for each in (values, held))
     known = ~np.isnan(values) & ~(held & np.isin(values, _CODES))
     values, n_held = values[known], int(np.count_nonzero(held & known))
     if len(values) < 3:
         return
-    middle = float(np.median(values[:: 1 + len(values) // 10_000]))
+    middle = float(np.median(values))
     likely = [each for each in limits.conversions if _fits_better(part, limits, middle, each)]
     low, high = part.usual if part.usual and part.usual[0] < part.usual[1] else (-math.inf, math.inf)
     # The ends of the usual range are rounded to two digits.
@@ -97,7 +101,11 @@ def unit_question(part: Item, limits: Limits, found: Found, held: Flags, own: Co
         if len(values) >= 10
         else outside == 1 and (n_held > 0 or not low - abs(low) / 2 <= middle <= high + abs(high))
     )
-    if shifted or (n_held >= 3 and 5 * n_held > len(values) and not own.real):
+    if (
+        shifted
+        or _other_scale(part.median or 0, middle, values)
+        or (n_held >= 3 and 5 * n_held > len(values) and not own.real)
+    ):
         usual = f"about {number(low)} to {number(high)}" if math.isfinite(low) else limits.describe()
         text = f"“{name}” may be in another unit: the card was made on values from {f'{usual} {unit}'.rstrip()}."
         quoted = f"Here they run from {_span(values)}."
@@ -106,6 +114,13 @@ def unit_question(part: Item, limits: Limits, found: Found, held: Flags, own: Co
         )
         answers.append(Answer("The unit is right", {"unit": unit}))
         yield Note(text, name, quoted, tuple(answers), "new_unit", asks=True, blocks=True)
+
+
+def _other_scale(own: float, middle: float, values: Floats) -> bool:
+    """A skewed measurement can be ten times off and still lie within its usual range, but its median gives it away."""
+    if len(values) < 30 or min(own, middle) <= 0 or 1 / 5 < middle / own < 5:
+        return False
+    return bool(max(np.mean(values < own), np.mean(values > own)) > 0.85)
 
 
 def _fits_better(part: Item, limits: Limits, middle: float, conversion: Conversion) -> bool:

@@ -174,7 +174,7 @@ def _ranges(part: Item, found: Found, own: ColumnReading) -> dict[str, str]:
     """The user's ranges for the card's values, or else its categories if they are ranges and the sheet has numbers."""
     if own.merged:
         return own.merged if any(len(set(inner_ends(old) or ())) > 1 for old in own.merged) else {}
-    numbers = (found.unreadable & ~np.isnan(found.typed)).any()
+    numbers = not np.isnan(found.typed[found.unreadable]).all()
     return {label: label for label in range_order(part.categories) if numbers}
 
 

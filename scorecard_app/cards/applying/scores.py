@@ -14,6 +14,7 @@ from scorecard_app.cards.items import POINT_DECIMALS, Item, add_up
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.sheets.cells.names import ADDED_BY_SCORING, added_by_scoring
 from scorecard_app.sheets.cells.spellings import name_key
+from scorecard_app.sheets.decisions import Reading
 from scorecard_app.sheets.formats.source import Source, open_source
 from scorecard_app.sheets.notes import Note
 from scorecard_app.sheets.reading import type_sheet
@@ -47,11 +48,15 @@ def open_new_sheet(request: Request, control: Control | None = None) -> Source:
 
 
 def chosen_patients(request: Request, source: Source) -> Source:
-    """The sheet with the patients who meet the user's conditions."""
-    if not request.reading.filters and not request.reading.drop_copies:
+    """The sheet with the patients who meet the user's conditions, which are about its own values and not the card's."""
+    return patients_where(source, replace(request.reading, columns={}))
+
+
+def patients_where(source: Source, reading: Reading) -> Source:
+    """The sheet with the patients that this reading keeps."""
+    if not reading.filters and not reading.drop_copies:
         return source
-    # The conditions are about the sheet's own values, before they are matched to the card's.
-    sheet = type_sheet(source, replace(request.reading, columns={}))
+    sheet = type_sheet(source, reading)
     kept = np.flatnonzero(np.isin(source.rows + 1, sheet.row_numbers))
     left_out = [Note(f"{reason}: {count(n, 'row')} not scored.") for reason, n in sheet.flow[len(source.flow) :]]
     cells, notes = tuple(each.take(kept) for each in source.cells), (*source.notes, *left_out)

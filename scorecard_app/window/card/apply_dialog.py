@@ -100,7 +100,10 @@ class ApplyDialog(Dialog):
         self.cohort_name = QLineEdit(placeholderText="As the card will print it")
         for field in (self.event_value, self.prevalence, self.cohort_name):
             field.editingFinished.connect(self._typed)
-        self.training = button("Choose the file…", self._choose_training)
+        self.training = button("", lambda: None)
+        self.training.setMenu(menu := QMenu(self.training))
+        menu.addAction("Choose the file…", self._choose_training)
+        menu.addAction("Do not check for overlap", lambda: self._ask(training=None))
         self.compare = button("None", lambda: None)
         self.compare.setMenu(QMenu(self.compare))
         self._other_cards = tuple(others)
@@ -277,7 +280,7 @@ class ApplyDialog(Dialog):
         fill_names(self.follow_up, found.names, found.follow_up)
         fill_names(self.start, ("", *found.names), found.start, "None")
         fill_names(self.time_unit, _TIME_UNITS, reading.column(found.follow_up).unit or "", "As stated, or the card's")
-        self.training.setText(_short(request.training.name) if request.training else "Choose the file…")
+        self.training.setText(_short(request.training.name) if request.training else "Not checked for overlap")
         self._offer_scores(name for name in found.names if name not in (found.outcome, found.follow_up))
         for widget in self._test_rows.values():
             self._form.setRowVisible(widget, bool(found.outcome))

@@ -342,3 +342,14 @@ def test_a_computed_item_is_scored_from_its_sources_or_from_the_result(apply, tm
     assert "can also be computed from" in apply(pounds, card=card, status=2)
     apply(pounds, "--map", "Weight (kg)=lb", "--unit", "lb=lb", card=card)
     assert pd.read_csv(tmp_path / "out.csv")["Total points"].tolist() == expected
+
+
+def test_the_file_that_a_card_was_filtered_from_is_no_external_test(apply):
+    ward_patients(900).to_csv("all.csv", index=False)
+    with contextlib.redirect_stdout(io.StringIO()):
+        main(
+            ["build", "all.csv", "--outcome", "Died", "--where", "Smoker=No", "--no-validation", "--out", "built.json"]
+        )
+    for options in ((), ("--training", "all.csv")):
+        found = apply("all.csv", "--outcome", "Died", *options, card=load_card("built.json"))
+        assert (found["validation"]["kind"], found["card"]["external"]) == ("apparent", [])

@@ -9,8 +9,9 @@ import pytest
 from scorecard_app import build_card, load_card, read_sheet
 from scorecard_app.cards.applying.request import Request
 from scorecard_app.cards.applying.scores import score_sheet
-from scorecard_app.cards.items import Item
+from scorecard_app.cards.items import Item, item_for
 from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.formats.source import open_source
 from tests.sample_cards import card_of, ward_patients
@@ -158,3 +159,11 @@ def test_a_sicker_ward_is_no_other_unit(built):
 def test_blanks_alone_give_no_risk():
     table = pd.DataFrame({"Weight": [None, 3], "Urea": [None, None], "Fits": [None, None]})
     assert np.isnan(CARD.risk(table)).tolist() == [True, False]
+
+
+def test_a_skewed_marker_on_another_scale_is_noticed_inside_its_range():
+    values = np.random.default_rng(0).lognormal(3, 1.3, 1100)
+    item = item_for(Predictor("Marker", values[:1000]), (0, 1), [20])
+    assert None not in scored(item, values[1000:])
+    with pytest.raises(InputError, match="may be in another unit"):
+        scored(item, values[1000:] / 10)

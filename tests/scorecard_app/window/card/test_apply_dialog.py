@@ -2,7 +2,9 @@ import pandas as pd
 import pytest
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from scorecard_app import build_card
 from scorecard_app.cards.applying.request import Request
+from scorecard_app.sheets.decisions import Filter, Reading
 from scorecard_app.window.card.apply_dialog import ApplyDialog
 from scorecard_app.window.data.filter_dialog import FilterDialog
 from scorecard_app.window.state.jobs import Jobs
@@ -138,3 +140,20 @@ def test_units_codes_and_patients_are_matched_in_the_dialog(opened, settle, tmp_
     settle()
     expected = pd.Series(ward_card().total(table)).where(table["Systolic"] >= 100)
     pd.testing.assert_series_equal(pd.read_csv(tmp_path / "scored.csv")["Total points"], expected, check_names=False)
+
+
+def test_a_studys_own_patients_are_left_out_and_the_cohort_is_named(jobs, settle, qtbot, tmp_path):
+    table = ward_patients(900)
+    table.to_csv(path := tmp_path / "all.csv", index=False)
+    own, reading = table["Smoker"] == "No", Reading(filters=(Filter(column="Smoker", values=("No",)),))
+    request = Request(build_card(table[own], "Died"), path, training=path, training_reading=reading)
+    qtbot.addWidget(dialog := ApplyDialog(request, jobs, others=[ward_card()]))
+    settle()
+    dialog.cohort_name.setText("Smokers")
+    dialog.cohort_name.editingFinished.emit()
+    settle()
+    dialog.compare.menu().actions()[0].trigger()
+    settle()
+    test = dialog.preview.test.validation
+    assert (test.source, test.overlap, test.cohort.n_rows) == ("Smokers", own.sum(), (~own).sum())
+    assert test.models[1].name == ward_card().title
