@@ -67,7 +67,10 @@ def _names(columns: str | tuple[str, ...] | None) -> tuple[str, ...]:
 
 def plan_from(keywords: dict[str, Any]) -> Plan:
     """A checked plan from a caller's keywords, where a list of columns will do."""
-    plan = Plan(**{name: tuple(each) or None if isinstance(each, list) else each for name, each in keywords.items()})
+    fields: dict[str, Any] = {
+        name: tuple(each) or None if isinstance(each, list) else each for name, each in keywords.items()
+    }
+    plan = Plan(**fields)
     check_plan(plan)
     return plan
 

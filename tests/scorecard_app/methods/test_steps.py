@@ -10,6 +10,7 @@ from scorecard_app.methods.separating.design import design_for, patient_weights
 from scorecard_app.methods.separating.linear import Linear, measured
 from scorecard_app.methods.separating.step_grids import MAX_BANDS, equal_steps, grids_for, joined
 from scorecard_app.methods.separating.steps import MAX_GROUPS
+from scorecard_app.outcomes.binary import Binary
 from solvers.control import Control
 from tests.sample_patients import GRADES, cohort_of, ward_cohort
 
@@ -120,7 +121,7 @@ def test_a_gap_of_lower_risk_than_any_value_needs_no_negative_points():
 def test_patient_weights_average_one():
     events = np.arange(100) < 20
     for settings, ratio in [({}, 4), ({"miss_cost": 9}, 9), ({"as_published": True}, 1)]:
-        weights = patient_weights(events, Settings(**settings))
+        weights = patient_weights(Binary(events).main, Settings(**settings))
         assert (weights.mean(), weights[0] / weights[-1]) == pytest.approx((1, ratio))
 
 

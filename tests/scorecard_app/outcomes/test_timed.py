@@ -77,7 +77,7 @@ def test_every_method_is_calibrated_and_validated(method):
 
 @pytest.mark.filterwarnings("ignore:::lifelines")
 def test_hazard_ratios_agree_with_lifelines():
-    table = followed(500)[0]
+    table = followed(500)[0].drop(columns="Noise")
     card, validation = validate_card(build(table, within=3000, cuts={"Age": [60], "Nodes": [3]}), table, repeats=1)
     bands = pd.DataFrame({"Age": table["Age"] >= 60, "Nodes": table["Nodes"] >= 3, "Days": table["Days"]})
     fit = CoxPHFitter().fit(bands.assign(Died=table["Status"] * (table["Days"] <= 3000)), "Days", "Died").summary
