@@ -50,7 +50,7 @@ def day_of(key: str) -> Day | None:
     match numbers, months:
         case [day, year], [month]:
             orders = [(day, month, year) if len(day) == 4 else (year, month, day)] * 2
-        case [year], [month] if len(year) == 4:
+        case [year], [month] if len(year) == 4 or (len(year) == 2 and key[0].isalpha()):
             orders = [(year, month, "1")] * 2
         case [first, second, third], []:
             orders = (

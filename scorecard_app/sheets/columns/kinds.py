@@ -34,7 +34,7 @@ _PADDED = re.compile(r"0[0-9]+|[0-9]{16,}")
 _PAIR = re.compile(r"[1-9]\d{1,2} ?/ ?[1-9]\d{1,2}(?: ?mmhg)?")
 _ICD_9 = re.compile(r"(?:v\d\d|e\d{3})(?:\.?\d\d?)?")
 _CODES = re.compile(
-    r"(?<![a-z])(?:icd|drg|cpt|opcs|snomed)(?![a-z])|(?<![a-z])code$"
+    r"(?<![a-z])(?:icd|drg|opcs|snomed)(?![a-z])|(?<![a-z])code$"
     r"|^(?:(?:main|primary|principal|secondary|admission|admitting|discharge|final).?)?(?:diag|diagnos[ie]s|dx).?\d*$"
 )
 _COUNT = re.compile(r"(?<![a-z])(?:n|no|num|number|count|weight|age|years?|days?|time|score|shocks?)(?![a-z])")

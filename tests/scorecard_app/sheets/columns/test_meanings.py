@@ -88,6 +88,8 @@ def test_ranges_that_became_dates_are_put_back(read_cells, tmp_path):
         ("diag_1", ("250.01", "428", "414"), "category"),
         ("ICD9", ("2501", "4280", "4140"), "category"),
         ("X", ("250.01", "428", "414", "V45", "E885", *map(str, range(500, 540))), "category"),
+        ("CPT code", ("47562", "44970", "27447"), "category"),
+        ("CPT", ("5", "7", "12"), "number"),
         ("Age at diagnosis", ("25", "42", "41"), "number"),
         ("Number of ICD codes", ("2", "4", "7"), "number"),
     ],
@@ -152,6 +154,10 @@ def test_two_units_are_settled_with_one_answer(read_cells):
     sheet = read_cells(*cells, **question.answers[0].changes)
     assert (sheet.table["X"].tolist()[:80], sheet.questions, sheet.summaries[1].guard) == (counts * 2, [], "")
     assert sheet.column("X").predictor().reading.factors == {}
+
+
+def test_a_month_is_its_first_day(read_cells):
+    assert shown(read_cells("Jan-20", "Dec-21", "2022-03"), 3) == ["2020-01-01", "2021-12-01", "2022-03-01"]
 
 
 def test_excels_day_numbers_under_a_dates_name_are_dates(read_cells):
