@@ -86,7 +86,8 @@ def unit_question(part: Item, limits: Limits, found: Found, held: Flags, own: Co
         return
     values = found.predictor.values
     # An even sample tells as much about the whole column.
-    values, held = (each[:: 1 + len(values) // 20_000] for each in (values, held))
+    step = 1 + len(values) // 20_000
+    values, held = values[::step], held[::step]
     known = ~np.isnan(values) & ~(held & np.isin(values, _CODES))
     values, n_held = values[known], int(np.count_nonzero(held & known))
     if len(values) < 3:

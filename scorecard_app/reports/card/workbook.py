@@ -120,7 +120,7 @@ def workbook_bytes(book: Workbook) -> bytes:
         def write_worksheet(self, ws: Any) -> None:
             ws._drawing, writer = SpreadsheetDrawing(), WorksheetWriter(ws, io.BytesIO())
             writer.write()
-            ws._rels = writer._rels
+            ws._rels = writer._rels  # type: ignore[attr-defined]
             archive.writestr(ws.path[1:], writer.read())
             self.manifest.append(ws)
 
