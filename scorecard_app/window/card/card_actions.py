@@ -113,10 +113,12 @@ class CardActions:
             return
         study, card = self._session.study, build.card
         entered = (each.card for each in study.builds if each.card.origin.independent and each.card.items != card.items)
+        # A card that was opened from its own file has no data behind it.
+        from_data = build.data_version.checksum and not card.origin.independent
         request = Request(
             card,
             Path(name),
-            training=None if card.origin.independent else study.find_data(self._session.folder),
+            training=study.find_data(self._session.folder) if from_data else None,
             training_reading=build.data_version.reading,
         )
         dialog = ApplyDialog(request, self._session.jobs, self._window, protect=[study.data_path], others=entered)
