@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from scorecard_app.sheets.preparing import Choices
     from scorecard_app.sheets.reading import Sheet
 
+_CHECKING_SHARE = 0.6
+"""Of the time limit, for checking the columns of a wide table."""
 NO_ITEMS = "No useful card was found: no item earned any points, so every patient has the same risk."
 
 
@@ -75,7 +77,9 @@ def build_card(
     outcome = replace(outcome, **{field: value for field, value in given.items() if value})
     if hasattr(table, "dtypes") and table.ndim == 2:  # Anything but a DataFrame is refused with the cohort.
         chosen = chosen.by_name(labels_of(table))
-    return fit_card(cohort_for(table, outcome, chosen), chosen, control)[0]
+    return fit_card(
+        cohort_for(table, outcome, chosen, control.within(control.remaining * _CHECKING_SHARE)), chosen, control
+    )[0]
 
 
 def settings_from(keywords: dict[str, Any]) -> Settings:
@@ -99,15 +103,19 @@ def settings_from(keywords: dict[str, Any]) -> Settings:
     return settings
 
 
-def cohort_for(data: "pd.DataFrame | Sheet", outcome: Outcome, settings: Settings) -> Cohort:
+def cohort_for(
+    data: "pd.DataFrame | Sheet", outcome: Outcome, settings: Settings, control: Control | None = None
+) -> Cohort:
     """The guarded cohort, checked against the user's choices about items."""
     from scorecard_app.sheets.preparing import cohort_of, prepare_cohort
     from scorecard_app.sheets.reading import Sheet
 
+    choices = choices_of(settings)
+    choices["control"] = control
     if isinstance(data, Sheet):
-        cohort = cohort_of(data.columns, outcome, flow=data.flow, **choices_of(settings))
+        cohort = cohort_of(data.columns, outcome, flow=data.flow, **choices)
     else:
-        cohort = prepare_cohort(data, outcome, **choices_of(settings))
+        cohort = prepare_cohort(data, outcome, **choices)
     check_choices(cohort, settings)
     return cohort
 
@@ -165,6 +173,8 @@ def card_from(fit: Fit, cohort: Cohort, settings: Settings, items: tuple[Item, .
     `items` are those of the fit with their points for "not known", if these have been worked out already.
     """
     items, search = items or fit_not_known(fit.items, cohort, settings)[0], fit.search
+    if cohort.unchecked:
+        search = replace(search, cut_short=True)
     changed = sum(new != old for new, old in zip(items, fit.items, strict=True))
     if changed and search.objective is not None and "before" not in search.subject:
         search = replace(search, subject=f"{search.subject}, before “not known” got its points")

@@ -30,6 +30,8 @@ from scorecard_app.words import count, listing, number, percent
 MAX_LEVELS = 201
 MAX_ITEMS = 30
 MAX_CUTS = 8
+_USUAL_TOPS = {1: 5, 6: 10, 8: 15, 13: 20}
+"""From so many items on: the highest points of a bedside card whose levels the user leaves open."""
 RESERVED = "“{}” is a score that the card is compared with, or splits the validation, so it cannot be an item."
 
 
@@ -111,8 +113,8 @@ class Settings(Struct, frozen=True, kw_only=True):
         method = METHODS[self.method]
         if self.checklist and "checklist" in method.options:
             return (0, 1)
-        if method.banded and self.max_items > 5:
-            return tuple(range(11 if self.max_items <= 12 else 21))
+        if method.banded:
+            return tuple(range(1 + max(top for items, top in _USUAL_TOPS.items() if items <= max(self.max_items, 1))))
         return method.levels
 
     @property

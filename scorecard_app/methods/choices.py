@@ -78,7 +78,9 @@ def arranged(predictor: Predictor, settings: Settings) -> Predictor:
 def feature_of(predictor: Predictor, settings: Settings) -> Feature:
     """An arranged predictor as the solvers take it."""
     graded = order_of(predictor, settings) is not None
-    return Feature(predictor.values, len(predictor.categories or ()), graded, predictor.name in settings.score_gaps)
+    needed = predictor.name in settings.require or bool(settings.locked and predictor.name in settings.locked_columns)
+    score_gaps = predictor.name in settings.score_gaps
+    return Feature(predictor.values, len(predictor.categories or ()), graded, score_gaps, needed)
 
 
 def bins_of(predictor: Predictor, settings: Settings, min_patients: int) -> Bins:

@@ -74,7 +74,7 @@ L2_ALGORITHM = "RLT branch and cut"
 ENGINES = {"built-in": "Built-in", "cbc": "PuLP-CBC"}
 LEVEL_PRESETS: dict[str, tuple[float, ...]] = {
     "0 or 1": (0, 1),
-    **{f"0 to {top}": tuple(range(top + 1)) for top in (3, 5, 10, 20)},
+    **{f"0 to {top}": tuple(range(top + 1)) for top in (3, 5, 10, 15, 20)},
     **{f"−{top} to {top}": tuple(range(-top, top + 1)) for top in (1, 2, 5)},
 }
 

@@ -86,9 +86,9 @@ def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = Non
     # Ties go to the first column, so the columns are taken by name and not as the table has them.
     by_name = sorted(cohort.predictors, key=lambda each: each.reading.label or each.name)
     predictors = tuple(arranged(each, settings) for each in by_name if each.name not in settings.exclude)
-    return AdditiveModel(
-        predictors, fit_additive([feature_of(each, settings) for each in predictors], cohort.target.likelihood, control)
-    )
+    features = [feature_of(each, settings) for each in predictors]
+    additive = fit_additive(features, cohort.target.likelihood, control, passed_over=cohort.unchecked)
+    return AdditiveModel(tuple(predictors[index] for index in additive.columns), additive)
 
 
 def choose_items(
@@ -108,11 +108,11 @@ def choose_items(
     locked = [smooth.places[name] for name in settings.locked_columns]
     forced = [*locked, *(smooth.places[name] for name in required_columns(settings))]
     size = settings.max_items - len(settings.locked) + len(locked)
-    allowed = offered(smooth, settings)
-    chosen = best_subset(covariance, size, forced, allowed)
+    allowed, tried = offered(smooth, settings), smooth.additive.tried
+    chosen = best_subset(covariance, size, forced, allowed, tried)
     if allowed and not monotone and nearly_separates(smooth.log_odds, len(smooth.predictors)):
         effects = np.array([smooth.effect(each) for each in smooth.predictors])
-        chosen = stepwise_subset(effects, smooth.log_odds, chosen, size, forced, allowed, control or Control())
+        chosen = stepwise_subset(effects, smooth.log_odds, chosen, size, forced, allowed, tried, control or Control())
     return tuple(smooth.predictors[index].name for index in chosen[len(locked) :])
 
 

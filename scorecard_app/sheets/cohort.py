@@ -72,6 +72,8 @@ class Cohort:
     warnings: tuple[str, ...] = ()
     """Those of the notes that say which rows and cells do not count as they stand."""
     held_out: "HeldOut | None" = None
+    unchecked: int = 0
+    """The number of columns that the time limit left unchecked. They were the least promising."""
 
     def __len__(self) -> int:
         return len(self.rows)

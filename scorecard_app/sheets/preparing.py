@@ -25,6 +25,7 @@ from scorecard_app.sheets.formats.repeating import carried_rows
 from scorecard_app.sheets.notes import quote
 from scorecard_app.words import count
 from solvers.arrays import Integers
+from solvers.control import Control
 
 FEW_EVENTS = 20
 
@@ -40,6 +41,8 @@ class Choices(TypedDict, total=False):
     test_where: str | None
     named: Mapping[str, Collection[str]]
     """By column: categories that the user's own choices name, and that stay however rare they are."""
+    control: Control | None
+    """Once it is over, the least promising columns of a wide table are left out unchecked."""
 
 
 def prepare_cohort(table: pd.DataFrame, outcome: Outcome, **choices: Unpack[Choices]) -> Cohort:
@@ -103,10 +106,7 @@ def cohort_of(
     target = found.target(rows)
 
     screening = Screening(found, rows, target, patients, patient_ids, wanted, unwanted)
-    for column in others:
-        # A copy, so that the sorted values that the guards need do not outlive them.
-        whole = len(rows) == len(column.values)
-        screening.add(replace(column) if whole else column.take(rows), choices.get("named", {}).get(column.name, ()))
+    screening.add_all(others, choices.get("named", {}), choices.get("control") or Control())
     predictors = screening.finish()
     patient_ids, copies = _with_copies(patient_ids, predictors)
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow if reason != FURTHER_ROW]
@@ -125,6 +125,7 @@ def cohort_of(
         patients,
         warnings,
         split and split.held_out(others, predictors, found),
+        unchecked=screening.unchecked,
     )
 
 

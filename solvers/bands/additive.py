@@ -10,15 +10,15 @@ them. So during the fit a gap has the mean terms of the known values, which says
 finished model it counts as the median, as it does on a card.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from solvers.arrays import Flags, Floats
-from solvers.bands.basis import Feature, SplineBasis, basis_for
+from solvers.bands.basis import Feature, SplineBasis
 from solvers.bands.prior import Prior
-from solvers.bands.screening import categories_differ, has_signal, within_budget
+from solvers.bands.screening import categories_differ, has_signal, overlooked, within_budget
 from solvers.control import Control
 from solvers.regression.likelihood import Likelihood
 from solvers.regression.newton import damped_step
@@ -29,6 +29,8 @@ _BLOCK_CELLS = 250_000
 _MAX_STEPS = 25
 _TOLERANCE = 0.5
 """Newton's method ends with a step of less than this χ², which is a fraction of one standard error."""
+_SMALL_MOVE = 0.1
+"""After a step that moves the log-odds less than this, as a root mean square, the information is as good as it was."""
 _FEW_CATEGORIES = 4
 """A column with more is not expected to matter more, so its categories share the prior variance of so many."""
 _LEAST_DEVIATION = 0.15
@@ -37,8 +39,10 @@ _LEAST_DEVIATION = 0.15
 
 @dataclass(frozen=True, eq=False)
 class AdditiveFit:
-    """log-odds = intercept + Σⱼ weights[j] · bases[j].terms(xⱼ)."""
+    """log-odds = intercept + Σⱼ weights[j] · bases[j].terms(xⱼ), over the columns that are in the model."""
 
+    columns: tuple[int, ...]
+    """Their places among those that were given. Only a wide table loses any."""
     bases: tuple[SplineBasis, ...]
     intercept: float
     weights: tuple[Floats, ...]
@@ -48,8 +52,9 @@ class AdditiveFit:
     """The sums of squares and products of the columns' effects, each patient weighted by risk × (1 − risk)."""
     edf: Floats
     """Each column's effective number of parameters."""
+    tried: int
     candidates: int
-    """The number of terms that were considered."""
+    """The numbers of columns and of terms that were considered."""
     signal: bool
     """Whether the columns say more about the outcome than chance would."""
     by_chance: frozenset[int]
@@ -61,20 +66,49 @@ class AdditiveFit:
         return self.weights[column] @ self.bases[column].terms(values)
 
 
-def fit_additive(columns: Sequence[Feature], likelihood: Likelihood, control: Control | None = None) -> AdditiveFit:
-    """Fit the model by Newton's method. After Stop or the time limit, the steps taken so far stand."""
+def fit_additive(
+    columns: Sequence[Feature], likelihood: Likelihood, control: Control | None = None, *, passed_over: int = 0
+) -> AdditiveFit:
+    """Fit the model by Newton's method. After Stop or the time limit, the steps taken so far stand.
+
+    So many more columns were `passed_over` for looking weak, which makes these look stronger than they are.
+    """
     control = control or Control()
-    offered = [basis_for(column) for column in columns]
-    log_odds = likelihood.null()
-    residuals, curvatures = likelihood.derivatives(log_odds)
-    bases = within_budget(offered, columns, residuals)
+    start = likelihood.derivatives(likelihood.null())
+    kept, offered = within_budget(columns, start[0], control)
+    tried = passed_over + sum(basis.size > 0 for basis in offered.values())
+    model = _fit(columns, kept, tried, likelihood, start, control)
+    if dropped := {index: basis for index, basis in offered.items() if index not in kept}:
+        if more := overlooked(dropped, columns, likelihood.derivatives(model.log_odds)[0], control):
+            again = _fit(columns, dict(sorted((kept | more).items())), tried, likelihood, start, control)
+            model = again if again.finished else model
+        model = replace(model, finished=model.finished and not control.over)
+    finished = model.finished and len(offered) == len(columns)
+    return replace(model, candidates=_parameters(offered.values()), finished=finished)
+
+
+def _parameters(bases: Iterable[SplineBasis]) -> int:
+    return sum(basis.size - (len(basis.indicators) > 1) for basis in bases)
+
+
+def _fit(
+    features: Sequence[Feature],
+    kept: dict[int, SplineBasis],
+    tried: int,
+    likelihood: Likelihood,
+    start: tuple[Floats, Floats],
+    control: Control,
+) -> AdditiveFit:
+    """The model on the `kept` columns. `start` holds the likelihood's derivatives without any."""
+    columns, bases = [features[index] for index in kept], list(kept.values())
+    log_odds, (residuals, curvatures) = likelihood.null(), start
     design = _Design(bases, columns, len(log_odds))
     owners = np.repeat(np.arange(len(bases)), [basis.size for basis in bases])
 
     moments, sums = design.products(None, residuals)
     change, hinges = _standardising(bases, moments)
     information, gradient = change.T @ moments @ change * curvatures.mean(), change.T @ sums
-    signal = has_signal(information[1:, 1:], gradient[1:], owners, hinges, tried=sum(b.size > 0 for b in offered))
+    signal = has_signal(information[1:, 1:], gradient[1:], owners, hinges, tried=tried)
     # A column's categories may differ on their own, or only once the others are allowed for. Either will do.
     doubtful = [
         index
@@ -85,19 +119,23 @@ def fit_additive(columns: Sequence[Feature], likelihood: Likelihood, control: Co
 
     weights = np.zeros(len(change))
     weights[0] = log_odds[0]
-    prior = Prior(information, owners, hinges, len(bases))
+    prior = Prior(information, owners, hinges, len(bases), tried - sum(basis.size > 0 for basis in bases))
     finished = False
     for count in range(_MAX_STEPS):
         precision, target = prior.tune(information, information @ weights + gradient)
         step = target - weights
         distance = float(step @ information @ step)
-        weights, log_odds = damped_step(likelihood, weights, log_odds, step, design.log_odds(change @ step), precision)
+        move = design.log_odds(change @ step)
+        weights, log_odds = damped_step(likelihood, weights, log_odds, step, move, precision)
         finished = (count > 0 and distance < _TOLERANCE) or count == _MAX_STEPS - 1
         if finished or control.over:
             break
         residuals, curvatures = likelihood.derivatives(log_odds)
-        moments, sums = design.products(np.sqrt(curvatures), residuals)
-        information, gradient = change.T @ moments @ change, change.T @ sums
+        if count and move @ move < _SMALL_MOVE**2 * len(move):
+            gradient = change.T @ design.sums(residuals)
+        else:
+            moments, sums = design.products(np.sqrt(curvatures), residuals)
+            information, gradient = change.T @ moments @ change, change.T @ sums
 
     centred = information[1:, 1:] - np.outer(information[0, 1:], information[0, 1:]) / information[0, 0]
     effects = np.zeros((len(bases), len(owners)))
@@ -105,13 +143,15 @@ def fit_additive(columns: Sequence[Feature], likelihood: Likelihood, control: Co
     raw = change @ weights
     filling = design.filling(raw)
     return AdditiveFit(
+        columns=tuple(kept),
         bases=tuple(bases),
         intercept=float(raw[0] - filling.mean()),
         weights=tuple(raw[rows] for rows in design.rows),
         log_odds=log_odds + filling - filling.mean(),
         covariance=effects @ centred @ effects.T,
         edf=prior.edf,
-        candidates=sum(basis.size - (len(basis.indicators) > 1) for basis in offered),
+        tried=tried,
+        candidates=_parameters(bases),
         signal=signal,
         by_chance=frozenset(index for index in doubtful if not categories_differ(*prior.evidence(index))),
         finished=finished,
@@ -153,6 +193,10 @@ class _Design:
 
     def log_odds(self, weights: Floats) -> Floats:
         return np.concatenate([weights @ block for _, block in self._kept or self._made()])
+
+    def sums(self, residuals: Floats) -> Floats:
+        """Each term's product with the residuals."""
+        return np.asarray(sum(block @ residuals[patients] for patients, block in self._kept or self._made()))
 
     def products(self, roots: Floats | None, residuals: Floats) -> tuple[Floats, Floats]:
         """The Gram matrix with weights `roots`², and each term's product with the residuals."""

@@ -28,6 +28,8 @@ class Feature:
     graded: bool = False
     """The categories are in order, lowest first."""
     score_gaps: bool = False
+    needed: bool = False
+    """It stays in the model however many columns are stronger."""
 
 
 @dataclass(frozen=True)

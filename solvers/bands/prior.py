@@ -5,6 +5,8 @@ its own, which is drawn towards 1, so a strong column is shrunk less and may ben
 such as signs of one illness, may also be expected to act alike.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 
 from solvers.arrays import Flags, Floats, Integers
@@ -19,13 +21,20 @@ _LIKENESS = 0.7
 
 
 class Prior:
-    """The first weight is the intercept, which is free. `owners` and `hinges` describe the others."""
+    """The first weight is the intercept, which is free. `owners` and `hinges` describe the others.
 
-    def __init__(self, information: Floats, owners: Integers, hinges: Flags, columns: int) -> None:
+    The `dropped` columns were weaker than these. They still count, or the rest would be shrunk as if all were typical.
+    """
+
+    def __init__(self, information: Floats, owners: Integers, hinges: Flags, columns: int, dropped: int) -> None:
         self._owners, self._kinds = owners, hinges.astype(np.intp)
         self._variances, self._factors = _FIRST_VARIANCES, np.ones(columns)
         self._alike = _alike(information, owners, hinges)
-        self._tunings = 0
+        self._tunings, self._dropped, self._dropped_square = (
+            0,
+            dropped,
+            _mean_square_below(dropped / max(dropped + columns, 1)),
+        )
         self.edf = np.zeros(columns)
         """Each column's effective number of parameters."""
 
@@ -57,12 +66,23 @@ class Prior:
         weights = inverse @ pull
         self._posterior = precisions, weights, inverse
         edf, squares = (1 - precisions * inverse.diagonal())[1:], weights[1:] ** 2
-        self._variances = (np.bincount(kinds, squares / factors, 2) + _FIRST_WEIGHT * _FIRST_VARIANCES) / (
-            np.bincount(kinds, edf, 2) + _FIRST_WEIGHT
-        )
+        sums = np.bincount(kinds, squares / factors, 2) + _FIRST_WEIGHT * _FIRST_VARIANCES
+        counts = np.bincount(kinds, edf, 2) + _FIRST_WEIGHT
+        if self._dropped:
+            # Each is taken as a line, with the information of the intercept and the score of a weaker noise column.
+            share = 1 - 1 / (1 + information[0, 0] * self._variances[0])
+            sums[0] += self._dropped * self._dropped_square * share**2 / information[0, 0]
+            counts[0] += self._dropped * share
+        self._variances = sums / counts
         self.edf = np.bincount(owners, edf, columns).astype(np.float64)
         sizes = np.bincount(owners, squares / self._variances[kinds], columns)
         self._factors = (_POOLING + sizes) / (_POOLING + self.edf)
+
+
+def _mean_square_below(share: float) -> float:
+    """The mean square of this share of normal deviates, those that are nearest to zero."""
+    edge = NormalDist().inv_cdf(0.5 + min(share, 1 - 1e-9) / 2)
+    return 1 - 2 * edge * NormalDist().pdf(edge) / share if share else 0.0
 
 
 def _alike(information: Floats, owners: Integers, hinges: Flags) -> Floats:

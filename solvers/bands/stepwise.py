@@ -43,6 +43,7 @@ def stepwise_subset(
     size: int,
     forced: Sequence[int],
     allowed: Sequence[int],
+    tried: int,
     control: Control,
 ) -> list[int]:
     """The best set found of at most `size` columns, or `start` if none is better. `effects` has one row a column."""
@@ -52,20 +53,20 @@ def stepwise_subset(
     likelihood = Logistic(risks)
     flat = likelihood.null()[:1]
     gain = likelihood.loss(likelihood.null()) - likelihood.loss(log_odds)
-    price = gain * prices_for(2 * gain, len(allowed), size).item
+    price = gain * prices_for(2 * gain, tried, size).item
 
-    def value(found: _Set) -> float:
-        return round((found.loss + price * len(found.columns)) / gain, 7)
+    def value(each: _Set) -> float:
+        return round((each.loss + price * len(each.columns)) / gain, 7)
 
     beam = [_refit(rows, risks, tuple(forced), flat)]
     best = min(_refit(rows, risks, tuple(start), flat), beam[0], key=value)
     for _ in range(size - len(forced)):
-        tried: dict[frozenset[int], _Set] = {}
+        found: dict[frozenset[int], _Set] = {}
         for parent in beam:
             for column in _promising(rows, risks, parent, allowed):
-                if (key := frozenset((*parent.columns, column))) not in tried and not control.over:
-                    tried[key] = _refit(rows, risks, (*parent.columns, column), parent.weights)
-        before, beam = beam[0], sorted(tried.values(), key=value)[:_BEAM]
+                if (key := frozenset((*parent.columns, column))) not in found and not control.over:
+                    found[key] = _refit(rows, risks, (*parent.columns, column), parent.weights)
+        before, beam = beam[0], sorted(found.values(), key=value)[:_BEAM]
         if not beam or value(beam[0]) >= value(before):
             break
         best = min([best, *beam], key=value)

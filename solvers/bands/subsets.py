@@ -21,7 +21,7 @@ _LEAST_SHARE = 0.004
 _LEAST_GAIN = 0.5
 """An item must reproduce that share of the model's sum of squares, and lower its deviance by this much."""
 _CUT_PRICE = 0.0005
-_AWKWARD_PRICE = 0.01
+_AWKWARD_PRICE = 0.005
 """The shares that a cut-off must reproduce, and that the least round one must add."""
 _FEW_COLUMNS = 30
 _SHORT_CARD = 5
@@ -55,8 +55,8 @@ def prices_for(variance: float, columns: int, most: int) -> Prices:
     return Prices(item, thrift**0.5 * _CUT_PRICE, thrift**0.5 * _AWKWARD_PRICE)
 
 
-def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: Sequence[int]) -> list[int]:
-    """Beam search for at most `size` columns: all the `forced`, and those of the `allowed` that earn their price."""
+def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: Sequence[int], tried: int) -> list[int]:
+    """Beam search for at most `size` of the columns `tried`: the `forced`, and the `allowed` that earn their price."""
     variance = float(covariance.sum())
     if variance <= 1e-12:
         return list(forced)
@@ -64,7 +64,7 @@ def best_subset(covariance: Floats, size: int, forced: Sequence[int], allowed: S
     for column in forced:
         beam.extend([0], [column])
     best, best_value = beam.sets[0], beam.explained[0]
-    price, barred = prices_for(variance, len(allowed), size).item, np.full(len(covariance), -np.inf)
+    price, barred = prices_for(variance, tried, size).item, np.full(len(covariance), -np.inf)
     barred[list(allowed)] = 0
     for added in range(1, size - len(forced) + 1):
         values = (beam.explained[:, None] + beam.gains() + barred).round(DIGITS)

@@ -1,5 +1,6 @@
 """The bedside card: bands and points that copy the smooth model."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -26,6 +27,7 @@ from solvers.control import Control
 _RESERVES = 3
 """Columns beyond the chosen ones that the search may bring in, since banding costs some columns more than others."""
 _CHECKLIST_RESERVES = 6
+_WIDE = 100
 
 
 def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
@@ -40,7 +42,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
     points = Points({}, 0.0, np.zeros(len(cohort)))
     if locked or candidates:
         control.report("Fitting bands and points")
-        prices = prices_for(float(smooth.additive.covariance.sum()), len(smooth.predictors), settings.max_items)
+        prices = prices_for(float(smooth.additive.covariance.sum()), smooth.additive.tried, settings.max_items)
         search = fit_checklist if settings.checklist else partial(fit_points, first=len(locked) + len(chosen))
         points = search(
             [*locked, *candidates], smooth.log_odds, rules, prices, most=settings.max_items, control=control
@@ -53,14 +55,15 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
     items = (*settings.locked, *sorted(added, key=lambda item: (-max(item.possible_points()), item.column)))
     columns = {part.column for item in items for part in item.parts}
     narrowed = replace(cohort, predictors=tuple(each for each in cohort.predictors if each.name in columns))
+    on_card = msgspec.structs.replace(settings, require=tuple(columns))
     return Fit(
         items=items,
         search=SolverStatus(cut_short=not (points.finished and smooth.additive.finished)),
         parameters=_effective_parameters(points, cohort, smooth),
         smooth=smooth,
-        continuous=lambda control: fit_smooth(narrowed, settings, control),
+        continuous=lambda control: fit_smooth(narrowed, on_card, control),
         diagnostics=lambda control: partial_effects(
-            items, narrowed, fit_smooth(narrowed, settings, control), points.scale
+            items, narrowed, fit_smooth(narrowed, on_card, control), points.scale
         ),
         cautions=tuple(_against_the_data(item) for item in added if _disagrees(item, smooth, settings)),
     )
@@ -79,10 +82,11 @@ def _effective_parameters(points: Points, cohort: Cohort, smooth: AdditiveModel)
     """The number of parameters by which the risks are shrunk.
 
     The card's log-odds times the smooth model's residuals would shrink them just as far as that model is shrunk.
-    The choice of items, bands and points then flatters the card about as much again.
+    The choice of items, bands and points then flatters the card about as much again, and more in a very wide table.
     """
     residuals = cohort.target.likelihood.derivatives(smooth.log_odds)[0]
-    return max(0.0, 2 * float((points.log_odds - points.log_odds.mean()) @ residuals))
+    picking = len(points.tables) * math.log(max(smooth.additive.tried / _WIDE, 1))
+    return max(0.0, 2 * float((points.log_odds - points.log_odds.mean()) @ residuals)) + picking
 
 
 def _disagrees(item: Item, smooth: AdditiveModel, settings: Settings) -> bool:

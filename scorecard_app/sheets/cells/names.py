@@ -50,10 +50,15 @@ def _pattern(meaning: str) -> re.Pattern[str]:
     return re.compile(rf"(?:(?<![a-z0-9])|(?![a-z0-9])){_expression(meaning)}(?:(?![a-z0-9])|(?<![a-z0-9]))")
 
 
+@lru_cache(maxsize=8192)
+def _readings(name: str) -> frozenset[str]:
+    return frozenset({_words(name), _words(re.sub(r"[(\[（].*", "", name))})
+
+
+@lru_cache(maxsize=8192)
 def means(meaning: str, *names: str) -> bool:
     """Whether any of the names, with or without what it has in brackets, suggests that section of the list."""
-    texts = {_words(text) for name in names for text in (name, re.sub(r"[(\[（].*", "", name))}
-    return any(map(_pattern(meaning).search, texts))
+    return any(_pattern(meaning).search(text) for name in names for text in _readings(name))
 
 
 def names_identifier(name: str) -> bool:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scorecard_app.outcomes.roc import Roc
-from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cells.names import means
 from scorecard_app.sheets.cells.units import conversion
 from scorecard_app.sheets.cohorts.reasons import Reason
@@ -65,6 +63,10 @@ def _counts(ordered: Floats, levels: Floats) -> Integers:
     return np.searchsorted(ordered, levels, "right") - np.searchsorted(ordered, levels)
 
 
+def _median(ordered: Floats) -> float:
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
 def _youden(cases: Integers, controls: Integers) -> float:
     return float(np.abs(cases / cases.sum() - controls / controls.sum()).sum()) / 2
 
@@ -119,27 +121,30 @@ def _is_treatment(column: Column, cases: Integers, controls: Integers) -> bool:
 def _is_follow_up(column: Column, with_event: Floats, events: Flags) -> bool:
     """A time to the event starts at zero and is cut short by the event, while the others are seen to the end."""
     everyone, hits = column.ordered, len(with_event)
-    if everyone[0] < 0 or min(hits, len(everyone) - hits) < 10 or np.median(with_event) > np.median(everyone):
+    if everyone[0] < 0 or min(hits, len(everyone) - hits) < 10 or with_event[hits // 20] > 0.25 * everyone[-1]:
         return False
-    known = ~np.isnan(column.values)
-    roc = Roc(-column.values[known], Endpoint("", events[known], np.ones(len(everyone))))
-    if roc.auc < max(0.55, 0.5 + 3.5 * math.sqrt(len(everyone) / (12 * hits * (len(everyone) - hits)))):
+    if _median(with_event) > _median(everyone):
+        return False
+    # The values are sorted already, so the chance that an event's value is the lower one comes from their ranks.
+    ranks = (everyone.searchsorted(with_event).sum() + everyone.searchsorted(with_event, "right").sum()) / 2
+    auc = 1 - (ranks - hits**2 / 2) / (hits * (len(everyone) - hits))
+    if auc < max(0.55, 0.5 + 3.5 * math.sqrt(len(everyone) / (12 * hits * (len(everyone) - hits)))):
         return False
     names = column.name, column.label
     if means("age", *names) or means("earlier", *names):
         return False
     timed = means("span", *names) or conversion(column.unit, "days") is not None
-    others = np.sort(column.values[known & ~events])
+    others = np.sort(column.values[~np.isnan(column.values) & ~events])
     end, start = others[int(0.99 * len(others))], with_event[hits // 20]
     if start > (0.25 if timed else 0.125) * end:
         return False
     at_end = [float(np.mean(group >= 0.99 * end)) for group in (others, with_event)]
     piled = at_end[0] >= 0.3 and at_end[1] <= 0.1 * at_end[0]
-    if piled or means("bare_span", *names) or (timed and roc.auc >= 0.65):
+    if piled or means("bare_span", *names) or (timed and auc >= 0.65):
         return True
     # The lowest values of a measurement are its rarest, or all at its limit. Events come early as often as late.
-    early = with_event[0] < with_event[hits // 4] and with_event[hits // 10] <= 0.3 * np.median(with_event)
-    if roc.auc < 0.7 or not early or column.unit or means("never_zero", *names):
+    early = with_event[0] < with_event[hits // 4] and with_event[hits // 10] <= 0.3 * _median(with_event)
+    if auc < 0.7 or not early or column.unit or means("never_zero", *names):
         return False
     # A measurement tails off, while a study ends on a day, or follows everybody for a shortest time.
     shortest, middle, late = np.quantile(others, [0.02, 0.5, 0.9])

@@ -117,7 +117,7 @@ def _is_code(column: Column) -> bool:
     if column.kind != "number":
         return column.kind != "date" and len(column.labels) > 1
     values = column.values[:_MAX_ROWS]
-    return not column.unit and not ((values % 1 > 0) | (values < 0)).any()
+    return not column.unit and not ((np.floor(values) < values) | (values < 0)).any()
 
 
 def _likeness(column: Column, others: Sequence[Column], events: Flags, *, has_age: bool) -> float:

@@ -25,6 +25,7 @@ class Reason(Enum):
     FORM_STATUS = "It is REDCap's record of which form was filled in."
     TWO_UNITS = "Its values fall into two groups far apart, as if in two units."
     SCORED = "It was added by applying a card."
+    NO_TIME = "The time limit came before it could be checked."
     LATER = "It looks like a follow-up time or length of stay."
     LEAK_BY_MISSING = "Whether it is filled in gives the outcome away."
     LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups almost perfectly."

@@ -1,6 +1,7 @@
 """Which of a cohort's columns become predictors, and what the user is told and asked about the others."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -23,7 +24,9 @@ from scorecard_app.sheets.columns.suspects import without_codes
 from scorecard_app.sheets.notes import Answer, Note, quote
 from scorecard_app.words import count
 from solvers.arrays import Integers
+from solvers.control import Control
 
+_MANY_COLUMNS = 100
 _REMEDIES = {
     "text": " If it holds categories, change its kind.",
     "date": " Compute an age or a number of days from it.",
@@ -45,6 +48,7 @@ class Screening:
     warnings: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     questions: list[Note] = field(default_factory=list)
+    unchecked: int = 0
     _predictors: dict[str, Predictor] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -56,6 +60,28 @@ class Screening:
             status = self.events.values[self.rows]
             ever = [status == EVENT, *([status > 0] if (status > EVENT).any() else [])]
             self._endpoints += tuple(Endpoint("", each, np.ones(len(each))) for each in ever)
+        self._answered = [(np.flatnonzero(each.weights), each) for each in self._endpoints if each.smaller_group]
+
+    def add_all(self, columns: Sequence[Column], named: Mapping[str, Collection[str]], control: Control) -> None:
+        """Judge the table's columns. In a wide table the likeliest go first, and those that time leaves over go out."""
+        if len(columns) > _MANY_COLUMNS and math.isfinite(control.remaining):
+            columns = sorted(columns, key=lambda each: (each.name not in self.wanted, -self._promise(each), each.name))
+        for column in columns:
+            if len(self._predictors) >= _MANY_COLUMNS and control.over and column.name not in self.wanted:
+                self.left_out[column.name] = Reason.NO_TIME.value
+                self.unchecked += 1
+                continue
+            # A copy, so that the sorted values that the guards need do not outlive them.
+            whole = len(self.rows) == len(column.values)
+            self.add(replace(column) if whole else column.take(self.rows), named.get(column.name, ()))
+
+    def _promise(self, column: Column) -> float:
+        """The squared correlation of the values, or of a category's codes, with the main endpoint, times a constant."""
+        values = column.values[self.rows]
+        known = ~np.isnan(values)
+        values = values[known].clip(-1e100, 1e100)
+        values -= values.sum() / max(len(values), 1)
+        return float((values @ self.target.main.events[known]) ** 2 / (values @ values + 1e-300))
 
     def add(self, column: Column, named: Collection[str] = ()) -> None:
         """Judge one column. The `named` categories stay however rare they are."""
@@ -117,10 +143,9 @@ class Screening:
             return Reason.LEAK_BY_VALUES
         if self._times is not None and (self.outcome.follow_up in sources or copies_time(column, self._times)):
             return Reason.LEAK_BY_TIME
-        for endpoint in self._endpoints:
-            rows = np.flatnonzero(endpoint.weights)
+        for rows, endpoint in self._answered:
             known = column if len(rows) == len(column.values) else column.take(rows)
-            if endpoint.smaller_group and (found := leak(known, endpoint.events[rows])):
+            if found := leak(known, endpoint.events[rows]):
                 return found
         return None
 

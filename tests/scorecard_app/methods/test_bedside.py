@@ -406,6 +406,18 @@ def test_a_very_wide_table_adds_few_items_by_chance():
     assert np.mean(extra) < 1
 
 
+def test_when_time_runs_out_a_wide_table_keeps_its_likeliest_and_required_columns():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(300, 400)).round(2)).add_prefix("x")
+    table["Died"] = (random.logistic(size=300) < 2 * table["x399"]) * 1
+    cohort = cohort_for(table, DIED, Settings(require=("x398",)), Control(time_limit=0))
+    assert len(cohort.predictors) == 100
+    card = card_of(cohort, require=("x398",))
+    assert {"x398", "x399"} <= set(card.columns)
+    assert fit_smooth(cohort, Settings()).additive.tried == 400
+    assert card.search.cut_short
+
+
 def test_the_curves_follow_the_points_and_count_the_patients():
     cohort = cohort_of(ward(3000))
     curves = pickle.loads(pickle.dumps(fit_card(cohort, Settings(), Control())[1].diagnostics(Control())))

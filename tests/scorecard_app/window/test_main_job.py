@@ -144,7 +144,7 @@ def test_the_usual_points_follow_the_length_and_a_checklist_has_none_to_choose(u
     user.open(EXAMPLE)
     options = user.side.options
     options.max_items.setValue(8)
-    assert (options.levels.currentText(), user.session.study.settings.levels) == ("0 to 10", None)
+    assert (options.levels.currentText(), user.session.study.settings.levels) == ("0 to 15", None)
     options.levels.setCurrentText("0 to 5")
     options.max_items.setValue(9)
     assert user.session.study.settings.levels == (0, 1, 2, 3, 4, 5)

@@ -10,6 +10,7 @@ from scorecard_app.outcomes.binary import Binary
 from solvers.bands import additive, screening
 from solvers.bands.basis import Feature
 from solvers.bands.subsets import best_subset, prices_for, reserves
+from solvers.control import Control
 from solvers.regression.likelihood import expit
 
 
@@ -65,7 +66,28 @@ def test_a_wide_table_keeps_its_strongest_columns(monkeypatch):
     model = fit_additive(columns, events)
     assert sum(basis.size for basis in model.bases) <= 60
     assert model.candidates == 600
-    assert set(np.argsort(model.covariance.diagonal())[-2:]) == {140, 149}
+    assert set(np.take(model.columns, np.argsort(model.covariance.diagonal())[-2:])) == {140, 149}
+
+
+def test_a_long_wide_table_drops_noise_but_no_column_that_matters_beside_another(monkeypatch):
+    monkeypatch.setattr(screening, "_EFFORT", 1)
+    monkeypatch.setattr(screening, "_FEW_TERMS", 20)
+    values, columns, events = sample(3000, 100, lambda x: x[0] + 0.15 * x[60:].sum(axis=0))
+    # The second column says nothing alone, but takes the error out of the first.
+    columns[:3] = Feature(values[0] + values[1]), Feature(values[1]), Feature(values[2], needed=True)
+    kept = set(fit_additive(columns, events).columns)
+    assert {0, 1, 2} <= kept
+    assert len(kept & set(range(60, 100))) >= 30
+    assert len(kept) < 90
+
+
+def test_once_time_is_up_a_wide_table_gives_an_unfinished_model_of_its_first_columns():
+    values, columns, events = sample(100, 400, lambda x: 2 * x[0])
+    columns[-1] = Feature(values[-1], needed=True)
+    model = additive.fit_additive(columns, Binary(events).likelihood, Control(time_limit=0))
+    assert not model.finished
+    assert model.tried < 200
+    assert {0, 399} <= set(model.columns)
 
 
 def test_noise_is_seldom_taken_for_a_signal_and_a_signal_seldom_missed():
@@ -91,13 +113,13 @@ def test_the_beam_finds_the_subset_that_enumeration_does(seed):
         return 1 - left / (total @ total) - len(columns) * prices_for(total @ total, 9, 3).item
 
     best = max((each for size in (1, 2, 3) for each in combinations(range(9), size)), key=value)
-    assert sorted(best_subset(covariance, 3, [], range(9))) == list(best)
-    assert best_subset(covariance, 3, [8], range(4))[0] == 8
-    assert set(best_subset(covariance, 3, [8], range(4))[1:]) <= {0, 1, 2, 3}
+    assert sorted(best_subset(covariance, 3, [], range(9), 9)) == list(best)
+    assert best_subset(covariance, 3, [8], range(4), 9)[0] == 8
+    assert set(best_subset(covariance, 3, [8], range(4), 9)[1:]) <= {0, 1, 2, 3}
 
 
 def test_a_twin_is_neither_chosen_nor_a_reserve():
     effects = np.random.default_rng(0).normal(size=(300, 3))[:, [0, 0, 1, 2]] * [1, 1, 1, 0.5]
     covariance = effects.T @ effects
-    assert best_subset(covariance, 4, [], range(4)) == [0, 2, 3]
+    assert best_subset(covariance, 4, [], range(4), 4) == [0, 2, 3]
     assert reserves(covariance, [0, 2], range(4), 3) == [3]
