@@ -254,4 +254,4 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return f"{words} or worse" if self.event_values else words
         if self.spans:
             words += f" within {self.span_words(self.spans[0])}"
-        return words + (f", before {listing(self.competing, 'or')}" if self.competing else "")
+        return words + (f" (competing event: {listing(self.competing, 'or')})" if self.competing else "")

@@ -132,7 +132,8 @@ def test_the_default_horizon_is_round_and_reached():
 
 def test_a_column_without_a_unit_gets_the_only_one_that_fits():
     table = followed(300)[0].rename(columns={"Days": "t"})
-    assert build(table, follow_up="t", within="5 years").outcome.time_unit == "days"
+    cohort = prepare_cohort(table, Outcome(column="Status", follow_up="t", within="5 years"))
+    assert (cohort.outcome.time_unit, cohort.notes) == ("days", ("“t” states no unit, and is read in days.",))
     assert build(table.assign(t=table["t"] / 365), follow_up="t", within="5 years").outcome.time_unit == "years"
     with pytest.raises(InputError, match="could be in days, weeks or months"):
         build(table.assign(t=table["t"] / 9), follow_up="t", within="1 year")
@@ -179,7 +180,7 @@ def test_the_command_line(tmp_path, capsys):
     figures = json.loads(capsys.readouterr().out)["validation"]
     assert {"c_index", "uno_c", "observed_expected"} <= figures["card"].keys()
     assert (list(figures["further"]), figures["ratio_name"]) == (["within 1 year"], "Subdistribution hazard ratio")
-    assert load_card(tmp_path / "card.json").outcome.describe() == "Status is 1 within 5 years, before 2"
+    assert load_card(tmp_path / "card.json").outcome.describe() == "Status is 1 within 5 years (competing event: 2)"
 
 
 def test_rileys_example_for_a_time_to_event():
