@@ -110,7 +110,8 @@ def cohort_of(
     predictors = screening.finish()
     patient_ids, copies = _with_copies(patient_ids, predictors)
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow if reason != FURTHER_ROW]
-    if outcome.time_unit and not (outcome.start or asked.time_unit or columns[names.index(outcome.follow_up)].unit):
+    stated = outcome.start or asked.time_unit or any(each.unit for each in columns if each.name == outcome.follow_up)
+    if outcome.time_unit and not stated:
         notes.append(f"“{outcome.follow_up}” states no unit, and is read in {outcome.time_unit}.")
     warnings = tuple(filter(None, (patients.describe() if patients else "", *screening.warnings, copies)))
     return Cohort(
