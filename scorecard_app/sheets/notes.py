@@ -1,7 +1,7 @@
 """What reading has to tell the user, and to ask."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import islice
 from typing import Literal
@@ -67,7 +67,9 @@ class Note:
 
     def error(self) -> "OpenQuestion":
         """To raise where the question cannot wait."""
-        return OpenQuestion(self.text, self.decision, self.column, *self.values)
+        error = OpenQuestion(self.text, self.decision, self.column, *self.values)
+        error.note = replace(error.note, quoted=self.quoted)
+        return error
 
 
 class OpenQuestion(InputError):

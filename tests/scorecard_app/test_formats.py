@@ -6,6 +6,8 @@ import pytest
 
 from scorecard_app import InputError, build_card, load_card, read_sheet, validate_card
 from scorecard_app.cli import main
+from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.preparing import prepare_cohort
 from tests import sample_study
 from tests.sample_sheets import rows_of, write_text
 
@@ -64,6 +66,12 @@ def test_options_take_a_name_or_a_label_and_a_code_or_its_label(column, value, t
     assert (card.settings.require, card.population) == (("route",), "Patients where Admitted from is not Home")
     card = build_card(read_sheet(path).table, column, value, require=[route], exclude=["Septic shock"])
     assert ("route" in card.columns, "shock" in card.columns, card.outcome.event) == (True, False, "Yes")
+
+
+def test_a_form_status_that_follows_the_outcome_raises_no_question(tmp_path):
+    table = read_sheet(saved(sample_study.redcap_export, tmp_path)).table
+    cohort = prepare_cohort(table, Outcome(column="dead"), exclude=["v5"])
+    assert ("REDCap" in cohort.left_out["ward_complete"], cohort.questions) == (True, ())
 
 
 def test_a_validation_takes_a_label(tmp_path):

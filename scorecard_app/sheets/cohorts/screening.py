@@ -20,7 +20,7 @@ from scorecard_app.sheets.cohorts.joint_leaks import joint_leak
 from scorecard_app.sheets.cohorts.leaks import copies_time, leak
 from scorecard_app.sheets.cohorts.reasons import LEAKS, TIMING, UNINFORMATIVE, Reason, wording
 from scorecard_app.sheets.columns.column import Column
-from scorecard_app.sheets.columns.suspects import without_codes
+from scorecard_app.sheets.columns.suspects import is_form_status, without_codes
 from scorecard_app.sheets.notes import Answer, Note, quote
 from scorecard_app.words import count
 from solvers.arrays import Integers
@@ -102,7 +102,7 @@ class Screening:
             if found in LEAKS and not never:
                 self.cautions.append(f"“{name}” was used although it seems to give the outcome away.")
             found = None
-        elif not never and found not in LEAKS:
+        elif not never and (found not in LEAKS or is_form_status(column)):
             found = guards.unsuitable(column) or found
         if not (never or found or column.doubt):
             column, rare = without_rare(column, self.patient_ids, named)
