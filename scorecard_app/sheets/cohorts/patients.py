@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from heapq import nlargest
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from solvers.arrays import Flags, Floats, Integers
 
 _SHARED = 0.9
 """Rows share their outcome if they agree in this share of the patients who have several rows and an event."""
-_MAX_ROWS, _MAX_PAIRS, _MAX_COLUMNS = 20_000, 600, 30
+_MAX_ROWS, _MAX_PAIRS, _MAX_COLUMNS, _MAX_CANDIDATES = 20_000, 600, 30, 10
 """So many suffice to tell how an identifier behaves."""
 
 
@@ -96,21 +98,42 @@ def _rank(column: Column) -> int:
 
 def identifier_among(columns: Sequence[Column], events: Flags) -> Column | None:
     """The named identifier if it repeats, and otherwise the column whose equal values mark the most similar rows."""
+    codes = [column for column in columns if _is_code(column) or column.header in FORM_COLUMNS]
     # Copies, so that their sorted values do not outlive the search.
-    named = named_identifier(
-        [replace(column) for column in columns if _is_code(column) or column.header in FORM_COLUMNS]
-    )
+    named = named_identifier([replace(column) for column in codes])
     if named is not None and len(named.levels) < len(named.ordered):
         return named
+    if not codes:
+        return named
     usable = [column for column in columns if column.kind != "text"]
-    ages = [column for column in usable if means("age", column.name, column.label)][:1]
+    ages = list(islice((column for column in usable if means("age", column.name, column.label)), 1))
     others = [*ages, *(column for column in usable[:: len(usable) // _MAX_COLUMNS + 1] if column not in ages)]
     likeness = {
         column: found
-        for column in columns
-        if _is_code(column) and (found := _likeness(column, others, events, has_age=bool(ages)))
+        for column in _shortlist(codes, others, events)
+        if (found := _likeness(column, others, events, has_age=bool(ages)))
     }
     return max(likeness, key=likeness.__getitem__, default=named)
+
+
+def _shortlist(codes: Sequence[Column], others: Sequence[Column], events: Flags) -> Sequence[Column]:
+    """The few columns whose equal values go most surely with close values elsewhere, by a quick look."""
+    if len(codes) <= _MAX_CANDIDATES:
+        return codes
+    values = np.column_stack([each[:_MAX_ROWS] for each in (events, *(column.values for column in others))])
+    ranks = pd.DataFrame(values).rank(pct=True).fillna(0.5).to_numpy()
+    usual = np.abs(ranks - np.random.default_rng(0).permutation(ranks)).mean(axis=0) + 1e-9
+    places = {column: place for place, column in enumerate(others, 1)}
+
+    def closeness(column: Column) -> float:
+        order = np.argsort(own := column.values[:_MAX_ROWS])
+        equal = np.flatnonzero(np.diff(own[order]) == 0)
+        equal = equal[:: len(equal) // _MAX_PAIRS + 1]
+        gains = len(equal) - np.abs(ranks[order[equal]] - ranks[order[equal + 1]]).sum(axis=0) / usual
+        gains[[places[column]] if column in places else []] = 0
+        return float(max(gains[0], gains.sum() / len(gains) ** 0.5) / (len(equal) + 1) ** 0.5)
+
+    return nlargest(_MAX_CANDIDATES, codes, key=closeness)
 
 
 def _is_code(column: Column) -> bool:

@@ -43,6 +43,15 @@ def test_an_identifier_is_found_under_any_name_and_in_any_order(code, shared, li
     assert "zq" in cohort.left_out
 
 
+@pytest.mark.parametrize("shared", [True, False])
+def test_it_is_found_among_many_columns_of_whole_numbers(shared):
+    table, owners = visits(shared=shared, likeness=0 if shared else 0.9)
+    counts = np.random.default_rng(1).poisson(400, (len(table), 60))
+    counts += 0 if shared else np.random.default_rng(2).integers(0, 300, (120, 60))[owners]
+    table = table.join(pd.DataFrame(counts).add_prefix("n")).assign(zq=owners + 1)
+    assert prepare_cohort(table, DIED).patients.column == "zq"
+
+
 def test_patients_numbered_by_their_outcome_are_found():
     table, owners = visits(likeness=0)
     assert len(prepare_cohort(table.assign(zq=owners + 1, Died=owners < 40), DIED)) == 120
