@@ -68,7 +68,7 @@ def _confirmed(predictors: Sequence[Predictor], places: list[int], events: Flags
 
 def _numbers(predictor: Predictor, rows: Integers, events: Flags) -> Floats:
     """A category counts as its event rate, and a missing value as the median."""
-    values = predictor.values[rows]
+    values = predictor.values[rows].clip(-1e100, 1e100)
     missing = np.isnan(values)
     if predictor.categories is not None:
         codes = np.where(missing, -1, values).astype(np.intp) + 1
@@ -84,7 +84,7 @@ def _terms(values: Floats, events: Flags) -> Floats:
         for group in (values[events], values[~events]):
             terms += [end * 1.0 for end in (values < group.min(initial=np.inf), values > group.max(initial=-np.inf))]
         terms = [*terms[:-4], *(end for end in terms[-4:] if end.sum() >= 5)]
-    design = np.array([term for term in terms if np.ptp(term)]).reshape(-1, len(values))
+    design = np.array([term for term in terms if term.std() > 1e-100]).reshape(-1, len(values))
     return np.asarray((design - design.mean(axis=1, keepdims=True)) / design.std(axis=1, keepdims=True))
 
 

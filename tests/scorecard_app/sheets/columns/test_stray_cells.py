@@ -51,9 +51,9 @@ def test_guarded_numbers_and_raised_points_are_numbers(tmp_path, typed):
     assert sheet.table["Urea"].tolist() == [at + 0.5 for at in range(1, 30)]
 
 
-def test_a_remark_among_categories_is_not_printed_but_a_rare_category_is():
+def test_a_category_is_printed_once_five_patients_have_it():
     table = ward()
-    table.loc[:2, "Grade"] = ["see letter about Mr Example", "as 4711093", "moribund"]
+    table.loc[:10, "Grade"] = ["see letter about Mr Example", "as 4711093", *["palliative"] * 4, *["moribund"] * 5]
     card = build_card(table, "Died", require=["Grade"])
     assert next(item.categories.keys() for item in card.items if item.column == "Grade") == {*GRADES, "moribund"}
 
