@@ -63,10 +63,13 @@ def with_evidence(card: Scorecard, validation: Validation) -> Scorecard:
     chosen_here = validation.risks_in_sample and card.rule.kind != "total"
     at_threshold = card.threshold is not None and not chosen_here
     calibration = {} if validation.risks_in_sample else {name: each.value for name, each in estimates.items()}
+    n_patients = validation.cohort.n_patients if validation.cohort.n_patients < validation.cohort.n_rows else None
+    if validation.kind == "resampled" and card.risks is not None:
+        n_patients = card.risks.n_patients
     evidence = Evidence(
         source=validation.source,
         patients=validation.cohort.n_rows,
-        n_patients=validation.cohort.n_patients if validation.cohort.n_patients < validation.cohort.n_rows else None,
+        n_patients=n_patients,
         events=validation.cohort.events,
         auc=validation.auc.value,
         lower=validation.auc.lower,

@@ -85,8 +85,12 @@ class Cohort:
 
     @property
     def n_patients(self) -> int | None:
-        """The number of patients, if that is not the number of rows."""
-        amount = len(self) if self.patient_ids is None else int(np.count_nonzero(np.bincount(self.patient_ids)))
+        """The number of patients, where an identifier shows that some have several of these rows."""
+        if self.patients is None or self.patients.rows != "each" or self.patient_ids is None:
+            return None
+        # Copies share a number too, but only the identifier proves that rows are one patient's.
+        whole = len(self) == self.patients.n_rows
+        amount = self.patients.n_patients if whole else int(np.count_nonzero(np.bincount(self.patient_ids)))
         return amount if amount < len(self) else None
 
     def predictor(self, name: str) -> Predictor:

@@ -134,10 +134,15 @@ def cohort_of(
 
 def _with_copies(patient_ids: Integers | None, predictors: Sequence[Predictor]) -> tuple[Integers | None, str]:
     """The patients' numbers, made equal for rows that are copies, and the note that says so."""
-    originals = repeats.originals([predictor.values for predictor in predictors])
-    if originals is None or (patient_ids is not None and (patient_ids == patient_ids[originals]).all()):
+    # One patient's rows may well be equal, and a computed column is equal wherever its sources are.
+    rows = np.arange(len(predictors[0].values))
+    firsts = rows if patient_ids is None else np.sort(np.unique(patient_ids, return_index=True)[1])
+    columns = [each.values for each in predictors if not each.reading.source] or [predictors[0].values]
+    if (found := repeats.originals([each[firsts] for each in columns] if len(firsts) < len(rows) else columns)) is None:
         return patient_ids, ""
-    copies = count(int((originals != np.arange(len(originals))).sum()), "row repeats", "rows repeat")
+    originals = rows.copy()
+    originals[firsts] = firsts[found]
+    copies = count(int((originals != rows).sum()), "row repeats", "rows repeat")
     note = f"{copies} an earlier row in every predictor. Such rows count as one patient's in validation."
     return originals if patient_ids is None else repeats.joined(patient_ids, originals), note
 

@@ -23,9 +23,10 @@ def grouping_of(table):
 
 
 def test_copied_rows_do_not_flatter_the_validation(repeated):
-    _, validation = validate_card(build_card(repeated, "Died"), repeated, folds=5, repeats=1)
+    card, validation = validate_card(build_card(repeated, "Died"), repeated, folds=5, repeats=1)
     assert not validation.useful
     assert validation.cohort.n_patients == 80
+    assert (card.risks.n_patients, card.validation.n_patients) == (None, None)
 
 
 def test_copies_are_one_patient_even_with_a_number_each(repeated):
