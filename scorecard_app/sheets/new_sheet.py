@@ -21,6 +21,7 @@ from scorecard_app.sheets.columns.kinds import read_column
 from scorecard_app.sheets.columns.numbers import Numbers, numbers_among, other_units, read_numbers, units_in
 from scorecard_app.sheets.columns.ranges import in_range
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Reading
+from scorecard_app.sheets.formats.repeating import carried_rows
 from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.notes import Change, OpenQuestion
 from solvers.arrays import Flags, Floats
@@ -102,7 +103,9 @@ def new_column(table: NewTable, name: str, given: Reading, header: str = "") -> 
         return NewColumn(name, table.cells[place], own.over(declared), table.mark)
     facts = facts_of(table).columns.get(name)
     labels, unit = (facts.reading.value_labels, facts.unit) if facts else ({}, unit_in_header(name))
-    return NewColumn(name, table.iloc[:, place], own.over(ColumnReading(unit=unit, value_labels=labels)), facts=facts)
+    carried = {} if facts else carried_rows(names, lambda each: cells_of(table.iloc[:, each]), name)[0]
+    series = table.iloc[:, place].iloc[carried.get(place, slice(None))]
+    return NewColumn(name, series, own.over(ColumnReading(unit=unit, value_labels=labels)), facts=facts)
 
 
 def read_new_column(column: NewColumn, reading: ColumnReading, categories: tuple[str, ...] | None, unit: str) -> Found:

@@ -135,6 +135,12 @@ def test_repeating_instruments_give_each_patient_a_value(read_text, rows, tenths
         assert cohort.predictor("pulse").values.tolist() == list(range(63, 151, 3))
 
 
+def test_a_raw_export_is_scored_as_its_file_is(read_text):
+    sheet = read_text(REDCAP)
+    card = build_card(sheet.table, "died", require=["age", "lactate"])
+    assert card.total(pd.read_csv(sheet.path)).tolist() == card.total(sheet.table).tolist()
+
+
 def test_a_later_event_gives_the_outcome_but_fills_no_blank_at_baseline(read_text):
     text = "id,redcap_event_name,crp,died\n" + "".join(
         f"{at},baseline,{at + 5 if at % 4 else ''},\n{at},day_30,500,{at % 3 == 0:d}\n" for at in range(1, 41)
