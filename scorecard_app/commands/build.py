@@ -62,8 +62,8 @@ def run(arguments: Namespace) -> None:
             f"Give --group once for each of the {len(settings.grouping)} risk groups, each with its own name."
         )
     comparators = [load_card(each) for each in arguments.compare_card]
-    if arguments.report and arguments.no_validation:
-        raise InputError("The report is about the validation, so --report cannot go with --no-validation.")
+    if export_options.needs_validation(arguments) and arguments.no_validation:
+        raise InputError("The report and its figures are about the validation, so they cannot go with --no-validation.")
     export_options.check_targets(arguments, [path])
     with terminal_progress() as control, ExitStack() as stack:
         sheet, cohort = reading_options.read_cohort(path, arguments, choices_of(settings), control=control)

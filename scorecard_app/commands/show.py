@@ -36,11 +36,11 @@ def run(arguments: Namespace) -> None:
             raise InputError(f"{path} has no card {arguments.card}: it holds {len(builds)}. Count them from 1.")
         chosen = listed[arguments.card]
         listed = {arguments.card: chosen}
-    if arguments.out or arguments.report:
+    if arguments.out or export_options.needs_validation(arguments):
         if chosen is None:
             raise InputError(f"{path} holds no card yet. Open it in the window, and press Build.")
         tests = [*filter(None, [chosen.validation]), *chosen.externals]
-        if arguments.report and not tests:
+        if export_options.needs_validation(arguments) and not tests:
             raise InputError(
                 "A report needs the validation's full results, which this card lacks. A study keeps them once its "
                 "card is validated; a card file never does. Give such a study, or use `scorecard build --report`."

@@ -16,6 +16,8 @@ CARD_FORMATS = {
 }
 SHEET_FORMATS = {".xlsx": "Excel workbook", ".csv": "Comma-separated text"}
 """For a scored sheet."""
+REPORT_FORMATS = {".docx": "Word manuscript", ".pdf": "PDF"}
+FIGURE_FORMATS = ("pdf", "svg", "png")
 
 
 def check_export(

@@ -1,41 +1,35 @@
-"""The report for a journal: what TRIPOD+AI asks of the analysis, from a card and its validations alone."""
+"""The manuscript as PDF or Word, and its figures as files for print."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.errors import InputError
 from scorecard_app.evaluation.results import Validation
-from scorecard_app.reports.accuracy import sentences, tables
-from scorecard_app.reports.accuracy.figures import accuracy_charts
-from scorecard_app.reports.card.page import card_html
-from scorecard_app.reports.card.wording import card_status
+from scorecard_app.files import refuse_overwrite, save_file
 from scorecard_app.reports.document.charts import render
-from scorecard_app.reports.document.pages import fill
-from scorecard_app.reports.document.parts import Figures, Part, Text
-from scorecard_app.reports.document.pdf import to_pdf
-from scorecard_app.reports.journal import cohort as patients
-from scorecard_app.reports.journal.methods import limitations, methods_paragraphs
-
-_INCHES = (3.75, 3.0)
-_DPI = 220
-_FOR_AUTHORS = (
-    "The background, the aim, and who is meant to use the card",
-    "The source of the data, its dates and setting, who was eligible, and any treatment given",
-    "How and when the outcome and the predictors were measured, and whether blind to each other",
-    "Fairness: whether the data represent, and the card serves, all the groups that it is meant for",
-    "Ethical approval, funding, conflicts of interest, protocol, registration, data sharing and patient involvement",
-    "What the results mean beside earlier work, and the next steps",
-)
+from scorecard_app.reports.document.paged import to_pdf
+from scorecard_app.reports.document.parts import PRINT_DPI, Document
+from scorecard_app.reports.exports import FIGURE_FORMATS, REPORT_FORMATS, check_export
+from scorecard_app.reports.journal.draft import Draft
+from scorecard_app.reports.journal.figure_files import chosen_models, named_charts
+from scorecard_app.reports.journal.manuscript import manuscript
+from scorecard_app.words import listing
 
 
-@dataclass(frozen=True)
-class Section:
-    """A heading and what stands under it."""
+def _tests(validation: Validation, externals: Sequence[Validation]) -> tuple[Validation, ...]:
+    return (validation, *filter(None, [validation.held_out]), *externals)
 
-    title: str
-    parts: Sequence[Part | None]
-    new_page: bool = False
-    holds_card: bool = False
+
+def report_document(
+    card: Scorecard,
+    validation: Validation,
+    externals: Sequence[Validation] = (),
+    chosen_among: int = 1,
+    suppress_small: bool = False,
+) -> Document:
+    """Everything that the report says, in order."""
+    return manuscript(Draft(card, validation, _tests(validation, externals)[1:], chosen_among, suppress_small))
 
 
 def report_pdf(
@@ -45,71 +39,65 @@ def report_pdf(
     externals: Sequence[Validation] = (),
     chosen_among: int = 1,
     paper: str = "A4",
+    suppress_small: bool = False,
     control: object = None,
 ) -> bytes:
-    """The report. It takes `control` only to be a task for the workers."""
-    sections = report_sections(card, validation, externals, chosen_among)
-    charts = [chart for each in sections for part in each.parts if isinstance(part, Figures) for chart in part.charts]
-    pictures = {f"figure{index}": render(chart, _INCHES, _DPI).content for index, chart in enumerate(charts, 1)}
-    html = fill(
-        "report.html",
-        title=card.heading,
-        population=card.population,
-        status=card_status(card),
-        sections=sections,
-        card=card_html(card),
-    )
-    return to_pdf(html, pictures, paper=paper, title=f"Report: {card.heading}", footer=card.heading)
+    """The report as a PDF. It takes `control` only to be a task for the workers."""
+    return to_pdf(report_document(card, validation, externals, chosen_among, suppress_small), paper=paper)
 
 
-def report_sections(
-    card: Scorecard, validation: Validation, externals: Sequence[Validation] = (), chosen_among: int = 1
-) -> list[Section]:
-    """Everything that the report says, in order."""
-    summary = [" ".join(sentences.verdict(card, validation)), *sentences.comparator_sentences(validation)]
-    summary += [f"{sentences.headline(each)}. {' '.join(sentences.verdict(card, each))}" for each in externals]
-    risk = patients.risk_equation(card)
-    equations = [Text(risk) if risk else None, *map(patients.equation_table, validation.models)]
-    versions = ", ".join(f"{name} {version}" for name, version in validation.versions.items())
-    made = f" The card dates from {card.date}." if card.date else ""
-    return [
-        Section("Summary", [Text(summary)]),
-        Section("Methods", [Text(methods_paragraphs(card, validation, chosen_among))]),
-        Section("Patients", [*_patients(card, validation), patients.left_out_table(validation.cohort)], new_page=True),
-        Section("The card", [], new_page=True, holds_card=True),
-        Section(sentences.headline(validation), _results(card, validation), new_page=True),
-        *(
-            Section(
-                sentences.headline(each),
-                [Text([" ".join(sentences.verdict(card, each))]), *_results(card, each), *_patients(card, each)],
-                new_page=True,
-            )
-            for each in externals
-        ),
-        Section("Limitations", [Text(list(limitations(card, validation, externals, chosen_among)), bullets=True)]),
-        Section("Equations", equations if any(equations) else [Text(["This score has points, but no risks."])]),
-        Section("Versions and seed", [Text([f"{versions}. Seed {validation.seed}.{made}"])]),
-        Section("What TRIPOD+AI also asks, and only the authors can say", [Text(_FOR_AUTHORS, bullets=True)]),
-    ]
+def save_report(
+    path: str | Path,
+    card: Scorecard,
+    validation: Validation,
+    *,
+    externals: Sequence[Validation] = (),
+    chosen_among: int = 1,
+    paper: str = "A4",
+    suppress_small: bool = False,
+    protect: Sequence[str | Path] = (),
+    overwrite: bool = False,
+) -> None:
+    """Save the report as PDF or Word, by the name's suffix. `suppress_small` hides counts from 1 to 4."""
+    from scorecard_app.reports.document.word import to_docx
+
+    check_export(path, protect, REPORT_FORMATS, overwrite=overwrite)
+    write = to_docx if Path(path).suffix.lower() == ".docx" else to_pdf
+    document = report_document(card, validation, externals, chosen_among, suppress_small)
+    save_file(path, write(document, paper=paper), overwrite=overwrite)
 
 
-def _patients(card: Scorecard, validation: Validation) -> list[Part | None]:
-    cohort = validation.cohort
-    baseline = patients.baseline_table(card, cohort) if cohort.columns else None
-    return [patients.flow_table(cohort), baseline, Text([patients.missing_sentence(card, cohort)])]
+def save_figures(
+    folder: str | Path,
+    card: Scorecard,
+    validation: Validation,
+    *,
+    externals: Sequence[Validation] = (),
+    curves: Sequence[str] | None = None,
+    formats: Iterable[str] = ("pdf", "png"),
+    suppress_small: bool = False,
+    protect: Sequence[str | Path] = (),
+    overwrite: bool = False,
+) -> list[Path]:
+    """Save every figure in each of the `formats`, with its numbers as CSV, and list the files.
 
-
-def _results(card: Scorecard, validation: Validation) -> list[Part | None]:
-    return [
-        tables.comparison_table(card, validation),
-        tables.difference_table(validation),
-        tables.training_table(validation),
-        Figures(accuracy_charts(card, validation)),
-        Text(
-            [" ".join((*sentences.threshold_sentences(card, validation), sentences.target_warning(card, validation)))]
-        ),
-        tables.threshold_table(card, validation) if validation.thresholds else None,
-        tables.chosen_table(card, validation),
-        *(tables.subgroup_table(validation, breakdown) for breakdown in validation.breakdowns),
-        tables.sample_size_table(validation),
-    ]
+    `curves` names the models to draw beside the card. No file is written unless all may be.
+    """
+    folder, tests, formats = Path(folder), _tests(validation, externals), dict.fromkeys(formats)
+    if unknown := [each for each in formats if each not in FIGURE_FORMATS]:
+        raise InputError(f"Figures cannot be saved as “{unknown[0]}”. Choose {listing(FIGURE_FORMATS, 'or')}.")
+    files = {}
+    for name, chart in named_charts(
+        card, tests, None if curves is None else chosen_models(tests, curves), suppress_small
+    ):
+        files[folder / f"{name}.csv"] = chart.csv()
+        files |= {folder / f"{name}.{each}": render(chart, chart.inches, PRINT_DPI, each).content for each in formats}
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"The folder {folder} could not be made: {error.strerror}. Choose another.") from error
+    for path, content in files.items():
+        refuse_overwrite(path, protect, overwrite=overwrite, content=content)
+    for path, content in files.items():
+        save_file(path, content, overwrite=True)
+    return list(files)

@@ -59,7 +59,10 @@ def _summarise(predictor: Predictor, classes: Integers, patient_ids: Integers | 
     shown = np.zeros(len(names), dtype=bool)
     shown[np.argsort(-sizes, kind="stable")[:MAX_CATEGORIES]] = True
     shown &= holders(predictor.values, patient_ids, len(names)) >= MIN_PATIENTS
-    if len(names) == 2 and not shown.all():
+    if 0 < sizes[~shown].sum() < MIN_PATIENTS:
+        # A reader who knows the categories could name the one that is left, so the next rarest joins it.
+        shown[np.argmin(np.where(shown, sizes, np.inf))] = False
+    if not shown.any() or (len(names) == 2 and not shown.all()):
         # The one value's count would give the other's away.
         return ColumnSummary(name=predictor.name, label=reading.label, missing=missing)
     ranks = {name: rank for rank, name in enumerate(reading.order)}

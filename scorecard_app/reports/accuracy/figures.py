@@ -1,101 +1,142 @@
-"""The figures of a validation, made once for the window and the report."""
+"""The curves of a validation, made once for the window and the report: ROC, calibration and net benefit."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.evaluation.results import CalibrationPoint, Numbers, SizePath, Validation
-from scorecard_app.reports.document.charts import (
-    BLUE,
-    EVENT,
-    GREEN,
-    GREY,
-    NO_EVENT,
-    ORANGE,
-    PURPLE,
-    SKY,
-    VERMILION,
-    Chart,
-    shortened,
-)
+from scorecard_app.evaluation.results import CalibrationPoint, Performance, SizePath, Validation
+from scorecard_app.reports.accuracy.outcome_figures import totals_chart
+from scorecard_app.reports.accuracy.sentences import decimal, for_endpoint
+from scorecard_app.reports.accuracy.tables import endpoints
+from scorecard_app.reports.document.charts import BLUE, GREY, VERMILION, Chart
+from scorecard_app.reports.document.curves import LEGEND, Curve, Frame, curve_chart
 from scorecard_app.words import number
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LINES = (
-    (BLUE, "-", "o"),
-    (ORANGE, "--", "s"),
-    (GREEN, ":", "^"),
-    (PURPLE, "-.", "D"),
-    (SKY, (0, (5, 1, 1, 1, 1, 1)), "v"),
-)
+Names = Collection[str] | None
+"""The models to draw, by name. None draws the usual ones."""
 _FROM = {
-    "resampled": "Patients that the build did not see",
-    "external": "These patients",
-    "apparent": "Training patients",
+    "resampled": "From patients that the build did not see.",
+    "external": "From the test patients.",
+    "apparent": "From the training patients.",
 }
-_Curves = list[tuple[int, str, Numbers]]
+_ROC = Frame("100 − specificity (%)", "Sensitivity (%)", (-1, 101), (-1, 101), diagonal=True)
+_DIAGONAL = "On the diagonal, risks are right; above it, too low."
 
 
-def accuracy_charts(card: Scorecard, validation: Validation) -> tuple[Chart, ...]:
-    """ROC curves, calibration, the totals of each outcome group, and the decision curve."""
-    charts = roc_chart(validation), calibration_chart(validation), totals_chart(card, validation)
-    return tuple(filter(None, (*charts, decision_chart(validation))))
+def accuracy_charts(card: Scorecard, validation: Validation, curves: Names = None) -> tuple[Chart, ...]:
+    """ROC curves, calibration, the totals by outcome, and the decision curve."""
+    charts = roc_chart(card, validation, curves), calibration_chart(validation, curves), totals_chart(card, validation)
+    return tuple(filter(None, (*charts, decision_chart(validation, curves))))
 
 
-def roc_chart(validation: Validation) -> Chart:
-    """Every model's ROC curve, and the card's action threshold."""
-    curves = [
-        (index, f"{shortened(model.name, 24)} {model.estimates['auc'].value:.2f}", model.roc)
-        for index, model in enumerate(validation.models)
-        if "auc" in model.estimates
+def _models(validation: Validation, curves: Names) -> Iterator[tuple[int, Performance]]:
+    """The card, and each chosen model with the place that gives it the same line in every figure."""
+    return ((i, each) for i, each in enumerate(validation.models) if not i or curves is None or each.name in curves)
+
+
+def _source(validation: Validation, *, risks: bool = False) -> str:
+    return _FROM["apparent" if risks and validation.risks_in_sample else validation.kind]
+
+
+def _roc(validation: Validation, model: Performance, name: str, style: int) -> Curve:
+    """The resampled card's curve joins the printed thresholds, so that each of them lies on it."""
+    points = np.array([[0, *np.linspace(0, 1, len(model.roc))], [0, *model.roc]])
+    if model.role == "card" and validation.kind == "resampled":
+        rows = [
+            (1 - row.estimates["specificity"].value, row.estimates["sensitivity"].value)
+            for row in validation.thresholds
+        ]
+        points = np.array([(0, 0), *rows[::-1], (1, 1)]).T
+    return Curve(name, 100 * points[0], 100 * points[1], style, remark=f"({decimal(model.estimates['auc'].value)})")
+
+
+def roc_chart(card: Scorecard, validation: Validation, curves: Names = None) -> Chart:
+    """The models' ROC curves, and the card's action threshold."""
+    lines = [_roc(validation, each, each.name, i) for i, each in _models(validation, curves) if "auc" in each.estimates]
+    for row in validation.thresholds:
+        if card.threshold and row.total == card.threshold.total:
+            point = 100 * np.array([[1 - row.estimates["specificity"].value], [row.estimates["sensitivity"].value]])
+            lines.append(Curve(f"Action threshold: {number(row.total)} or more", point[0], point[1], mark="dot"))
+    caption = f"The AUC is in brackets, and the diagonal is chance. {_source(validation)}"
+    return curve_chart(for_endpoint("ROC curves", validation), caption, _ROC, lines)
+
+
+def _calibration(name: str, points: tuple[CalibrationPoint, ...], style: int, *, line: bool, band: bool) -> Curve:
+    rows = [(each.predicted, each.observed.value, each.observed.lower, each.observed.upper) for each in points]
+    predicted, observed, lower, upper = 100 * np.array(rows).T
+    return Curve(name, predicted, observed, style, "line" if line else "points", (lower, upper) if band else None)
+
+
+def _calibration_chart(title: str, caption: str, lines: list[Curve]) -> Chart:
+    highest = (each.interval[1] if each.interval and each.mark == "points" else each.y for each in lines)
+    top = min(101, 1.06 * float(max(*map(max, highest), *(each.x.max() for each in lines))))
+    frame = Frame("Predicted risk (%)", "Observed risk (%)", (0, top), (0, top), "upper left", diagonal=True)
+    return curve_chart(title, caption, frame, lines)
+
+
+def calibration_chart(validation: Validation, curves: Names = None) -> Chart | None:
+    """Observed against predicted risk: the card's groups and smooth curve, and any model that is asked for by name."""
+    card = validation.card
+    if not card.calibration:
+        return None
+    lines = [_calibration(f"{card.name}, by groups of risk", card.calibration, 0, line=False, band=True)]
+    caption = "Points are groups of patients, with 95% confidence intervals"
+    if card.calibration_curve:
+        lines.append(_calibration(f"{card.name}, smoothed", card.calibration_curve, 0, line=True, band=True))
+        caption += ", and the curve is a spline with its 95% band"
+    lines += [
+        _calibration(each.name, each.calibration, index, line=True, band=False)
+        for index, each in _models(validation, curves or ())
+        if index and each.calibration
     ]
-    found = validation.card.estimates
-    point = (1 - found["specificity"].value, found["sensitivity"].value) if found["flagged"].value else None
-    caption = f"{_FROM[validation.kind]}. The nearer a curve is to the top left, the better; the diagonal is chance."
-    return Chart(
-        "ROC curves, with AUC", _draw_roc, (curves, point), caption + " The dot is the threshold." * bool(point)
+    caption += f". {_DIAGONAL} {_source(validation, risks=True)}"
+    return _calibration_chart(for_endpoint("Calibration", validation), caption, lines)
+
+
+def decision_chart(validation: Validation, curves: Names = None) -> Chart | None:
+    """Net benefit against treating all or none."""
+    card, risks, rate = validation.card, np.array(validation.risk_grid), validation.prevalence
+    if not card.net_benefit:
+        return None
+    lines = []
+    for index, model in _models(validation, curves):
+        # Net benefit depends on who is counted, so a score that some patients lack cannot share the plot.
+        if model.patients == card.patients and model.net_benefit:
+            benefit, margin = 100 * np.array(model.net_benefit), 100 * np.array(model.net_benefit_margin)
+            band = (benefit - margin, benefit + margin) if len(margin) and not index else None
+            lines.append(Curve(model.name, 100 * risks, benefit, index, interval=band))
+    lines.append(Curve("Treat all", 100 * risks, 100 * (rate - (1 - rate) * risks / (1 - risks)), mark="reference"))
+    lines.append(Curve("Treat none", 100 * risks, 0 * risks, 4, "reference"))
+    limits = (0, 100 * risks[-1]), (-15 * rate, 125 * rate)
+    frame = Frame("Threshold risk (%)", "Net benefit per 100 patients", *limits, "upper right")
+    caption = "The card helps those who would act at a risk where it lies above both treating all and treating none. "
+    caption += "The band is its 95% confidence interval. " * bool(card.net_benefit_margin)
+    return curve_chart(
+        for_endpoint("Decision curve", validation), caption + _source(validation, risks=True), frame, lines
     )
 
 
-def calibration_chart(validation: Validation) -> Chart | None:
-    """Observed against predicted risk."""
-    if not validation.card.calibration:
-        return None
-    models = [
-        (index, model.name, model.calibration)
-        for index, model in enumerate(validation.models)
-        if model.role != "existing"
-    ]
-    source = _FROM["apparent" if validation.risks_in_sample else validation.kind]
-    caption = f"{source}, grouped by risk, with 95% intervals. On the diagonal, risks are right; above it, too low."
-    return Chart("Calibration", _draw_calibration, (models,), caption)
-
-
-def totals_chart(card: Scorecard, validation: Validation) -> Chart:
-    """The finished card's totals in each outcome group."""
-    source = _FROM["external" if validation.kind == "external" else "apparent"]
-    caption = f"{source}. The less the two groups overlap, the better the card tells them apart."
-    threshold = card.threshold.total if card.threshold else None
-    return Chart("Totals in each outcome group", _draw_totals, (validation.totals, threshold), caption)
-
-
-def decision_chart(validation: Validation) -> Chart | None:
-    """Net benefit against treating all or none."""
-    if not validation.card.net_benefit:
-        return None
-    # Net benefit depends on who is counted, so a score that some patients lack cannot share the plot.
-    curves = [
-        (index, shortened(model.name, 24), model.net_benefit)
-        for index, model in enumerate(validation.models)
-        if model.patients == validation.card.patients
-    ]
-    source = _FROM["apparent" if validation.risks_in_sample else validation.kind]
-    caption = f"{source}. The card helps at those risks where it lies above both treating all and treating none."
-    return Chart("Decision curve", _draw_decision, (curves, validation.risk_grid, validation.prevalence), caption)
+def endpoint_charts(card: Scorecard, validation: Validation) -> tuple[Chart, ...]:
+    """The card's ROC and calibration curves, with a line for each horizon or split."""
+    if not validation.further:
+        return ()
+    ordered = endpoints(card, validation)
+    styles = [0 if each is validation else index for index, each in enumerate(ordered, 1)]
+    pairs = list(zip(ordered, styles, strict=True))
+    roc = [_roc(each, each.card, each.endpoint, style) for each, style in pairs]
+    charts = [curve_chart("ROC curves", f"The AUC is in brackets. {_source(validation)}", _ROC, roc)]
+    if calibration := [
+        _calibration(each.endpoint, each.card.calibration_curve or each.card.calibration, style, line=True, band=False)
+        for each, style in pairs
+        if each.card.calibration
+    ]:
+        charts.append(_calibration_chart("Calibration", f"{_DIAGONAL} {_source(validation, risks=True)}", calibration))
+    return tuple(charts)
 
 
 def size_path_chart(curve: SizePath, current: int | None = None) -> Chart:
@@ -107,87 +148,6 @@ def size_path_chart(curve: SizePath, current: int | None = None) -> Chart:
     return Chart("Accuracy against the number of items", _draw_size_path, (curve, current), caption)
 
 
-def _line(index: int) -> dict[str, Any]:
-    colour, dashes, _ = _LINES[index and 1 + (index - 1) % (len(_LINES) - 1)]
-    return {"color": colour, "linestyle": dashes, "linewidth": 1.4 if index else 2.2, "zorder": 3 if index else 4}
-
-
-def _legend(axes: "Axes", lines: list[Any], labels: list[str], place: Any) -> None:
-    # Handles are given outright, because Matplotlib would skip a name that starts with an underscore.
-    axes.legend(
-        lines, labels, loc=place, fontsize=8, labelspacing=0.3, borderaxespad=0.2, frameon=True, edgecolor="none"
-    )
-
-
-def _draw_roc(figure: "Figure", curves: _Curves, point: tuple[float, float] | None) -> None:
-    axes = figure.add_subplot(xlim=(-1, 101), ylim=(-1, 101), xlabel="100 − specificity (%)", ylabel="Sensitivity (%)")
-    axes.plot([0, 100], [0, 100], color=GREY, linewidth=0.8)
-    lines = [
-        axes.plot([0, *np.linspace(0, 100, len(curve))], 100 * np.array([0, *curve]), **_line(index))[0]
-        for index, _, curve in curves
-    ]
-    if point is not None:
-        axes.plot(100 * point[0], 100 * point[1], "o", color=VERMILION, markersize=6, zorder=5)
-    _legend(axes, lines, [label for _, label, _ in curves], "lower right")
-
-
-def _draw_calibration(figure: "Figure", models: list[tuple[int, str, tuple[CalibrationPoint, ...]]]) -> None:
-    axes = figure.add_subplot(xlabel="Predicted risk (%)", ylabel="Observed (%)")
-    lines: list[Any] = []
-    top = 0.0
-    for index, _, points in models:
-        rows = [(each.predicted, each.observed.value, each.observed.lower, each.observed.upper) for each in points]
-        predicted, observed, lower, upper = 100 * np.array(rows).T
-        style: dict[str, Any] = _line(index) | {
-            "linewidth": 0.9 if index else 1.4,
-            "marker": _LINES[index][2],
-            "markersize": 3 if index else 4.5,
-        }
-        lines += axes.plot(predicted, observed, **style)
-        if not index:
-            axes.vlines(predicted, lower, upper, color=BLUE, linewidth=1)
-        top = max(top, predicted.max(), (observed if index else upper).max())
-    top = min(101, 1.06 * top)
-    axes.plot([0, top], [0, top], color=GREY, linewidth=0.8)
-    axes.set(xlim=(0, top), ylim=(0, top))
-    _legend(axes, lines, [name for _, name, _ in models], "best" if len(models) == 1 else "upper left")
-
-
-def _draw_totals(figure: "Figure", bars: tuple[tuple[float, float, int, int], ...], threshold: float | None) -> None:
-    axes = figure.add_subplot(xlabel="Total points", ylabel="Share of the group (%)")
-    lows, highs, others, cases = np.array(bars, dtype=np.float64).T
-    middles = (lows + highs) / 2
-    step = float(np.median(np.diff(middles))) if len(bars) > 1 else 1.0
-    parts: list[Any] = [
-        axes.bar(middles + side * step, 100 * counts / counts.sum(), 0.42 * step, linewidth=0, **style)
-        for side, counts, style in (
-            (-0.21, others, {"color": NO_EVENT, "alpha": 0.55}),
-            (0.21, cases, {"color": EVENT}),
-        )
-    ]
-    labels = [f"No event ({others.sum():,.0f})", f"Event ({cases.sum():,.0f})"]
-    if threshold is not None:
-        parts.append(axes.axvline(threshold - step / 2, color=GREY, linestyle="--", linewidth=1.2))
-        labels.append(f"Act at {number(threshold)} or more")
-    if (middles % 1 == 0).all():
-        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    axes.set_ylim(0, 1.35 * axes.get_ylim()[1])
-    axes.xaxis.grid(False)
-    _legend(axes, parts, labels, "upper right")
-
-
-def _draw_decision(figure: "Figure", curves: _Curves, grid: Numbers, prevalence: float) -> None:
-    axes = figure.add_subplot(xlabel="Risk at which you would act (%)", ylabel="Net benefit per 100 patients")
-    risks = np.array(grid)
-    lines = [axes.plot(100 * risks, 100 * np.array(curve), **_line(index))[0] for index, _, curve in curves]
-    lines += axes.plot(
-        100 * risks, 100 * (prevalence - (1 - prevalence) * risks / (1 - risks)), color=GREY, linewidth=1
-    )
-    lines.append(axes.axhline(0, color=GREY, linewidth=1, linestyle="--"))
-    axes.set(xlim=(0, 100 * risks[-1]), ylim=(-15 * prevalence, 125 * prevalence))
-    _legend(axes, lines, [*(label for _, label, _ in curves), "Treat all", "Treat none"], "upper right")
-
-
 def _draw_size_path(figure: "Figure", curve: SizePath, current: int | None) -> None:
     axes = figure.add_subplot(xlabel="Most items allowed", ylabel="AUC")
     rows = [(each.max_items, each.auc.value, each.auc.lower, each.auc.upper, each.training) for each in curve.points]
@@ -197,4 +157,4 @@ def _draw_size_path(figure: "Figure", curve: SizePath, current: int | None) -> N
     ringed = items == current
     axes.plot(items[ringed], auc[ringed], "o", color=VERMILION, fillstyle="none", markersize=13, markeredgewidth=1.6)
     axes.set(xticks=items, xlim=(items[0] - 0.5, items[-1] + 0.5))
-    _legend(axes, lines, ["Validated", "Training"], "lower right")
+    axes.legend(lines, ["Validated", "Training"], loc="lower right", **LEGEND)

@@ -6,10 +6,12 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.evidence import chance_warning, size_warning
 from scorecard_app.evaluation.results import Estimate, Performance, Validation
 from scorecard_app.evaluation.statistics.intervals import Z95
+from scorecard_app.evaluation.statistics.metrics import METRICS
 from scorecard_app.methods.registry import METHODS
+from scorecard_app.reports.card.risk_wording import ratio_text, unmet_target
+from scorecard_app.sheets.decisions import OutcomeKind
 from scorecard_app.words import count, number, percent
 
-_NOTICEABLE = 0.03
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "fairly well"), (0.6, "only weakly"), (0.0, "very weakly"))
 
 
@@ -32,6 +34,55 @@ def share_with_interval(estimate: Estimate, places: int = 0, *, words: str = "")
     return f"{percent(estimate.value, places)} ({words}{lower} to {upper}{'%' if words else ''})"
 
 
+def ratio_with_interval(estimate: Estimate, digits: int = 2) -> str:
+    """An odds, hazard or likelihood ratio, rounded as the card rounds it."""
+    value, lower, upper = (ratio_text(each, digits) for each in (estimate.value, estimate.lower, estimate.upper))
+    return f"{value} ({lower} to {upper})"
+
+
+def p_value(value: float, *, named: bool = True) -> str:
+    """Such as "P = 0.034" or "P < 0.001", or the same without the P."""
+    sign, text = ("<", "0.001") if value < 0.001 else ("=", f"{value:.{3 if value < 0.0995 else 2}f}")
+    sign, text = (">", "0.99") if value > 0.99 else (sign, text)
+    return f"P {sign} {text}" if named else f"{sign.strip('=')}{text}"
+
+
+def card_minus(model: Performance, metric: str) -> Estimate:
+    """The card's figure less that model's, on the same patients. Every difference is given this way round."""
+    lead = model.differences[metric]
+    return Estimate(-lead.value, -lead.upper, -lead.lower)
+
+
+def main_metric(validation: Validation) -> tuple[str, str]:
+    """The key and the label of the headline figure: the C-index or, for a yes/no question, the AUC."""
+    key = "c_index" if "c_index" in validation.card.estimates else "auc"
+    return key, METRICS[key].label
+
+
+def outcome_kind(card: Scorecard, validation: Validation) -> OutcomeKind:
+    """How the outcome was analysed. Release 0.1.0 took a time to event as yes or no."""
+    return card.outcome.kind if validation.endpoint else "binary"
+
+
+def event_words(card: Scorecard, validation: Validation) -> str:
+    """Such as "the event", "the event within 5 years" or "the grade “Care home or worse”"."""
+    if outcome_kind(card, validation) == "ordered":
+        return f"the grade “{validation.endpoint}”"
+    return f"the event {validation.endpoint}".rstrip()
+
+
+def endpoint_note(validation: Validation) -> str:
+    """What counts as an event in a table about the main horizon or split."""
+    if validation.cohort.follow_up:
+        return f"Events are those {validation.endpoint}."
+    return f"The event is the grade “{validation.endpoint}”." * bool(validation.endpoint)
+
+
+def for_endpoint(title: str, validation: Validation) -> str:
+    """A table's or figure's title, with the horizon or the split that it is about."""
+    return f"{title} ({validation.endpoint})" if validation.endpoint else title
+
+
 def headline(validation: Validation) -> str:
     """Which patients the figures come from."""
     source = validation.source
@@ -43,39 +94,85 @@ def headline(validation: Validation) -> str:
 
 
 def verdict(card: Scorecard, validation: Validation) -> tuple[str, ...]:
-    """How good the card is, what rounding to points cost, and whether there were enough patients."""
-    sentences = _how_good(card, validation), _rounding_cost(validation), _enough(validation)
-    return tuple(filter(None, sentences))
+    """How good the card is, how right its risks are, what rounding cost, and whether there were enough patients."""
+    calibration = calibration_sentence(card, validation)
+    return tuple(
+        filter(None, (_how_good(card, validation), calibration, _rounding_cost(validation), _enough(validation)))
+    )
 
 
 def _how_good(card: Scorecard, validation: Validation) -> str:
-    auc = f"AUC {with_interval(validation.auc, words='95% interval ')}"
+    found = f"{main_metric(validation)[1]} {with_interval(validation.discrimination, words='95% interval ')}"
     if not validation.useful:
-        return f"{chance_warning(validation).removesuffix('.')}, with {auc}."
-    grade = next(words for least, words in _GRADES if round(validation.auc.value, 2) >= least)
+        return f"{chance_warning(validation).removesuffix('.')}, with {found}."
+    grade = next(words for least, words in _GRADES if round(validation.discrimination.value, 2) >= least)
     if validation.kind == "apparent":
         why = "the card was fitted to them" if card.origin.testable else "the card was edited after seeing them"
-        return f"In these patients the card has {auc}. That is a training figure, and flatters it, because {why}."
+        return f"In these patients the card has {found}. That is a training figure, and flatters it, because {why}."
     who = "patients that the build did not see" if validation.kind == "resampled" else "these patients"
-    name = card.origin.noun
-    return f"In {who}, the {name} tells the two outcomes apart {grade}: {auc}."
+    does = {
+        "binary": "tells the two outcomes apart",
+        "timed": "tells who has the event sooner",
+        "ordered": "tells worse grades from better ones",
+    }[outcome_kind(card, validation)]
+    if validation.endpoint and main_metric(validation)[0] == "auc":
+        does = f"tells who has {event_words(card, validation)}"
+    return f"In {who}, the {card.origin.noun} {does} {grade}: {found}."
+
+
+def calibration_faults(validation: Validation) -> list[str]:
+    """How the risks are shown to be wrong: on average, or in their spread."""
+    ratio, slope = (validation.card.estimates.get(each) for each in ("observed_expected", "slope"))
+    faults = []
+    if ratio and not ratio.lower <= 1 <= ratio.upper:
+        faults.append(f"too {'low' if ratio.value > 1 else 'high'} on average")
+    if slope and not slope.lower <= 1 <= slope.upper:
+        faults.append("too extreme" if slope.value < 1 else "too close to the average")
+    return faults
+
+
+def calibration_sentence(card: Scorecard, validation: Validation, interval: str = "") -> str:
+    """Whether the risks agree with what happened. Risks that were fitted to these very patients always do."""
+    estimates, labels = validation.card.estimates, {"observed_expected": "observed/expected", "slope": "slope"}
+    found = [
+        f"{label} {with_interval(estimates[key], words=interval)}" for key, label in labels.items() if key in estimates
+    ]
+    if not found or not validation.useful or validation.risks_in_sample or validation.kind == "apparent":
+        return ""
+    risks = f"The risks of {event_words(card, validation)}" if validation.endpoint else "The risks"
+    faults = " and ".join(calibration_faults(validation))
+    return f"{risks} {f'were {faults}' if faults else 'showed no clear miscalibration'}: {', '.join(found)}."
 
 
 def _rounding_cost(validation: Validation) -> str:
-    model = validation.model("continuous")
-    if model is None or "auc" not in model.differences:
+    model, (key, label) = validation.model("continuous"), main_metric(validation)
+    if model is None or key not in model.differences:
         return ""
     if not validation.useful:
         smooth = validation.model("smooth")
-        if smooth is not None and smooth.estimates["auc"].lower > 0.5:
-            return f"A model on all the columns may do better: AUC {with_interval(smooth.estimates['auc'])}."
-        return "A model with unrestricted weights on all the columns was not shown to do better than chance either."
-    lost = model.differences["auc"]
-    opening = "cost" if lost.lower > 0 else "made no clear difference" if lost.upper > 0 else "cost nothing"
-    amount = f" {decimal(lost.value, 3)} of AUC" if lost.lower > 0 else ""
+        if smooth is not None and smooth.discrimination.lower > 0.5:
+            return f"A model on all the predictors may do better: {label} {with_interval(smooth.discrimination)}."
+        return "A continuous model on all the predictors was not shown to do better than chance either."
+    lead = card_minus(model, key)
+    opening = "made no clear difference" if lead.lower < 0 else "cost nothing"
     return (
-        f"Rounding to points {opening}{amount}: with unrestricted weights the same items reach "
-        f"{decimal(model.estimates['auc'].value)}, a difference of {with_interval(lost, 3, signed=True)}."
+        f"Rounding to points {f'cost {decimal(-lead.value, 3)} of {label}' if lead.upper < 0 else opening}: "
+        f"a continuous model of the same items reaches {decimal(model.discrimination.value)}, and the card minus that "
+        f"model is {with_interval(lead, 3, signed=True)}."
+    )
+
+
+def assumption_sentence(validation: Validation) -> str:
+    """The check of proportional hazards or odds, and what follows from it."""
+    if (test := validation.assumption) is None:
+        return ""
+    result = f"χ² = {test.chi_squared:.1f}, {test.degrees_of_freedom} df, {p_value(test.p_value)}"
+    if test.p_value >= 0.05:
+        return f"There was no clear evidence against {test.assumption} for the total ({result})."
+    step, steps = ("horizon", "follow-up") if "hazards" in test.assumption else ("split", "the splits")
+    return (
+        f"There was evidence against {test.assumption} for the total ({result}), so the ratios are averages over "
+        f"{steps}. The risks do not rest on that assumption, since each {step} has its own."
     )
 
 
@@ -93,18 +190,27 @@ def comparator_sentences(validation: Validation) -> tuple[str, ...]:
 
 
 def _comparator(validation: Validation, model: Performance) -> str:
-    if "auc" not in model.differences:
+    key, label = main_metric(validation)
+    if key not in model.differences:
         return f"{model.name} is known for too few patients to compare."
-    lead = model.differences["auc"]
-    ahead = Estimate(-lead.value, -lead.upper, -lead.lower)
+    ahead = card_minus(model, key)
     how = "better than" if ahead.lower > 0 else "worse than" if ahead.upper < 0 else "not clearly different from"
     some = model.patients < validation.cohort.n_rows
     who = f"On the {model.patients:,} patients who have both" if some else "On the same patients"
     unfair = " The card's figure is a training one, so this favours the card." * (validation.kind == "apparent")
     return (
-        f"{who}, the card is {how} {model.name} (AUC {decimal(model.estimates['auc'].value)}): "
-        f"the card's AUC minus that score's is {with_interval(ahead, 3, signed=True)}.{unfair}"
+        f"{who}, the card is {how} {model.name} ({label} {decimal(model.estimates[key].value)}): "
+        f"the card minus that score is {with_interval(ahead, 3, signed=True)}, {p_value(ahead.p_value)}.{unfair}"
     )
+
+
+def overlap_sentence(card: Scorecard, validation: Validation) -> str:
+    """What is known of patients who are both in a test and in the training data."""
+    if validation.kind != "external" or card.origin.independent:
+        return ""
+    if validation.overlap is None:
+        return "Overlap with the training patients was not checked, so this may not be an external test."
+    return f"It left out {count(validation.overlap, 'row')} that matched the training data." * bool(validation.overlap)
 
 
 def resample_sentences(card: Scorecard, validation: Validation) -> tuple[str, ...]:
@@ -134,45 +240,38 @@ def threshold_is_tested(card: Scorecard, validation: Validation) -> bool:
 
 
 def threshold_sentences(card: Scorecard, validation: Validation) -> tuple[str, ...]:
-    """The action threshold, what its rule finds and misses, and whether a sensitivity target is shown to be met."""
+    """The action threshold, and what it finds and misses."""
     rule, estimates = card.rule, validation.card.estimates
     if card.threshold is None and not estimates["flagged"].value:
         return (f"No total meets the rule ({rule.describe()}), so the card flags nobody.",)
-    sensitivity, events = estimates["sensitivity"], validation.cohort.events
+    if unmet_target(card):
+        return ("The card has no threshold that meets its rule, short of flagging every patient.",)
+    sensitivity, events, kind = estimates["sensitivity"], validation.cohort.events, outcome_kind(card, validation)
     if card.threshold is None:
         opening = f"The card has no action threshold. Its rule is {rule.describe()}."
     else:
         why = "" if rule.kind == "total" else f" (the rule: {rule.describe()})"
         opening = f"The card acts at a total of {number(card.threshold.total)} or more{why}."
-    if validation.kind == "resampled":
-        same = f", as {validation.rule.describe()}," if rule.kind == "total" else ""
-        where = f"Applied afresh in each resample{same} that rule"
-    else:
-        where = "In these patients it" if threshold_is_tested(card, validation) else "As a training figure, it"
-    missed = (round(events * (1 - each)) for each in (sensitivity.value, sensitivity.upper, sensitivity.lower))
+    where = "In these patients" if threshold_is_tested(card, validation) else "As a training figure"
     found = (
-        f"{where} has sensitivity {share_with_interval(sensitivity, words='95% interval ')} and specificity "
-        f"{share_with_interval(estimates['specificity'])}. It flags {percent(estimates['flagged'].value)} of "
-        "patients, and misses {:,} ({:,} to {:,}) of the ".format(*missed)
-        + f"{count(events, 'event')}."
+        f"{'Corrected for optimism' if validation.kind == 'resampled' else where}, that has sensitivity "
+        f"{share_with_interval(sensitivity, words='95% interval ')} and specificity "
+        f"{share_with_interval(estimates['specificity'])}"
+        f"{f' for {event_words(card, validation)}' * (kind != 'binary')}. "
+        f"It flags {percent(estimates['flagged'].value)} of patients"
     )
-    return opening, found, *_own_step(card, validation)
-
-
-def _own_step(card: Scorecard, validation: Validation) -> tuple[str, ...]:
-    """Totals come in steps, so the finished card can sit well to one side of what its rule gives on average."""
-    names = "sensitivity", "specificity"
-    for row in validation.thresholds:
-        apart = max(abs(row.estimates[name].value - validation.card.estimates[name].value) for name in names)
-        if card.threshold and row.total == card.threshold.total and apart >= _NOTICEABLE:
-            own = " and ".join(f"{name} {percent(row.estimates[name].value)}" for name in names)
-            return (f"Totals come in steps, and at this card's own step expect nearer {own}.",)
-    return ()
+    if kind == "timed":
+        return opening, f"{found}. These figures allow for censoring."
+    missed = (events - round(events * each) for each in (sensitivity.value, sensitivity.upper, sensitivity.lower))
+    among = count(events, "event") if kind == "binary" else f"{events:,} with that outcome"
+    return opening, "{}, and misses {:,} ({:,} to {:,}) of the {}.".format(found, *missed, among)
 
 
 def target_warning(card: Scorecard, validation: Validation) -> str:
     """Why a sensitivity target is not shown to be met, or nothing if it is, or if none was set."""
     target, sensitivity = card.rule.value, validation.card.estimates["sensitivity"]
+    if impossible := unmet_target(card):
+        return impossible
     if card.rule.kind != "sensitivity" or sensitivity.lower >= target:
         return ""
     if target == 1:
@@ -195,7 +294,7 @@ def prevalence_sentence(validation: Validation) -> str:
     rate, cohort = percent(validation.prevalence, 1), validation.cohort
     if validation.prevalence_adjusted:
         return (
-            f"Risks, accuracy, predictive values and net benefit are corrected to a true event rate of {rate} "
+            f"Risks, predictive values and net benefit are corrected to a true event rate of {rate} "
             f"({percent(cohort.events / cohort.n_rows, 1)} in this sample)."
         )
-    return f"Accuracy, predictive values and net benefit hold for these patients' event rate of {rate}."
+    return f"Predictive values and net benefit hold for these patients' overall risk of {rate}."

@@ -1,94 +1,138 @@
-"""The tables of a validation, made once for the window, the report and the terminal."""
+"""The tables of a validation's accuracy, made once for the window, the report and the terminal."""
+
+from collections.abc import Iterator
 
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Breakdown, Estimate, Estimates, Performance, Validation
 from scorecard_app.evaluation.statistics.metrics import METRICS
 from scorecard_app.reports.accuracy.sentences import (
+    card_minus,
     decimal,
+    endpoint_note,
+    event_words,
+    for_endpoint,
+    main_metric,
+    outcome_kind,
+    p_value,
     prevalence_sentence,
+    ratio_with_interval,
     share_with_interval,
     threshold_is_tested,
     with_interval,
 )
-from scorecard_app.reports.document.table import Table
+from scorecard_app.reports.document.counts import count_cells, count_text, suppression_note
+from scorecard_app.reports.document.table import INDENT, NONE, Table, heading_row
 from scorecard_app.words import count, number, percent
 
-FIGURES = {key: metric.label for key, metric in METRICS.items()}
-NONE = "–"
-_PLACES = {key: metric.decimals for key, metric in METRICS.items() if metric.decimals}
+BRACKETS = "95% confidence intervals are in brackets."
 _MAX_COLUMNS = 20
-_MEANINGS = {
-    "continuous": "“Unrestricted weights” is the same method on the same items, without bands or points.",
-    "smooth": "“All columns, with curves” is a penalised logistic model.",
-}
+_FOR_YES_NO = ("accuracy", "balanced_accuracy")
+_AT_THRESHOLD = (*_FOR_YES_NO, "sensitivity", "specificity")
+_CALIBRATION = ("slope", "intercept", "observed_expected")
 
 
-def _figure(name: str, estimates: Estimates, places: int = 1) -> str:
+def joined(*sentences: str) -> str:
+    """A note of those sentences that are not empty."""
+    return " ".join(filter(None, sentences))
+
+
+def source_note(validation: Validation) -> str:
+    """Which patients a table's figures come from."""
+    return {
+        "resampled": f"Validated by {validation.source}.",
+        "external": f"Tested unchanged on {validation.source}.",
+        "apparent": "These are training figures.",
+    }[validation.kind]
+
+
+def _places(name: str) -> int | None:
+    return METRICS[name].decimals if name in METRICS else None
+
+
+def _figure(name: str, estimates: Estimates) -> str:
     if name not in estimates:
         return NONE
-    estimate = estimates[name]
-    return with_interval(estimate, _PLACES[name]) if name in _PLACES else share_with_interval(estimate, places)
+    if name.endswith("_ratio"):
+        return ratio_with_interval(estimates[name])
+    places = _places(name)
+    return with_interval(estimates[name], places) if places else share_with_interval(estimates[name])
 
 
-def _value(name: str, value: float | None, places: int = 1) -> str:
-    if value is None:
-        return NONE
-    return decimal(value, _PLACES[name]) if name in _PLACES else percent(value, places)
+def _metrics(validation: Validation) -> list[str]:
+    """The figures that this outcome has. The share of right calls means little for one horizon or split of several."""
+    return [
+        key
+        for key in METRICS
+        if any(key in model.estimates for model in validation.models)
+        and not (validation.endpoint and key in _FOR_YES_NO)
+    ]
 
 
-def _difference(name: str, model: Performance) -> str:
-    if name not in model.differences:
-        return NONE
-    gap, scale = model.differences[name], 1 if name in _PLACES else 100
-    return with_interval(
-        Estimate(scale * gap.value, scale * gap.lower, scale * gap.upper), _PLACES.get(name, 1), signed=True
-    )
+def _scope(card: Scorecard, validation: Validation) -> str:
+    """What the figures of a timed or ordered outcome are about."""
+    kind, event = outcome_kind(card, validation), event_words(card, validation)
+    if kind == "binary":
+        return ""
+    weighted = ", weighted for censoring" * (kind == "timed")
+    if main_metric(validation)[0] == "auc":
+        return f"The figures are for {event}{weighted}."
+    whole = "is Harrell's, over all the follow-up" if kind == "timed" else "is over all pairs with different grades"
+    return f"The C-index {whole}. The other figures are for {event}{weighted}."
 
 
 def comparison_table(card: Scorecard, validation: Validation) -> Table:
     """Every figure of every model with its interval."""
-    models, resampled = validation.models, validation.kind == "resampled"
-    rows = [(label, *(_figure(name, model.estimates) for model in models)) for name, label in FIGURES.items()]
-    guess = percent(max(validation.prevalence, 1 - validation.prevalence), 1)
-    notes = [
-        "95% intervals are in brackets.",
-        f"Accuracy is taken at the action threshold; always guessing the commoner outcome would score {guess}.",
-        *(_MEANINGS[model.role] for model in models if model.role in _MEANINGS),
-        *(
-            f"{model.name} is known for {count(model.patients, 'patient')}."
-            for model in models
-            if model.patients < validation.cohort.n_rows
-        ),
-    ]
+    models, keys = validation.models, _metrics(validation)
+
+    def row(key: str, indent: str = "") -> tuple[str, ...]:
+        return indent + METRICS[key].label, *(_figure(key, model.estimates) for model in models)
+
+    rows = [row(key) for key in keys if key not in _AT_THRESHOLD]
+    rows.append(heading_row("At the action threshold", len(models) + 1))
+    rows += [row(key, INDENT) for key in keys if key in _AT_THRESHOLD]
+    title = {"resampled": "in patients that the build did not see", "external": "in the test patients"}
+    title_words = f"Performance {title.get(validation.kind, 'in the training patients')}"
+    note = joined(BRACKETS, source_note(validation), *_comparison_notes(card, validation))
+    return Table(title_words, ("Measure", *(model.name for model in models)), tuple(rows), note)
+
+
+def _comparison_notes(card: Scorecard, validation: Validation) -> Iterator[str]:
+    yield _scope(card, validation)
+    if not validation.endpoint:
+        guess = percent(max(validation.prevalence, 1 - validation.prevalence))
+        yield f"Always guessing the commoner outcome would have an accuracy of {guess}."
+    if validation.model("continuous"):
+        yield "The two continuous models have no bands or points, and each has its own threshold, by the card's rule."
+    for model in validation.models:
+        if model.patients < validation.cohort.n_rows:
+            yield f"{model.name} is known for {count(model.patients, 'patient')}."
     if validation.kind == "external" and validation.risks_in_sample and card.risks is not None:
-        notes.append("The risks were fitted to these patients, so Brier score and calibration are training figures.")
+        yield "The risks were fitted to these patients, so Brier score and calibration are training figures."
     if validation.kind == "external" and not threshold_is_tested(card, validation):
-        notes.append("The threshold was chosen on these patients, so the figures at it are training figures.")
-    if not resampled and validation.model("existing"):
-        notes.append(
-            "An existing score's risks, and its threshold unless it has its own, are fitted to these patients."
-        )
+        yield "The threshold was chosen on these patients, so the figures at it are training figures."
+    if validation.kind != "resampled" and validation.model("existing"):
+        yield "An existing score's risks, and its threshold unless it has its own, are fitted to these patients."
     if validation.prevalence_adjusted:
-        notes.append(prevalence_sentence(validation))
-    title = {"resampled": "In patients that the build did not see", "external": "In these patients"}
-    header = ("", *(model.name for model in models))
-    return Table(title.get(validation.kind, "Training figures"), header, tuple(rows), " ".join(notes))
+        yield prevalence_sentence(validation)
 
 
 def difference_table(validation: Validation) -> Table | None:
-    """Each other model minus the card, on the same patients."""
-    others = validation.models[1:]
-    if not others:
-        return None
-    rows = tuple(
-        (label if name in _PLACES else f"{label} (% points)", *(_difference(name, model) for model in others))
-        for name, label in FIGURES.items()
-    )
+    """The card minus each other model, on the same patients."""
+    rows = []
+    for model in validation.models[1:]:
+        keys = [key for key in _metrics(validation) if key in model.differences and key not in _CALIBRATION]
+        rows += [heading_row(f"{validation.card.name} minus {model.name}", 3)] * bool(keys)
+        for key in keys:
+            gap, places = card_minus(model, key), _places(key)
+            scaled = gap if places else Estimate(100 * gap.value, 100 * gap.lower, 100 * gap.upper)
+            label = INDENT + METRICS[key].label + ", percentage points" * (not places)
+            rows.append((label, with_interval(scaled, places or 1, signed=True), p_value(gap.p_value, named=False)))
     note = (
-        "Each model minus the card, paired patient by patient, with its 95% interval. An interval that includes 0 "
-        "shows no clear difference. A lower Brier score is better."
+        f"Differences are paired, on the patients who have both. {BRACKETS} A positive one favours the card, except "
+        "for the Brier score. P values are two-sided, and not adjusted for the number of comparisons."
     )
-    return Table("Difference from the card", ("", *(model.name for model in others)), rows, note)
+    title = for_endpoint("Differences between the card and the other models", validation)
+    return Table(title, ("Measure", "Difference", "P value"), tuple(rows), note) if rows else None
 
 
 def training_table(validation: Validation) -> Table | None:
@@ -96,89 +140,139 @@ def training_table(validation: Validation) -> Table | None:
     if validation.kind != "resampled":
         return None
 
-    def pair(name: str, model: Performance) -> str:
-        validated = model.estimates[name].value if name in model.estimates else None
-        return f"{_value(name, model.training.get(name))} → {_value(name, validated)}"
+    def pair(key: str, model: Performance) -> str:
+        values = model.training.get(key), model.estimates[key].value if key in model.estimates else None
+        return " → ".join(NONE if each is None else decimal(each, _places(key) or 2) for each in values)
 
-    rows = tuple((label, *(pair(name, model) for model in validation.models)) for name, label in FIGURES.items())
-    note = "The first figure comes from the patients that built the model, and flatters it. Report the second."
+    keys = [key for key in _metrics(validation) if key not in _AT_THRESHOLD]
+    rows = tuple((METRICS[key].label, *(pair(key, model) for model in validation.models)) for key in keys)
+    note = "The first figure comes from the patients that built the model, and flatters it. The second is validated."
     if validation.harrell_auc is not None:
         harrell = decimal(validation.harrell_auc, 3)
         note += f" The correction is the .632+ bootstrap. Harrell's correction gives the card an AUC of {harrell}."
-    return Table("Training → validated", ("", *(model.name for model in validation.models)), rows, note)
+    header = "Measure", *(model.name for model in validation.models)
+    return Table(for_endpoint("Training → validated", validation), header, rows, note)
 
 
-def threshold_table(card: Scorecard, validation: Validation) -> Table:
-    """Every threshold. Its rows are those of `validation.thresholds`."""
-    resampled = validation.kind == "resampled"
+def endpoints(card: Scorecard, validation: Validation) -> list[Validation]:
+    """The validation at each horizon from the nearest, or at each split from the best grade."""
+    sign = -1 if outcome_kind(card, validation) == "ordered" else 1
+    return sorted((validation, *validation.further), key=lambda each: sign * each.prevalence)
+
+
+def endpoint_table(card: Scorecard, validation: Validation) -> Table | None:
+    """The card at each horizon or split."""
+    if not validation.further:
+        return None
+    step = "Horizon" if outcome_kind(card, validation) == "timed" else "Split"
+    keys, ordered = ("auc", "scaled_brier", "slope", "observed_expected"), endpoints(card, validation)
+    rows = tuple(
+        (each.endpoint, percent(each.prevalence, 1), *(_figure(key, each.card.estimates) for key in keys))
+        for each in ordered
+    )
+    note = joined(BRACKETS, source_note(validation), f"The main {step.lower()} is highlighted.")
+    note += " All the figures allow for censoring." * (step == "Horizon")
+    header = step, "Observed risk", *(METRICS[key].label for key in keys)
+    marked = [each.endpoint for each in ordered].index(validation.endpoint)
+    return Table(f"Performance at each {step.lower()}", header, rows, note, marked=marked)
+
+
+def threshold_table(card: Scorecard, validation: Validation, *, suppress_small: bool = False) -> Table:
+    """Every threshold. Its rows are those of `validation.thresholds`.
+
+    Its counts are running sums, whose differences would give small ones away, so `suppress_small` omits them all.
+    """
+    cohort, timed = validation.cohort, outcome_kind(card, validation) == "timed"
+    cases = round(validation.prevalence * cohort.n_rows) if timed else cohort.events
+    others, keys = (
+        cohort.n_rows - cases,
+        ("sensitivity", "specificity", "ppv", "npv", "positive_ratio", "negative_ratio"),
+    )
     rows = []
     for row in validation.thresholds:
-        found = row.estimates
-        cells = [f"{number(row.total)} or more", *(_figure(name, found, 0) for name in ("sensitivity", "specificity"))]
-        cells += [_value(name, found[name].value if name in found else None, 0) for name in ("ppv", "npv", "flagged")]
-        cells.append(f"{round(validation.cohort.events * (1 - found['sensitivity'].value)):,}")
-        if resampled:
-            cells.insert(1, f"{number(round(100 * row.rule.value, 6))}%")
-            cells.append(" / ".join(percent(row.training[name]) for name in ("sensitivity", "specificity")))
-        rows.append(tuple(cells))
-    header = ["Total", "Sensitivity", "Specificity", "PPV", "NPV", "Flagged", "Missed"]
-    note = (
-        "PPV is the share of flagged patients who had the event, and NPV the share of the others who did not. "
-        f"Missed counts events, of {validation.cohort.events:,}. {prevalence_sentence(validation)}"
-    )
-    if resampled:
-        header = [header[0], "From risk", *header[1:], "Training"]
-        note = (
-            "Each resample builds its own card with its own totals, so a row is validated as the rule “act from "
-            f"this risk”. Training gives this card's own sensitivity / specificity. {note}"
-        )
-    elif validation.kind == "apparent":
-        note = f"These are training figures. {note}"
+        found, cleared = (round(n * row.estimates[key].value) for n, key in zip((cases, others), keys, strict=False))
+        counts = () if suppress_small else (found, others - cleared, cases - found, cleared)
+        figures = (_figure(key, row.estimates) for key in keys)
+        rows.append((f"≥{number(row.total)}", *figures, *(f"{each:,}" for each in counts)))
+    header: tuple[str, ...] = "Total", "Sensitivity", "Specificity", "PPV", "NPV", "LR+", "LR−"
+    notes = [BRACKETS, "PPV and NPV are the predictive values, and LR the likelihood ratios, of a flag and of none."]
+    if not suppress_small:
+        header += "TP", "FP", "FN", "TN"
+        notes.append("TP, FP, FN and TN are the true and false positives and negatives.")
+    why = ["are corrected for optimism"] * (validation.kind == "resampled") + ["allow for censoring"] * timed
+    if why:
+        implied = ", and the counts are those that they imply" * (not suppress_small)
+        implied += f", of the {cases:,} events expected if nobody were censored" * (timed and bool(implied))
+        notes.append(f"The figures {' and '.join(why)}{implied}.")
+    notes += [source_note(validation) * (validation.kind != "resampled"), prevalence_sentence(validation)]
     totals = [row.total for row in validation.thresholds]
     marked = totals.index(card.threshold.total) if card.threshold and card.threshold.total in totals else None
-    return Table("Every threshold", tuple(header), tuple(rows), note, marked=marked)
+    notes.append("The action threshold is highlighted." * (marked is not None))
+    return Table(for_endpoint("Every threshold", validation), header, tuple(rows), joined(*notes), marked=marked)
 
 
 def chosen_table(card: Scorecard, validation: Validation) -> Table | None:
     """How often each column became an item."""
-    if not validation.selection_frequency:
+    if not (shares := validation.selection_frequency):
         return None
-    columns = [
-        name
-        for index, name in enumerate(validation.selection_frequency)
-        if index < _MAX_COLUMNS or name in card.columns
-    ]
+    columns = [name for index, name in enumerate(shares) if index < _MAX_COLUMNS or name in card.columns]
     rows = tuple(
-        (name, "yes" if name in card.columns else "", percent(validation.selection_frequency[name])) for name in columns
+        (validation.cohort.label(name), "yes" if name in card.columns else "no", percent(shares[name]))
+        for name in columns
     )
     note = (
-        f"The share of the {validation.resample_stats.resamples} resamples whose card used each column. An item "
-        "that was "
-        "seldom chosen could easily have been another."
+        f"The share of the {validation.resample_stats.resamples} resamples whose card used each predictor. An item "
+        "that was seldom chosen could easily have been another."
     )
-    if rest := len(validation.selection_frequency) - len(columns):
-        note += f" {count(rest, 'column')} chosen less often are not listed."
-    return Table("How often each item was chosen", ("Column", "On this card", "Chosen"), rows, note)
+    if rest := len(shares) - len(columns):
+        note += f" Not listed: {count(rest, 'predictor')} chosen less often."
+    return Table("How often each item was chosen", ("Predictor", "On this card", "Chosen"), rows, note)
 
 
-def subgroup_table(validation: Validation, breakdown: Breakdown) -> Table:
-    """The card within each group of one column."""
-    rows = tuple(
-        (
-            group.name,
-            f"{group.events:,} / {group.patients:,}",
-            with_interval(group.estimates["auc"]) if "auc" in group.estimates else NONE,
-            *(_figure(name, group.estimates, 0) for name in ("sensitivity", "specificity")),
-            NONE if group.observed is None else percent(group.observed, 1),
-            NONE if group.predicted is None else percent(group.predicted, 1),
-        )
-        for group in breakdown.groups
+def subgroup_table(validation: Validation, *breakdowns: Breakdown, suppress_small: bool = False) -> Table:
+    """The card within each group of these columns."""
+    key, label = main_metric(validation)
+    keys, rows = (key, "observed_expected", "sensitivity", "specificity"), []
+    for breakdown in breakdowns:
+        rows.append(heading_row(validation.cohort.label(breakdown.column), 8))
+        cells = count_cells([(each.events, each.patients - each.events) for each in breakdown.groups], suppress_small)
+        for group, (events, _, patients) in zip(breakdown.groups, cells, strict=True):
+            shown = events[0].isdigit()
+            rates = (
+                percent(each, 1) if each is not None and shown else NONE for each in (group.observed, group.predicted)
+            )
+            figures = (_figure(name, group.estimates if shown else {}) for name in keys)
+            rows.append((INDENT + group.name, f"{events} / {patients}", *rates, *figures))
+    header = "Subgroup", "Events / patients", "Observed risk", "Mean predicted risk", label, "Observed/ expected"
+    note = joined(
+        BRACKETS,
+        source_note(validation),
+        endpoint_note(validation),
+        "The risks are corrected to the true event rate." * validation.prevalence_adjusted,
+        "Sensitivity and specificity are at the action threshold. A group that is too small has no figures.",
+        suppression_note(rows),
     )
-    header = (breakdown.column, "Events / patients", "AUC", "Sensitivity", "Specificity", "Observed", "Predicted")
-    note = "Observed is the group's event rate and Predicted its mean risk: they should be close."
-    note += " Both are corrected to the true event rate." * validation.prevalence_adjusted
-    note += " These are training figures." * (validation.kind == "apparent")
-    return Table(f"Results by {breakdown.column}", header, rows, f"{note} Small groups give wide intervals.")
+    return Table("Results by subgroup", (*header, "Sensitivity", "Specificity"), tuple(rows), note)
+
+
+def completeness_table(validation: Validation, *, suppress_small: bool = False) -> Table | None:
+    """The figures for the complete cases beside those for all, where over 5% of the patients lack an item."""
+    if validation.completeness is None:
+        return None
+    groups, cohort = validation.completeness.groups, validation.cohort
+    cells = count_cells([(each.events, each.patients - each.events) for each in groups], suppress_small)
+    found = validation.card.estimates, *(each.estimates for each in groups)
+    sizes = (f"{events} / {patients}" for events, _, patients in cells)
+    rows = [("Events / patients", f"{count_text(cohort.events, suppress_small)} / {cohort.n_rows:,}", *sizes)]
+    rows += [
+        (METRICS[key].label, *(_figure(key, each) for each in found))
+        for key in _metrics(validation)
+        if key not in _FOR_YES_NO
+    ]
+    why = "The card is the same in each column, and scores a missing value with its points for “not known”."
+    note = joined(BRACKETS, source_note(validation), why, suppression_note(rows))
+    header = "Measure", "All patients", *(each.name for each in groups)
+    return Table(for_endpoint("Complete cases beside all patients", validation), header, tuple(rows), note)
 
 
 def sample_size_table(validation: Validation) -> Table | None:
@@ -193,11 +287,15 @@ def sample_size_table(validation: Validation) -> Table | None:
         ("Needed: the largest of these", size.needed),
         ("In this cohort", validation.cohort.n_patients),
     )
-    origin = "15% of its maximum, as no useful card was found" if size.assumed else "from the card's validated AUC"
+    origin = f"from the validated {main_metric(validation)[1]} of the model with all predictors"
+    outcome = "a time to event, with this follow-up" if validation.cohort.follow_up else "a yes/no outcome"
+    if validation.endpoint and not validation.cohort.follow_up:
+        outcome = f"the main split (“{validation.endpoint}”) as {outcome}"
     note = (
-        f"By Riley et al. (BMJ 2020;368:m441), for an event rate of {percent(size.prevalence, 1)}, "
-        f"{count(size.parameters, 'candidate parameter')} and a Cox-Snell R² of {size.r_squared:.3f} ({origin}). "
-        "Every cut-off and category that the build could have used counts, so fewer columns or cut-offs need fewer "
-        "patients. Choose them on clinical grounds, and not from these results."
+        f"By the criteria of Riley et al. (BMJ 2020;368:m441) for {outcome}: an overall risk of "
+        f"{percent(size.prevalence, 1)}, {count(size.parameters, 'candidate parameter')} and a Cox-Snell R² of "
+        f"{size.r_squared:.3f} ({'15% of its maximum, as no useful model was found' if size.assumed else origin}). "
+        "Every cut-off and category that the build could have used counts, so fewer predictors or cut-offs, chosen "
+        "on clinical grounds, need fewer patients."
     )
     return Table("Patients needed", ("Aim", "Patients"), tuple((aim, f"{n:,}") for aim, n in needs), note, marked=3)

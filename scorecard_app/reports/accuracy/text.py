@@ -1,13 +1,10 @@
 """A validation for a terminal."""
 
-import re
-
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Validation
-from scorecard_app.reports.accuracy import sentences
-from scorecard_app.reports.accuracy.tables import comparison_table, subgroup_table
-from scorecard_app.reports.card.text import table_text
-from scorecard_app.reports.card.text import wrapped as wrapped
+from scorecard_app.reports.accuracy import sentences, tables
+from scorecard_app.reports.accuracy.card_tables import group_table
+from scorecard_app.reports.card.text import printable, table_text, wrapped
 
 
 def accuracy_text(card: Scorecard, validation: Validation) -> str:
@@ -15,12 +12,22 @@ def accuracy_text(card: Scorecard, validation: Validation) -> str:
     title = sentences.headline(validation)
     lines = [title, "-" * len(title)]
     lines += wrapped(*sentences.verdict(card, validation), *sentences.comparator_sentences(validation))
-    subgroups = [subgroup_table(validation, breakdown) for breakdown in validation.breakdowns]
-    for table in (comparison_table(card, validation), *subgroups):
+    lines += wrapped(sentences.overlap_sentence(card, validation), sentences.assumption_sentence(validation))
+    for table in filter(
+        None,
+        (
+            tables.comparison_table(card, validation),
+            tables.endpoint_table(card, validation),
+            group_table(card, validation) if len(card.groups) > 2 else None,
+            tables.subgroup_table(validation, *validation.breakdowns) if validation.breakdowns else None,
+            tables.completeness_table(validation),
+        ),
+    ):
         lines += ["", table.title, table_text(table)]
     lines += [
         "",
         *wrapped(*sentences.threshold_sentences(card, validation), sentences.target_warning(card, validation)),
     ]
     lines += wrapped(*sentences.resample_sentences(card, validation))
-    return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", "\n".join(lines))
+    lines += ["", accuracy_text(card, validation.held_out)] if validation.held_out else []
+    return printable("\n".join(lines))

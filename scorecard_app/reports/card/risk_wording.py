@@ -8,6 +8,7 @@ from scorecard_app.cards.groups import GroupFigures, RiskGroup, first_totals
 from scorecard_app.cards.items import possible_totals
 from scorecard_app.cards.risks import Risks
 from scorecard_app.cards.scorecard import Scorecard
+from scorecard_app.reports.document.counts import count_cells
 from scorecard_app.reports.document.table import Table
 from scorecard_app.words import count, number, percent, risk_percent, sample_size
 from solvers.regression.likelihood import logit
@@ -38,19 +39,20 @@ def printed_risks(card: Scorecard) -> list[Risks]:
     return sorted(card.all_risks, key=lambda each: each.prevalence if _is_horizon(each) else -each.prevalence)
 
 
-def risk_table(card: Scorecard) -> Table | None:
+def risk_table(card: Scorecard, *, suppress_small: bool = False) -> Table | None:
     """The risk of each total. With several endpoints, each has a column in which the interval follows in brackets."""
     if (main := card.risks) is None:
         return None
     acting = [index for index, row in enumerate(main.rows) if card.threshold and row.high >= card.threshold.total]
     patients, events = sample_size(main.patients, main.n_patients), count(main.events, "event")
+    counts = count_cells([(row.events, row.patients - row.events) for row in main.rows], suppress_small)
     counted = "rows" if main.n_patients else "patients"
     if main.endpoint:
         tables = printed_risks(card)
         header = tuple(each.endpoint for each in tables)
         cells = [[f"{risk_percent(row.risk)} ({row.interval})" for row in each.rows] for each in tables]
         header += (counted.capitalize(), "Events")
-        cells += [[f"{row.patients:,}" for row in main.rows], [f"{row.events:,}" for row in main.rows]]
+        cells += [[each[-1] for each in counts], [each[0] for each in counts]]
         note = f"Risks with 95% intervals, from {patients} whose overall r{risk_title(main)[1:]} was "
         note += f"{percent(main.prevalence, 1)}. The {events} and the groups are for that outcome."
         if any(row.weighted for row in main.rows):
@@ -58,7 +60,7 @@ def risk_table(card: Scorecard) -> Table | None:
     else:
         header = ("Risk", "95% interval", f"Events / {counted}")
         cells = [[risk_percent(row.risk) for row in main.rows], [row.interval for row in main.rows]]
-        cells.append([f"{row.events:,} / {row.patients:,}" for row in main.rows])
+        cells.append([f"{each[0]} / {each[-1]}" for each in counts])
         note = f"The risks assume an event rate of {percent(main.prevalence, 1)}"
         if abs(main.prevalence - (observed := main.events / max(main.patients, 1))) > 1e-9:
             note += f", as stated for the population ({percent(observed, 1)} in this sample)"
@@ -144,7 +146,7 @@ def _figures(card: Scorecard, index: int) -> list[str]:
     )
     own = f"{_risk(group, risk_title(risks) + ':' * bool(risks.endpoint))}; {seen}"
     if not tested and 0 < risks.prevalence < 1 and 0 < group.risk < 1:
-        own += f"; likelihood ratio {_ratio(math.exp(logit(group.risk) - logit(risks.prevalence)))}"
+        own += f"; likelihood ratio {ratio_text(math.exp(logit(group.risk) - logit(risks.prevalence)))}"
     return [f"{own} (training figures).", *tested]
 
 
@@ -156,12 +158,14 @@ def _risk(found: RiskGroup | GroupFigures, title: str) -> str:
 def _tested_ratio(found: GroupFigures) -> str:
     if found.likelihood_ratio is None:
         return ""
-    ends = [_ratio(each) for each in (found.ratio_lower, found.ratio_upper) if each is not None]
-    return f"; likelihood ratio {_ratio(found.likelihood_ratio)}" + f" ({' to '.join(ends)})" * (len(ends) == 2)
+    ends = [ratio_text(each) for each in (found.ratio_lower, found.ratio_upper) if each is not None]
+    return f"; likelihood ratio {ratio_text(found.likelihood_ratio)}" + f" ({' to '.join(ends)})" * (len(ends) == 2)
 
 
-def _ratio(ratio: float) -> str:
-    return "<0.01" if 0 < ratio < 0.005 else f"{ratio:.{2 if ratio < 0.995 else 1 if ratio < 9.95 else 0}f}"
+def ratio_text(ratio: float, digits: int = 2) -> str:
+    """With fewer decimals as it grows. From 1 to 10 it has so many `digits`."""
+    places = 2 if ratio < 0.995 else max(0, digits - 1 - (ratio >= 9.95))
+    return "<0.01" if 0 < ratio < 0.005 else f"{ratio:,.{places}f}"
 
 
 def _is_horizon(risks: Risks) -> bool:

@@ -4,7 +4,9 @@ A chart is a description that can be pickled. Matplotlib is imported only where 
 window is a separate process, so figure modules import it for type checking alone.
 """
 
+import csv
 import io
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,6 +31,9 @@ _OTHER_SCRIPTS = (
 """Fonts that come with Windows, macOS and Linux, for Chinese, Japanese, Korean, Thai and Indian scripts."""
 
 
+Cells = tuple[tuple[str | float, ...], ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Chart:
     """`draw(figure, *arguments)` is a module-level function that fills an empty figure."""
@@ -38,6 +43,24 @@ class Chart:
     arguments: tuple[Any, ...]
     caption: str = ""
     """How to read the figure, in plain words."""
+    inches: tuple[float, float] = (5.5, 3.6)
+    """Its size in print."""
+    numbers: Cells = ()
+    """What it shows, under a header row. A number that is NaN is left blank."""
+    letter: str = ""
+    """Its place among a figure's panels."""
+
+    def csv(self) -> bytes:
+        """The `numbers`, for a spreadsheet or a plotting program."""
+        csv.writer(stream := io.StringIO()).writerows(map(_cell, row) for row in self.numbers)
+        return stream.getvalue().encode("utf-8-sig")
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        # A spreadsheet would run such a cell as a formula. The apostrophe is its own sign for text.
+        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value
+    return "" if math.isnan(value) else f"{value:.8g}"
 
 
 @dataclass(frozen=True)
@@ -57,7 +80,7 @@ def render(
     dark: bool = False,
     control: object = None,
 ) -> Picture:
-    """Draw the chart as PNG or SVG. It takes `control` only to be a task for the workers."""
+    """Draw the chart as PNG, SVG or PDF. It takes `control` only to be a task for the workers."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -66,6 +89,8 @@ def render(
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied|Matplotlib currently")
         figure = Figure(figsize=inches, dpi=dpi, layout="constrained")
         chart.draw(figure, *chart.arguments)
+        if chart.letter:
+            figure.text(0.01, 0.995, chart.letter, fontsize=11, fontweight="bold", va="top")
         stream = io.BytesIO()
         quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if file_type == "png" else {}
         figure.savefig(stream, format=file_type, metadata={"Software" if quick else "Creator": CREATOR}, **quick)
@@ -103,6 +128,7 @@ def _style(dark: bool) -> dict[Any, Any]:
         "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY]),
         "grid.color": rule,
         "legend.frameon": False,
+        "pdf.fonttype": 42,
         "svg.hashsalt": "scorecard",
         **dict.fromkeys(("figure.facecolor", "axes.facecolor", "savefig.facecolor"), paper),
         **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), ink),

@@ -3,19 +3,19 @@
 Sizes are CSS pixels, 96 to the inch. Templates give font sizes in `px`, because `pt` would follow the screen.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
     QFont,
     QFontDatabase,
-    QFontMetricsF,
     QGuiApplication,
     QImage,
     QPagedPaintDevice,
@@ -34,15 +34,7 @@ from scorecard_app.words import listing
 PAPERS = {"A4": QPageSize.PageSizeId.A4, "Letter": QPageSize.PageSizeId.Letter}
 MARGIN = 52
 """The blank border of a page, which ordinary printers can leave."""
-_FOOTER = 26
 _FAMILY = "DejaVu Sans"
-
-
-def to_pdf(
-    html: str, pictures: Mapping[str, bytes] | None = None, *, paper: str = "A4", title: str = "", footer: str = ""
-) -> bytes:
-    """A PDF of as many pages as the text needs. `<img src="name">` shows the PNG of that name in `pictures`."""
-    return write_pdf(lambda device: paint_pages(device, html, pictures, footer=footer), paper=paper, title=title)
 
 
 def write_pdf(paint: Callable[[QPagedPaintDevice], None], *, paper: str = "A4", title: str = "") -> bytes:
@@ -65,22 +57,6 @@ def page_size(paper: str) -> QPageSize:
     return QPageSize(PAPERS[paper.capitalize()])
 
 
-def paint_pages(
-    device: QPagedPaintDevice, html: str, pictures: Mapping[str, bytes] | None = None, *, footer: str = ""
-) -> None:
-    """Paint the text over as many pages as it needs, each with the plain text `footer` and its number."""
-    document = lay_out(html, pictures)
-    with painting(device) as (painter, area):
-        body = QSizeF(area.width(), area.height() - _FOOTER)
-        document.setPageSize(body)
-        pages = document.pageCount()
-        for page in range(pages):
-            if page:
-                device.newPage()
-            _draw(painter, document, area, QRectF(0, page * body.height(), body.width(), body.height()))
-            _draw_footer(painter, area, footer, f"Page {page + 1} of {pages}" if pages > 1 else "")
-
-
 def paint_fitted(painter: QPainter, html: str, area: QRectF) -> None:
     """Paint all of the text inside the area: at full size if it fits, and otherwise just small enough."""
     document = lay_out(html)
@@ -93,7 +69,7 @@ def paint_fitted(painter: QPainter, html: str, area: QRectF) -> None:
     scale = 1.0
     while not fits(scale):
         scale *= 0.96
-    _draw(painter, document, area, QRectF(0, 0, area.width() / scale + 1, area.height() / scale), scale)
+    paint_document(painter, document, area, scale)
 
 
 @contextmanager
@@ -140,7 +116,9 @@ def page_font(pixels: int) -> QFont:
 @cache
 def _start_qt() -> object:
     """Start Qt without a screen unless it runs already, and load the fonts that come inside Matplotlib."""
-    application = QGuiApplication.instance() or QGuiApplication(["scorecard", "-platform", "offscreen"])
+    # On Windows the offscreen platform sees none of the system's fonts, and the native one needs no screen either.
+    platform = "windows" if sys.platform == "win32" else "offscreen"
+    application = QGuiApplication.instance() or QGuiApplication(["scorecard", "-platform", platform])
     if (package := find_spec("matplotlib")) and package.origin:
         for style in ("", "-Bold", "-Oblique", "-BoldOblique"):
             folder = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
@@ -148,26 +126,26 @@ def _start_qt() -> object:
     return application
 
 
-def _draw(painter: QPainter, document: QTextDocument, area: QRectF, part: QRectF, scale: float = 1.0) -> None:
-    """Draw one part of the document at the area's corner."""
+def paint_document(painter: QPainter, document: QTextDocument, area: QRectF, scale: float = 1.0) -> None:
+    """Paint text that is laid out already, from the area's corner."""
     context = QAbstractTextDocumentLayout.PaintContext()
-    # A line that only touches the part's edge belongs to another page, and would be left here as hidden text.
-    context.clip = part.adjusted(0, 1, 0, -1)
     # Otherwise a dark theme's pale text would be printed.
     context.palette.setColor(QPalette.ColorRole.Text, QColor("black"))
     painter.save()
     painter.translate(area.topLeft())
     painter.scale(scale, scale)
-    painter.translate(-part.topLeft())
-    painter.setClipRect(part.adjusted(-2, 0, 2, 0))
     document.documentLayout().draw(painter, context)
     painter.restore()
 
 
-def _draw_footer(painter: QPainter, area: QRectF, left: str, right: str) -> None:
-    font = page_font(9)
-    painter.setFont(font)
-    painter.setPen(QColor("#555555"))
-    short = QFontMetricsF(font).elidedText(left, Qt.TextElideMode.ElideRight, area.width() - 110)
-    painter.drawText(area, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft, short)
-    painter.drawText(area, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight, right)
+def page_picture(html: str) -> tuple[bytes, tuple[float, float]]:
+    """The text as a PNG of 288 dots to the inch, as wide as an A4 page sets it, and its size in inches."""
+    document = lay_out(html)
+    document.setTextWidth(page_size("A4").sizePixels(96).width() - 2 * MARGIN)
+    size, buffer = document.size(), QBuffer()
+    image = QImage((size * 3).toSize(), QImage.Format.Format_RGB32)
+    image.fill(QColor("white"))
+    with QPainter(image) as painter:
+        paint_document(painter, document, QRectF(), 3)
+    image.save(buffer, "PNG", 80)  # type: ignore[call-overload]
+    return bytes(buffer.data().data()), (size.width() / 96, size.height() / 96)

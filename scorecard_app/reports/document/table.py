@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+INDENT = "\N{NO-BREAK SPACE}" * 4
+"""What starts a row that belongs to the one above it."""
+NONE = "–"
+
 
 @dataclass(frozen=True)
 class Table:
@@ -14,4 +18,8 @@ class Table:
     labels: int = 1
     marked: int | None = None
     """A row to stand out, such as that of the action threshold."""
-    kind = "table"
+
+
+def heading_row(text: str, width: int) -> tuple[str, ...]:
+    """A row that only names the indented ones below it."""
+    return (text, *[""] * (width - 1))

@@ -1,157 +1,227 @@
-"""The report's methods and limitations, written from what was actually done."""
+"""The manuscript's methods, written from what was done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.cards.settings import Settings
-from scorecard_app.evaluation.evidence import chance_warning, size_warning
-from scorecard_app.evaluation.results import Validation
-from scorecard_app.methods.registry import METHODS, NORMS, describe_levels
-from scorecard_app.reports.accuracy.sentences import prevalence_sentence, resample_sentences, target_warning
-from scorecard_app.words import count, listing, number, percent
-
-_STABLE = 0.6
+from scorecard_app.reports.accuracy import tables
+from scorecard_app.reports.accuracy.sentences import overlap_sentence, resample_sentences
+from scorecard_app.reports.journal.building import building_sentences, regression_name, risk_sentences
+from scorecard_app.reports.journal.cohort import left_out_table
+from scorecard_app.reports.journal.draft import Draft
+from scorecard_app.words import count, listing
 
 
-def methods_paragraphs(card: Scorecard, validation: Validation, chosen_among: int = 1) -> tuple[str, ...]:
-    """How the card was made, and how it was tested."""
-    paragraphs = _making(card, validation, chosen_among), _testing(card, validation), _measuring(validation)
-    return tuple(" ".join(filter(None, sentences)) for sentences in paragraphs)
-
-
-def _making(card: Scorecard, validation: Validation, chosen_among: int) -> Iterator[str]:
-    cohort, settings = validation.cohort, card.settings
-    span = f" ({card.time_span})" if card.time_span else ""
-    yield f"The outcome was “{card.outcome.describe()}”{span}, which {cohort.events:,} of {cohort.n_rows:,} had."
-    if card.origin.independent or settings is None:
-        yield "The score's items, cut-offs and points were entered by the user."
-    else:
-        yield from _build(settings, len(cohort.columns) if validation.kind == "resampled" else None)
-        if not card.origin.testable:
-            yield "The user then edited the card by hand, with the results in view."
-        elif card.search is not None:
-            yield f"The result is the {card.search.describe().lower()}."
-    if card.risks is not None:
-        shrunk = ", its slope shrunk for the number of parameters fitted" * card.origin.repeatable
-        yield f"Totals were turned into risks by logistic regression on the total{shrunk}."
-        yield "Their intervals allow for the scatter of true risks about that line, as well as for its uncertainty."
-    if card.recalibrated_on:
-        yield (
-            f"The risks on the card were then recalibrated on {card.recalibrated_on}, with the points unchanged. "
-            "The results below were obtained before that."
-        )
-    yield f"The rule for the action threshold was {card.rule.describe()}."
-    if chosen_among > 1:
-        yield f"This card was chosen among {chosen_among} that were tried on the same patients."
-
-
-def _build(settings: Settings, candidates: int | None) -> Iterator[str]:
-    method = METHODS[settings.method]
-    columns = "the candidate columns" if candidates is None else count(candidates, "candidate column")
-    yield (
-        f"An additive logistic model with penalised curves was fitted to {columns}, and at most "
-        f"{count(settings.max_items, 'item')} were chosen to reproduce its predictions best."
+def write_methods(draft: Draft) -> None:
+    """The whole section."""
+    card, validation = draft.card, draft.validation
+    draft.heading("Methods", 1)
+    draft.heading("Participants and outcome")
+    draft.ask(
+        "give the design, the source and dates of the data, the setting, who was eligible, any treatment given, and "
+        "the ethical approval. Say how and when outcome and predictors were measured, and whether blind to each other."
     )
-    levels = describe_levels(settings.allowed_points)
-    if "max_cuts" in method.options:
-        yield (
-            f"Each item got at most {count(settings.max_cuts, 'round cut-off')}, and points ({levels}) that follow "
-            "that model's predicted risks, rising, falling or turning once."
+    draft.say(*_outcome(draft))
+    draft.heading("Predictors and missing values")
+    draft.say(*_predictors(draft))
+    if validation.sample_size is not None:
+        draft.heading("Sample size")
+        draft.say(
+            f"We used all the eligible records. By the criteria of Riley et al.{draft.cite('riley')}, with "
+            f"{count(validation.sample_size.parameters, 'candidate parameter')}, {validation.sample_size.needed:,} "
+            f"patients were needed{draft.see('size', extra=[tables.sample_size_table(validation)])}, and "
+            f"{validation.cohort.n_patients:,} were available. This was calculated after the analysis."
         )
-    else:
-        norm = f", under the {NORMS[settings.norm]} norm" if "norm" in method.options else ""
-        tuned = "tuned by inner cross-validation" if settings.tune_cost else f"= {number(settings.cost)}"
-        cost = f", with C {tuned}" if "cost" in method.options else ""
-        yield f"Numbers were cut into equal, round steps, and each step or category got a weight ({levels})."
-        yield f"The method was “{method.published}”{norm}{cost}."
-    if others := settings.describe()[2:]:
-        yield f"Other settings: {'; '.join(others)}."
+    draft.heading("Building the card")
+    draft.say(*building_sentences(draft))
+    draft.say(*risk_sentences(draft))
+    draft.heading("Validation")
+    draft.say(*_testing(draft))
+    draft.heading("Measures of performance")
+    draft.say(*_measures(draft))
+    draft.say(*_intervals(draft))
+    draft.heading("Software and reporting")
+    draft.say(
+        f"We used {listing(f'{name} {version}' for name, version in validation.versions.items())}"
+        + f", with the random seed {validation.seed}" * card.origin.repeatable
+        + ".",
+        f"The card dates from {card.date}." * bool(card.date),
+        f"The supplement lists the items of TRIPOD+AI{draft.cite('tripod')}.",
+        "Counts from 1 to 4 are suppressed." * draft.suppress_small,
+    )
 
 
-def _testing(card: Scorecard, validation: Validation) -> Iterator[str]:
+def outcome_words(draft: Draft) -> str:
+    """The user's words for the outcome, or else its definition."""
+    card = draft.card
+    span = f" ({card.time_span})" if card.time_span else ""
+    return (card.outcome_wording or f"“{card.outcome.describe()}”") + span
+
+
+def _outcome(draft: Draft) -> Iterator[str]:
+    card, outcome, cohort = draft.card, draft.card.outcome, draft.validation.cohort
+    yield f"The card is meant for: {card.population.rstrip('.')}." * bool(card.population)
+    defined = f", defined as “{outcome.describe()}”" * bool(card.outcome_wording)
+    yield f"The {'main ' * bool(draft.validation.further)}outcome was {outcome_words(draft)}{defined}."
+    if cohort.follow_up:
+        _, *others = cohort.follow_up.horizons
+        yield (
+            f"It was analysed as a time to event, with follow-up from “{outcome.follow_up}”, and patients were "
+            "censored at their last contact."
+        )
+        yield f"Risks were also estimated at {listing(others)}." * bool(others)
+        if outcome.competing:
+            yield (
+                f"“{outcome.column} is {listing(outcome.competing, 'or')}” was a competing event, so risks are "
+                "cumulative incidences."
+            )
+        yield f"Median follow-up was estimated by the reverse Kaplan–Meier method{draft.cite('schemper')}."
+    elif draft.kind == "ordered":
+        yield (
+            f"It was analysed as an ordered outcome with {len(outcome.grades)} grades, from best to worst: "
+            f"{', '.join(outcome.grades)}."
+        )
+    if cohort.n_patients < cohort.n_rows:
+        yield f"The {cohort.n_rows:,} records came from {cohort.n_patients:,} patients, and each counted as an episode."
+
+
+def _predictors(draft: Draft) -> Iterator[str]:
+    card, cohort = draft.card, draft.validation.cohort
+    if draft.validation.kind == "resampled":
+        yield (
+            f"There {'was' if len(cohort.columns) == 1 else 'were'} "
+            f"{count(len(cohort.columns), 'candidate predictor')}."
+        )
+        if unused := draft.see("predictors", extra=[left_out_table(cohort)]):
+            yield f"The file's other variables were not candidates{unused}."
+    yield f"Groups of patients were compared by standardised mean differences{draft.cite('austin')}."
+    if not any(any(column.missing) for column in cohort.columns) and not cohort.incomplete:
+        yield "No value of a predictor was missing."
+        return
+    yield "No patient was excluded for a missing predictor: a missing value scored the card's points for “not known”."
+    if card.origin.repeatable:
+        yield "These were the points of the median's band, or of the commonest category, in the training patients."
+    if fitted := [part.name for part in card.parts if part.unknown_fitted]:
+        yield f"For {listing(fitted)}, they were instead fitted to the outcomes of the patients without a value."
+    if draft.validation.completeness:
+        yield "Performance is also given for the complete cases."
+
+
+def _testing(draft: Draft) -> Iterator[str]:
+    card, validation = draft.card, draft.validation
     if validation.kind == "external":
         yield f"The card was applied unchanged to {validation.source}."
     elif validation.kind == "apparent":
-        yield "The card was applied to the patients that shaped it, so all its figures are training figures."
+        yield "The card was applied to the patients that shaped it, so all its figures there are training figures."
     else:
-        stratified = "" if validation.plan.scheme == "groups" else ", stratified by outcome"
-        yield f"The card was validated internally by {validation.source}{stratified}."
+        scheme = validation.plan.scheme
         yield (
-            "Every step was repeated in each resample: filling gaps, choosing items and cut-offs, any tuning, points, "
-            "risks and the action threshold."
+            "The card was validated internally by "
+            f"{validation.source}{', stratified by outcome' * (scheme != 'groups')}."
         )
-        if validation.plan.scheme == "bootstrap":
-            yield "Training and out-of-bag figures were combined by the .632+ rule, with its weight taken from the AUC."
-        if validation.cohort.n_patients < validation.cohort.n_rows:
-            yield "Rows of one patient were kept together."
         yield (
-            "On the same resamples, the card was compared with the same method with unrestricted weights on the same "
-            "items, and with the additive model on all columns."
+            "Every step was repeated in each resample: the handling of missing values, the choice of items and "
+            "cut-offs, any tuning, the points, the risks and the thresholds."
         )
+        if scheme == "bootstrap":
+            yield (
+                f"Training and out-of-bag figures were combined by the .632+ rule{draft.cite('efron')}, with its "
+                "weight taken from the AUC."
+            )
+        yield "Records of one patient were kept together." * (validation.cohort.n_patients < validation.cohort.n_rows)
+        yield (
+            "Discrimination was calculated within each resample and averaged, so that different cards' totals were "
+            "never pooled. Sensitivity and specificity are those of the final card's own thresholds in all the "
+            "patients, less the optimism that the same rule showed in the resamples. The risk groups' validated "
+            "risks and likelihood ratios follow from them."
+        )
+        if (same := validation.model("continuous")) and (whole := validation.model("smooth")):
+            yield (
+                f"On the same resamples, we compared the card with a model of its items without bands or points "
+                f"(“{same.name}”), and with the additive {regression_name(draft)} model (“{whole.name}”)."
+            )
         yield from resample_sentences(card, validation)
-    if comparators := [model.name for model in validation.models if model.role == "existing"]:
-        yield f"It was also compared with {listing(comparators)}, on the patients who had both."
+        yield (
+            f"We called a card useful only if the 99% CI of its {'C-index' if validation.endpoint else 'AUC'} "
+            "lay above 0.5."
+        )
+    for test in draft.externals:
+        if test is validation.held_out:
+            yield (
+                f"The {test.source} were kept apart from the start, as a non-random split. "
+                "They had no part in building the card, which was then tested on them unchanged."
+            )
+        else:
+            yield f"The finished card was applied, unchanged, to {test.source}. {overlap_sentence(card, test)}".rstrip()
+    if scores := dict.fromkeys(model.name for test in draft.tests for model in test.models if model.role == "existing"):
+        yield f"It was compared with {listing(scores)}, on the patients who had both."
+    if columns := dict.fromkeys(test.cohort.label(each.column) for test in draft.tests for each in test.breakdowns):
+        yield f"Performance was also examined within the groups of {listing(columns)}."
 
 
-def _measuring(validation: Validation) -> Iterator[str]:
-    if validation.kind == "resampled":
-        yield "The AUC was calculated within each resample and averaged: different cards' totals were never pooled."
+def _measures(draft: Draft) -> Iterator[str]:
+    area = "the area under the receiver operating characteristic (ROC) curve (AUC)"
+    if draft.kind == "timed":
+        yield (
+            f"Discrimination was measured by Harrell's C-index over all the follow-up{draft.cite('harrell')}, by Uno's "
+            f"C up to the main horizon{draft.cite('uno')}, and at each horizon by {area}."
+        )
+        if draft.card.outcome.competing:
+            yield (
+                f"In these, a patient with a competing event counted as never having the event{draft.cite('wolbers')}."
+            )
+        yield (
+            "All the measures at a horizon used inverse probability of censoring weights, from the Kaplan–Meier "
+            f"estimate of censoring{draft.cite('graf')}."
+        )
+    elif draft.kind == "ordered":
+        yield (
+            "Discrimination was measured by the C-index over all pairs of patients with different "
+            f"grades{draft.cite('harrell')}, and at each split by {area}. The other measures are for one "
+            "split at a time."
+        )
+    else:
+        yield f"Discrimination was measured by {area}."
+    found = draft.validation.card
+    if found.calibration:
+        ratio = "the ratio of observed to expected risk, " * ("observed_expected" in found.estimates)
+        curve = ", with a restricted cubic spline in the predicted log-odds" * bool(found.calibration_curve)
+        yield (
+            f"Calibration was assessed by {ratio}the calibration slope and intercept, and a "
+            f"plot{curve}{draft.cite('calibration')}."
+        )
+        scaled = (
+            "; the scaled Brier score is the share of that error which is removed, against giving everyone the "
+            "overall risk"
+        )
+        yield f"The Brier score is the mean squared error of the risks{scaled * ('scaled_brier' in found.estimates)}."
+        yield f"Clinical usefulness was assessed by net benefit, against treating all or none{draft.cite('vickers')}."
+
+
+def _intervals(draft: Draft) -> Iterator[str]:
+    validation = draft.validation
     yield (
-        "Intervals are 95%. Those of the AUC (DeLong's method), the Brier score and the calibration slope and "
-        "intercept come from each patient's influence on the figure"
-        + ", widened for the instability of the build" * (validation.kind == "resampled")
-        + "; those of shares are Wilson's. Differences between models are paired."
+        f"All intervals are 95% CIs. The variance of the AUC was DeLong's{draft.cite('delong')}, and those of "
+        f"{'the C-index, ' * bool(validation.endpoint)}the Brier scores and the measures of calibration came from each "
+        "patient's influence on them (the infinitesimal "
+        f"jackknife){', including, at a horizon, that through the censoring weights' * (draft.kind == 'timed')}."
     )
-    yield "Clinical use was assessed by net benefit, against treating all or none."
-    if validation.sample_size is not None:
-        yield "A card was called useful only if the 99% interval of its AUC lay above 0.5."
-        yield "The sample size needed was calculated by the criteria of Riley et al. (BMJ 2020;368:m441)."
-    yield prevalence_sentence(validation)
-
-
-def limitations(
-    card: Scorecard, validation: Validation, externals: Sequence[Validation] = (), chosen_among: int = 1
-) -> tuple[str, ...]:
-    """What a reader should bear in mind, as far as the program can know it."""
-    return tuple(dict.fromkeys(filter(None, _limitations(card, validation, externals, chosen_among))))
-
-
-def _limitations(
-    card: Scorecard, validation: Validation, externals: Sequence[Validation], chosen_among: int
-) -> Iterator[str]:
-    cohort, tests = validation.cohort, (validation, *externals)
-    yield from (chance_warning(validation), size_warning(validation), target_warning(card, validation), *card.cautions)
-    for test in externals:
-        yield from (f"On {test.source}: {each}" for each in (chance_warning(test), size_warning(test)) if each)
-    if validation.kind == "apparent":
-        yield "The card was not validated in this cohort: its training figures are likely to flatter it."
-    if not card.external and not any(test.kind == "external" for test in tests):
-        yield "The card has not been validated externally. It may do worse in other places, periods or patients."
-    if chosen_among > 1:
-        yield (
-            f"The card was chosen among {chosen_among}. Validation does not repeat that choice, so the best figure of "
-            "several is somewhat optimistic."
-        )
+    yield (
+        "CIs were symmetric on the logit scale for discrimination and the Brier score, on the log scale for "
+        "observed/expected, and otherwise on the measure's own scale. The bands of curves are pointwise."
+    )
+    ratios = "likelihood ratios" + " and predictive values" * validation.prevalence_adjusted
+    yield (
+        f"Proportions have Wilson's intervals{draft.cite('wilson')}, and those of {ratios} were recovered from "
+        f"them{draft.cite('zou')}."
+    )
     if validation.kind == "resampled":
         yield (
-            "Resampling tests the way in which the card was built, and not this very card. Columns, settings or a "
-            "threshold that were chosen after seeing results are outside that test."
+            "In the internal validation, each patient counted once however often they were tested. The variances of "
+            "discrimination, calibration and the Brier scores were multiplied by a factor from 1 to 2 that grows with "
+            "the disagreement between the resamples' cards, and the CIs at a threshold were widened for the "
+            "error of the optimism."
         )
-    if shaky := [name for name in card.columns if validation.selection_frequency.get(name, 1) < _STABLE]:
-        yield f"The items are unstable: under {percent(_STABLE)} of the resamples chose {listing(shaky, 'or')}."
-    slope = validation.card.estimates.get("slope")
-    if validation.useful and slope is not None and not slope.lower <= 1 <= slope.upper:
-        yield f"The calibration slope differs from 1: the risks are too {'extreme' if slope.value < 1 else 'cautious'}."
-    if cohort.incomplete:
+    if any(len(test.models) > 1 for test in draft.tests):
         yield (
-            f"{percent(cohort.incomplete / cohort.n_rows, 1)} of the patients lacked an item. Gaps got one fixed "
-            "value, as they will at the bedside; there was no multiple imputation."
+            "Differences between models were paired, with Agresti and Min's intervals at a "
+            f"threshold{draft.cite('agresti')}, and P values are from two-sided Wald tests."
         )
-    if card.recalibrated_on:
-        yield f"The recalibrated risks have not been tested in patients other than those of {card.recalibrated_on}."
-    if validation.prevalence_adjusted:
-        yield "The risks rest on the stated event rate, and on cases and controls that are typical of their groups."
-    if not validation.breakdowns:
-        yield "Accuracy was not examined within subgroups, such as sex, age or ethnic group."
-    yield "The outcome is treated as yes or no, without a model of censoring or competing risks."
-    yield "Points show association, and not cause: changing an item need not change the risk."

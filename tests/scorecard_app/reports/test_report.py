@@ -1,161 +1,119 @@
-"""The words, tables and figures of a validation, and the report that holds them."""
+"""The report's files: PDF, Word, and the figures for print."""
 
+import csv
+import io
 import re
 
+import docx
 import numpy as np
-import pypdfium2
 import pytest
 from msgspec.structs import replace
+from PIL import Image
 
-from scorecard_app.cards.origin import Origin
-from scorecard_app.cards.risks import Rule
-from scorecard_app.evaluation.evidence import with_evidence, with_rule
-from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.results import Estimate
-from scorecard_app.evaluation.size_path import size_path
+from scorecard_app.cli import main
+from scorecard_app.errors import InputError
 from scorecard_app.evaluation.validation import validate
-from scorecard_app.reports.accuracy import sentences, tables
-from scorecard_app.reports.accuracy.figures import accuracy_charts, roc_chart, size_path_chart
-from scorecard_app.reports.accuracy.text import accuracy_text
+from scorecard_app.reports.accuracy.figures import roc_chart
+from scorecard_app.reports.document import parts
 from scorecard_app.reports.document.charts import render
-from scorecard_app.reports.journal.cohort import baseline_table, equation_table, flow_table, risk_equation
-from scorecard_app.reports.journal.methods import methods_paragraphs
-from scorecard_app.reports.report import report_pdf, report_sections
-from tests.sample_validations import OLD_SCORE, QUICK, built, full_study, noise, ward
+from scorecard_app.reports.document.parts import Figure
+from scorecard_app.reports.document.table import INDENT, Table
+from scorecard_app.reports.report import report_document, report_pdf, save_figures, save_report
+from tests.sample_reports import exhibits, page_texts, patients, prose, squeezed, study
+from tests.sample_validations import QUICK, built, full_study, ward
 
 
-def squeezed(text):
-    return re.sub(r"\s", "", text)
+@pytest.fixture(autouse=True)
+def coarse_pictures(monkeypatch):
+    monkeypatch.setattr(parts, "PRINT_DPI", 20)
 
 
-def numbers_in(text):
-    return [float(each) for each in re.findall(r"-?\d+\.?\d*", text.replace("−", "-"))]
-
-
-def text_of(pdf):
-    document = pypdfium2.PdfDocument(pdf)
-    try:
-        return squeezed("".join(page.get_textpage().get_text_range() for page in document)).replace("\ufffe", "-")
-    finally:
-        document.close()
-
-
-def test_the_report_covers_the_analysis():
+def test_the_pdf_holds_every_word_of_the_description():
     card, validation, external = full_study()
-    text = text_of(report_pdf(card, validation, externals=[external], chosen_among=4))
-    expected = (
-        *sentences.verdict(card, validation),
-        *("Patient flow", "The patients, by outcome", "lacked at least one of the card's items", "Score each item"),
-        *("4-fold cross-validation, repeated 2 times", "chosen among 4", "Tested unchanged on north.xlsx"),
-        *("Difference from the card", "Training → validated", "Every threshold", "How often each item was chosen"),
-        *("Results by Sex", "Patients needed", "Figure 4. Decision curve", "Figure 8. Decision curve", "Limitations"),
-        *("Equation: Logistic model, same items", "model, all predictors", risk_equation(card)[0], "NumPy", "Seed 0"),
-        sentences.with_interval(validation.auc, 3),
-        sentences.with_interval(external.auc, 3),
-    )
-    assert [each for each in expected if squeezed(each) not in text] == []
+    document = report_document(card, validation, [external], 4)
+    text = squeezed("".join(page_texts(report_pdf(card, validation, externals=[external], chosen_among=4))))
+    cells = [cell for table in exhibits(document, Table) for row in table.rows for cell in row]
+    assert [
+        each for each in (*prose(document).split("\n"), *cells, "Score each item") if squeezed(each) not in text
+    ] == []
     assert "Zebedee" not in text
 
 
-def test_users_text_stays_text():
-    names = {"Age": "<b>Âge</b> & $x$", "Sex": "Φύλο <img src=x>", "Recorded": "_$a^$ Шкала"}
-    table, cohort, card = built(ward().rename(columns=names))
-    validation = validate(
-        table, cohort, card, replace(QUICK, subgroup_column=names["Sex"], score_column=names["Recorded"])
-    )
-    text = text_of(report_pdf(card, validation))
-    assert all(squeezed(name) in text for name in names.values())
-    assert names["Recorded"] in render(roc_chart(validation), file_type="svg").content.decode()
+def test_word_has_real_headings_tables_captions_and_pictures(tmp_path):
+    card, validation = study("competing")
+    save_report(tmp_path / "paper.docx", card, validation, paper="Letter")
+    word, document = docx.Document(tmp_path / "paper.docx"), report_document(card, validation)
+    styled = [(each.style.name, each.text) for each in word.paragraphs]
+    assert [text for style, text in styled if style == "Heading 1"] == [
+        *("Summary", "Introduction", "Methods", "Results", "Discussion", "Declarations", "References", "Supplement")
+    ]
+    assert ("Caption", "Table 1. Characteristics of the patients.") in styled
+    assert "SEQ Table " in word.element.xml
+    for made, table in zip(word.tables, exhibits(document, Table), strict=True):
+        assert [squeezed(row.cells[0].text) for row in made.rows] == [
+            squeezed(row[0]) for row in (table.header, *table.rows)
+        ]
+        assert [squeezed(cell.text) for cell in made.rows[-1].cells] == [*map(squeezed, table.rows[-1])]
+    assert len(word.inline_shapes) == 1 + sum(len(each.charts) for each in exhibits(document, Figure))
+    assert word.sections[0].page_width.inches == pytest.approx(8.5, abs=0.01)
+    assert INDENT not in word.element.xml
 
 
-def odd_studies():
-    table, cohort, card = built(ward())
-    yield "noise", *built(noise(0))
-    yield "separated", *built(table.assign(Died=(table["Age"] >= 70) * 1.0), require=("Age",))
-    yield "few events", *built(table.assign(Died=np.isin(np.arange(400), table["Age"].nlargest(40).index[::4]) * 1.0))
-    yield "entered", table, cohort, OLD_SCORE
-    yield "edited", table, cohort, replace(card, origin=Origin.EDITED)
+def test_users_text_stays_text(tmp_path):
+    names = {"Age": "<b>Âge</b> & $x$", "Sex": "Φύλο <img src=x>", "Recorded": "=_$a^$ Шкала"}
+    table = ward().rename(columns=names)
+    _, cohort, card = built(table.drop(columns=names["Recorded"]))
+    plan = replace(QUICK, repeats=1, subgroup_column=names["Sex"], score_column=names["Recorded"])
+    card, validation = replace(card, title="</w:t>\x01{{x}}"), validate(table, cohort, card, plan)
+    save_report(tmp_path / "paper.docx", card, validation)
+    word = "".join(docx.Document(tmp_path / "paper.docx").element.xpath("//w:t/text()"))
+    for text in (word, "".join(page_texts(report_pdf(card, validation)))):
+        assert all(squeezed(name) in squeezed(text) for name in (*names.values(), "</w:t>", "{{x}}"))
+    chart = roc_chart(card, validation)
+    assert names["Recorded"] in render(chart, file_type="svg").content.decode()
+    assert f"\n'{names['Recorded']}," in chart.csv().decode()
 
 
-def test_odd_results_can_be_told_and_drawn():
-    for name, table, cohort, card in odd_studies():
-        validation = validate(table, cohort, card, Plan(folds=3, repeats=1))
-        card = with_evidence(card, validation)
-        text = accuracy_text(card, validation) + repr([each.parts for each in report_sections(card, validation)])
-        assert not re.search(r"\b(nan|inf)\b", text), name
-        assert ("No useful card was found" in text) == (name == "noise"), name
-        assert ("Training figures only" in text) == (name == "edited")
-        for chart in accuracy_charts(card, validation):
-            assert render(chart, dpi=30).content.startswith(b"\x89PNG")
-
-
-def test_the_verdict_has_three_sentences():
+def test_figures_are_saved_for_print_with_the_chosen_curves_and_their_numbers(tmp_path):
     card, validation, _ = full_study()
-    good, rounding, size = sentences.verdict(card, validation)
-    assert f"AUC {validation.auc.value:.2f}" in good
-    assert f"{validation.models[1].differences['auc'].value:+.3f}".replace("-", "−") in rounding
-    assert f"{validation.sample_size.needed:,}" in size
+    saved = save_figures(tmp_path / "new", card, validation, curves=["old score"], formats=["png"])
+    assert {each.stem for each in saved} == {"flow", "subgroups", "roc", "calibration", "decision", "totals"}
+    with Image.open(tmp_path / "new" / "roc.png") as picture:
+        assert picture.info["dpi"][0] == pytest.approx(300, abs=0.1)
+    _, *rows = csv.reader(io.StringIO((tmp_path / "new" / "decision.csv").read_text(encoding="utf-8-sig")))
+    assert {row[0] for row in rows} == {"Scorecard", "Old score", "Treat all", "Treat none"}
+    found = np.array([row[2:] for row in rows if row[0] == "Scorecard"], dtype=float) / 100
+    assert found[:, 0] == pytest.approx(validation.card.net_benefit, abs=1e-7)
+    assert found[:, 2] - found[:, 0] == pytest.approx(validation.card.net_benefit_margin, abs=1e-6)
+    with pytest.raises(InputError, match=r"no curve “Cox”.*“Old score”"):
+        save_figures(tmp_path / "new", card, validation, curves=["Cox"])
 
 
-@pytest.mark.parametrize(
-    ("lead", "words"),
-    [((-0.05, -0.08, -0.02), "better than"), ((0.05, 0.02, 0.08), "worse than"), ((-0.05, -0.11, 0.01), "not clearly")],
-)
-def test_an_existing_score_is_beaten_only_if_the_interval_says_so(lead, words):
-    validation = full_study()[1]
-    comparator = replace(validation.model("existing"), differences={"auc": Estimate(*lead)})
-    assert words in sentences.comparator_sentences(replace(validation, models=(validation.card, comparator)))[0]
+def test_no_figure_is_written_over_a_file_of_the_users(tmp_path):
+    (tmp_path / "totals.csv").write_text("Name,Age\n")
+    with pytest.raises(InputError, match="another program"):
+        save_figures(tmp_path, *study("binary"), formats=[])
+    assert [each.name for each in tmp_path.iterdir()] == ["totals.csv"]
+    for overwrite in (True, False):
+        assert save_figures(tmp_path, *study("binary"), formats=[], overwrite=overwrite)
 
 
-@pytest.mark.parametrize(("target", "words"), [(0.98, "too few events.*at least 189"), (0.9, "not (certain|reached)")])
-def test_a_sensitivity_target_that_is_not_shown_is_called_that(target, words):
-    card, validation = with_rule(*full_study()[:2], Rule("sensitivity", target))
-    assert re.search(words, sentences.target_warning(card, validation))
-    missed = round(validation.cohort.events * (1 - validation.card.estimates["sensitivity"].value))
-    assert f"misses {missed} (" in sentences.threshold_sentences(card, validation)[1]
-
-
-def test_accuracy_stands_beside_guessing():
-    card, validation, _ = full_study()
-    assert f"{1 - ward()['Died'].mean():.1%}" in tables.comparison_table(card, validation).note
-
-
-def test_the_baseline_table_and_the_flow():
-    card, validation, _ = full_study()
-    table = ward()
-    died = table[table["Died"] == 1]
-    rows = {row[0].strip(): row[1:] for row in baseline_table(card, validation.cohort).rows}
-    assert rows["Age"][1] == "{:g} ({:g} to {:g})".format(*died["Age"].quantile([0.5, 0.25, 0.75]))
-    assert rows["Male"][1] == f"{(died['Sex'] == 'Male').sum()} ({(died['Sex'] == 'Male').mean():.0%})"
-    assert rows["Urea"][2].endswith(f"/ {died['Urea'].isna().sum()} ({died['Urea'].isna().mean():.0%})")
-    table.loc[:6, "Died"] = np.nan
-    flow = flow_table(validate(*built(table), Plan(folds=2, repeats=1)).cohort)
-    assert [row[1] for row in flow.rows[:3]] == ["400", "7", "393"]
-
-
-def test_the_printed_equations_give_the_models_risks():
-    table, cohort, card = built(ward()[["Age", "Pulse", "Died"]], method="rounding", max_items=1)
-    model = validate(table, cohort, card, Plan(folds=2, repeats=1)).model("continuous")
-    printed = equation_table(model)
-    (_, intercept), (term, weight) = printed.rows
-    low, high = numbers_in(term)[:2]
-    height, slope = numbers_in(printed.note)[:2]
-    score = numbers_in(intercept)[0] + numbers_in(weight)[0] * table["Age"].clip(low, high)
-    risks = 1 / (1 + np.exp(-height - slope * score))
-    assert np.mean((risks - table["Died"]) ** 2) == pytest.approx(model.training["brier"], abs=1e-5)
-    height, slope = numbers_in(risk_equation(card)[0])[:2]
-    for row in (row for row in card.risks.rows if row.low == row.high):
-        assert 1 / (1 + np.exp(-height - slope * row.low)) == pytest.approx(row.risk, abs=1e-5)
-
-
-def test_the_methods_follow_the_settings():
-    table, cohort, card = built(ward(200), method="plane", norm="l1", max_items=3, seed=5)
-    text = " ".join(methods_paragraphs(card, validate(table, cohort, card, Plan(scheme="groups", group_column="Site"))))
-    for words in ("at most 3 items", "L1 norm", "Seed 5", "3 groups of Site", "30 seconds", "best in 3 of the 3"):
-        assert words in text
-
-
-def test_a_click_on_the_item_curve_can_be_placed():
-    table, cohort, card = built(ward(200))
-    curve = size_path(table, cohort, card.settings, Plan(folds=2, repeats=1), most=3)
-    assert render(size_path_chart(curve, 2), dpi=30).x_limits == (0.5, 3.5)
+def test_the_command_line_writes_word_and_figures(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    patients()[["Age", "Sex", "Site", "Died"]].to_csv("ward.csv", index=False)
+    build = ["build", "ward.csv", "--outcome", "Died", "--folds", "2", "--repeats", "1"]
+    files = ["--report", "paper.docx", "--figures", "plots", "--figure-format", "svg", "--curve", "card"]
+    assert main([*build, *files, "--suppress-small", "--test-where", "Site=West"]) == 0
+    assert "Tested unchanged on patients where Site is West" in capsys.readouterr().out
+    text = "\n".join(each.text for each in docx.Document("paper.docx").paragraphs)
+    assert re.search("non-random split.*are suppressed.*development and test cohorts", text, re.S)
+    assert {"roc.svg", "test1-roc.svg", "test1-roc.csv"} <= {each.name for each in (tmp_path / "plots").iterdir()}
+    for wrong, words in (
+        (["--report", "paper.txt"], ".docx or .pdf"),
+        (["--figures", "ward.csv"], "is no folder"),
+        (["--figures", "a/b"], "is no folder"),
+        (["--curve", "card"], "Add --figures"),
+        (["--figures", "plots", "--no-validation"], "--no-validation"),
+    ):
+        assert main([*build, *wrong]) != 0
+        assert words in capsys.readouterr().err

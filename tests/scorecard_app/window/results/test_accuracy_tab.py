@@ -55,7 +55,7 @@ def test_the_other_pages(tab, qtbot):
     tab.show()
     qtbot.waitUntil(lambda: titles(tab) == ["How often each item was chosen", "Patients needed"])
     tab.show_page("Subgroups")
-    qtbot.waitUntil(lambda: titles(tab) == ["Results by Sex"])
+    qtbot.waitUntil(lambda: titles(tab) == ["Results by subgroup"])
 
 
 def test_a_click_on_a_row_chooses_its_rule_and_the_mark_follows(tab, qtbot):

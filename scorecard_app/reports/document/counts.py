@@ -1,0 +1,40 @@
+"""Counts of patients as printed, with the small ones suppressed on request."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+SMALL = 5
+SUPPRESSED = f"<{SMALL}", "*"
+"""What stands for a small count, and for one that would give a small count away."""
+SUPPRESSION_NOTE = f"Counts from 1 to {SMALL - 1} are given as <{SMALL}, and * hides one that would reveal them."
+
+
+def count_cells(counts: Sequence[Sequence[int]], suppress: bool) -> list[list[str]]:
+    """Each row's counts as text, and last its total. The totals of the columns are taken to be known.
+
+    No suppressed count is left alone in its row or column, where a subtraction would give it.
+    """
+    cells = np.array([[*row, sum(row)] for row in counts], dtype=np.int64)
+    hidden = (small := (cells > 0) & (cells < SMALL) & suppress).copy()
+    while hidden.any():
+        before = hidden.sum()
+        for values, flags in (*zip(cells, hidden, strict=True), *zip(cells.T, hidden.T, strict=True)):
+            if flags.sum() == 1 and len(others := np.flatnonzero(~flags & (values > 0))):
+                flags[others[values[others].argmin()]] = True
+        if hidden.sum() == before:
+            break
+    return [
+        [SUPPRESSED[not tiny] if gone else f"{value:,}" for value, tiny, gone in zip(*row, strict=True)]
+        for row in zip(cells.tolist(), small, hidden, strict=True)
+    ]
+
+
+def count_text(count: int, suppress: bool) -> str:
+    """One count that belongs to no sum."""
+    return SUPPRESSED[0] if suppress and 0 < count < SMALL else f"{count:,}"
+
+
+def suppression_note(rows: Sequence[Sequence[str]]) -> str:
+    """The sentence for a table in which something was suppressed, or else nothing."""
+    return SUPPRESSION_NOTE if any(word in SUPPRESSED for row in rows for cell in row for word in cell.split()) else ""
