@@ -87,7 +87,7 @@ class MainWindow(QMainWindow):
             action.setEnabled(name in always)
         for name, step in (always | with_study).items():
             self.steps[name].triggered.connect(lambda *_, step=step: step())
-        for name in ("theme", "paper"):
+        for name in ("theme", "paper", "small_counts"):
             for choice in self.submenus[name].actions():
                 choice.setChecked(choice.data() == getattr(self.preferences, name))
             self.submenus[name].triggered.connect(partial(self._prefer, name))

@@ -18,7 +18,9 @@ _MENUS: dict[str, list[tuple[str, str, str] | None]] = {
         None,
         ("export", "&Export the card…", "Ctrl+E"),
         ("export_pocket", "Export a poc&ket card…", ""),
-        ("report", "Save the repor&t…", "Ctrl+R"),
+        ("report", "Save the repor&t, for Word or as PDF…", "Ctrl+R"),
+        ("figures", "Save the &figures…", ""),
+        ("small_counts", "S&mall counts in reports", ""),
         ("paper", "Paper si&ze for exports", ""),
         ("print", "&Print…", "Ctrl+P"),
         ("print_pocket", "Print a pocket &card…", ""),
@@ -30,6 +32,7 @@ _MENUS: dict[str, list[tuple[str, str, str] | None]] = {
         ("plan", "&How the card is validated…", ""),
         None,
         ("edit", "&Edit the card…", "F2"),
+        ("groups", "Risk &groups and advice…", ""),
         ("enter", "E&nter an existing score…", ""),
     ],
     "&Run": [
@@ -54,6 +57,7 @@ _MENUS: dict[str, list[tuple[str, str, str] | None]] = {
 _CHOICES = {
     "recent": {},
     "example": {name: example.title for name, example in EXAMPLES.items()},
+    "small_counts": {"": "Show them", "suppress": "Hide counts from 1 to 4"},
     "paper": {"": "As usual here", "A4": "A4", "Letter": "Letter"},
     "theme": {"system": "As the computer", "light": "Light", "dark": "Dark"},
 }

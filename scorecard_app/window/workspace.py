@@ -33,7 +33,7 @@ class Workspace(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.side)
         layout.addWidget(self.results, 1)
-        self.results.scorecard.view.groups_requested.connect(lambda: self.card_actions.edit(groups=True))
+        self.results.scorecard.view.groups_requested.connect(actions["groups"].trigger)
         self.side.questions_requested.connect(actions["tab 0"].trigger)
         self.side.options.plan_button.setEnabled(False)
         actions["plan"].enabledChanged.connect(self.side.options.plan_button.setEnabled)
@@ -62,6 +62,8 @@ class Workspace(QWidget):
             "validate": (card.validate, is_current),
             "build_on": (card.build_on, has_cohort and has_card),
             "edit": (card.edit, has_card),
+            "groups": (partial(card.edit, groups=True), has_card),
+            "figures": (card.figures, has_card and build is not None and build.validation is not None),
             "apply": (card.apply, has_card),
             "export": (card.export, has_card),
             "export_pocket": (partial(card.export, pocket=True), has_card),

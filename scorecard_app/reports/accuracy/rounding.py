@@ -34,7 +34,8 @@ def paired_chart(validations: Mapping[str, Validation]) -> Chart:
         _guessing(tests[0]),
         _metrics(tests[0]),
     )
-    return Chart("Each card beside its continuous model", _draw_pairs, arguments, caption)
+    size, numbers = (7.5, 1.1 + 0.4 * len(tests)), _numbers(list(validations), tests)
+    return Chart("Each card beside its continuous model", _draw_pairs, arguments, caption, size, numbers)
 
 
 def level_path_chart(settings: Settings, points: "Sequence[LevelPoint]") -> Chart:
@@ -48,7 +49,19 @@ def level_path_chart(settings: Settings, points: "Sequence[LevelPoint]") -> Char
         _draw_path,
         (labels, _estimates(tests), _guessing(tests[0]), _metrics(tests[0])),
         f"The levels are {sets}.",
+        (7.5, 2.6),
+        _numbers([_levels(each.levels) for each in points], tests),
     )
+
+
+def _numbers(names: list[str], tests: Sequence[Validation]) -> tuple[tuple[str | float, ...], ...]:
+    rows = [
+        (name, model, metric, *values)
+        for metric, models in zip(_metrics(tests[0]).values(), _estimates(tests), strict=True)
+        for (model, *_), figures in zip(_MODELS, models, strict=True)
+        for name, values in zip(names, figures.T.tolist(), strict=True)
+    ]
+    return ("Build", "Model", "Measure", "Value", "Lower 95%", "Upper 95%"), *rows
 
 
 def _levels(levels: tuple[float, ...]) -> str:

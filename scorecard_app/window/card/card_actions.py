@@ -17,15 +17,16 @@ from scorecard_app.errors import InputError
 from scorecard_app.evaluation.overlap import LOCKED_HERE
 from scorecard_app.files import refuse_overwrite
 from scorecard_app.methods.registry import DEFAULT_METHOD, METHODS
-from scorecard_app.reports.exports import CARD_FORMATS
+from scorecard_app.reports.exports import CARD_FORMATS, REPORT_FORMATS
 from scorecard_app.study import Build
 from scorecard_app.window.card.apply_dialog import ApplyDialog
+from scorecard_app.window.card.figures_dialog import FiguresDialog
 from scorecard_app.window.card.printing import PrintDialog, local_paper
 from scorecard_app.window.editor.dialog import EditorDialog
 from scorecard_app.window.state.builder import Builder
 from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.state.preferences import Preferences
-from scorecard_app.window.state.tasks import write_card, write_report
+from scorecard_app.window.state.tasks import write_card, write_figures, write_report
 from scorecard_app.window.widgets.basics import SHEET_FILES, ask_save_path, open_dialog
 from scorecard_app.window.widgets.chart_view import drawing_jobs
 from solvers.control import Control
@@ -62,8 +63,24 @@ class CardActions:
     def report(self) -> None:
         """Save the report."""
         build = self._shown()[1]
-        if path := self._ask_path("Save the report", "report", {".pdf": "Report"}):
-            self._write(path, write_report, build, self._session.study.chosen_among(build), path)
+        if path := self._ask_path("Save the report", "report", REPORT_FORMATS):
+            among, suppress = self._session.study.chosen_among(build), bool(self._preferences.small_counts)
+            self._write(path, write_report, build, among, suppress, path)
+
+    def figures(self) -> None:
+        """Save every figure for print, with its numbers."""
+        build = self._shown()[1]
+        dialog = FiguresDialog(self._window, [*filter(None, [build.validation]), *build.externals])
+
+        def save() -> None:
+            curves, formats = dialog.decision()
+            if name := QFileDialog.getExistingDirectory(
+                self._window, "Folder for the figures", str(self._session.folder)
+            ):
+                suppress = bool(self._preferences.small_counts)
+                self._write(Path(name), write_figures, build, curves, formats, suppress, Path(name))
+
+        open_dialog(dialog, save)
 
     def validate(self) -> None:
         """Validate the card on screen."""

@@ -1,24 +1,24 @@
 """The Accuracy tab: one verdict and a picture first, and the evidence on pages that are filled when they are opened."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.evaluation.evidence import size_warning
 from scorecard_app.evaluation.results import Validation
-from scorecard_app.reports.accuracy import sentences, tables
-from scorecard_app.reports.accuracy.figures import accuracy_charts
+from scorecard_app.reports.accuracy import sentences
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.data.dialog import choice_box, fill_choices
+from scorecard_app.window.results.accuracy_pages import CONTENT, Block, Charts, Link, Sentence
 from scorecard_app.window.results.validation_threshold import ThresholdPage
 from scorecard_app.window.widgets.basics import Page, button, named, plain_label, row
 from scorecard_app.window.widgets.chart_view import chart_grid
 from scorecard_app.window.widgets.pages import Pages
 from scorecard_app.window.widgets.table_view import TableView
 
-PAGES = ("Summary", "Figures", "Tables", "Threshold", "Items and size", "Subgroups")
+PAGES = tuple(CONTENT)
 _BY_ENDPOINT = ("Figures", "Tables")
 """The pages that can show any horizon or split. The others go by the main one."""
 
@@ -30,8 +30,8 @@ class AccuracyTab(QWidget):
     """A `Rule` for the action threshold."""
     prevalence_chosen = Signal(object)
     """The true event rate of a case-control sample, or None for the sample's own."""
-    plan_wanted = Signal()
-    """The user asks to change how the card is validated."""
+    action_wanted = Signal(str)
+    """The name of one of the window's actions."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -49,14 +49,14 @@ class AccuracyTab(QWidget):
         self.threshold = ThresholdPage()
         self.threshold.rule_chosen.connect(self.rule_chosen)
         self.threshold.prevalence_chosen.connect(self.prevalence_chosen)
-        self.options = button("Options…", self.plan_wanted.emit, "link")
+        self.options = button("Options…", partial(self.action_wanted.emit, "plan"), "link")
         self.options.setAccessibleName("Validation options")
         self.pages = Pages({name: self.threshold if name == "Threshold" else Page() for name in PAGES}, self.options)
         self.pages.head.addLayout(row(self.sources, self.endpoints))
         self.pages.turned.connect(self._fill)
         self._later = QTimer(self, singleShot=True, interval=0)
         self._later.timeout.connect(self._add_waiting)
-        self._waiting: list[tuple[Page, Table]] = []
+        self._waiting: list[tuple[Page, Block]] = []
         self._lay_out()
         self.show_message("Build a card to see how accurate it is.")
 
@@ -76,12 +76,12 @@ class AccuracyTab(QWidget):
     def show_validation(self, card: Scorecard, validation: Validation, externals: Sequence[Validation] = ()) -> None:
         """Show the card's validation. External tests are chosen from a list, and a new one comes to the front."""
         before, shown = len(self._validations), self.sources.currentIndex()
-        self._card, self._validations = card, (validation, *externals)
+        self._card, self._validations = card, (validation, *filter(None, [validation.held_out]), *externals)
         added = len(self._validations) - before
         self.sources.clear()
         self.sources.addItems([sentences.headline(each) for each in self._validations])
-        self.sources.setCurrentIndex(0 if not before or added < 0 else len(externals) if added else shown)
-        self.sources.setVisible(bool(externals))
+        self.sources.setCurrentIndex(0 if not before or added < 0 else before + added - 1 if added else shown)
+        self.sources.setVisible(len(self._validations) > 1)
         labels = {f"Figures for: {each.endpoint}": each.endpoint for each in (validation, *validation.further)}
         chosen = self.endpoints.currentData()
         fill_choices(self.endpoints, labels, chosen if chosen in labels.values() else validation.endpoint)
@@ -95,7 +95,8 @@ class AccuracyTab(QWidget):
 
     def _fill(self) -> None:
         name, page = self.pages.name, self.pages.page
-        self.endpoints.setVisible(self.endpoints.count() > 1 and name in _BY_ENDPOINT)
+        several = self._card is not None and bool(self._validations[self.sources.currentIndex()].further)
+        self.endpoints.setVisible(several and name in _BY_ENDPOINT)
         if self._card is None or name in self._filled:
             return
         self._filled.add(name)
@@ -105,61 +106,27 @@ class AccuracyTab(QWidget):
             validation = next(chosen, validation)
         if isinstance(page, ThresholdPage):
             page.show_validation(card, validation, changeable=self.sources.currentIndex() == 0)
-        elif isinstance(page, Page):
+        elif isinstance(page, Page) and (content := CONTENT[name]):
             page.clear()
-            fill = {
-                "Summary": self._summary,
-                "Figures": self._figures,
-                "Tables": self._tables,
-                "Items and size": self._items,
-                "Subgroups": self._subgroups,
-            }
-            fill[name](page, card, validation)
+            self._waiting[:0] = [(page, block) for block in content(card, validation) if block is not None]
+            self._add_waiting()
 
     def _refresh(self) -> None:
         self._filled.clear()
         self._waiting.clear()
         self._fill()
 
-    def _add_tables(self, page: Page, *made: Table | None) -> None:
-        """Add the first table now and the others one by one, so that the window never waits for them all."""
-        self._waiting[:0] = [(page, table) for table in made if table is not None]
-        self._add_waiting()
-
     def _add_waiting(self) -> None:
-        if self._waiting:
-            page, table = self._waiting.pop(0)
-            page.add(TableView(table))
-            self._later.start()
-
-    def _summary(self, page: Page, card: Scorecard, validation: Validation) -> None:
-        trusted = validation.kind != "apparent"
-        role = "error" if not validation.useful else "lead" if trusted else "warning"
-        page.add(plain_label(sentences.verdict(card, validation)[0], role))
-        for warning in filter(None, (size_warning(validation), sentences.target_warning(card, validation))):
-            page.add(plain_label(warning, "warning"))
-        page.add(chart_grid(accuracy_charts(card, validation)[:2], height=400))
-        page.add(plain_label(f"{sentences.headline(validation)}.", "muted"))
-
-    def _tables(self, page: Page, card: Scorecard, validation: Validation) -> None:
-        for sentence in (*sentences.verdict(card, validation)[1:], *sentences.comparator_sentences(validation)):
-            page.add(plain_label(sentence))
-        how = " ".join((f"{sentences.headline(validation)}.", *sentences.resample_sentences(card, validation)))
-        page.add(plain_label(how, "muted"))
-        made = tables.comparison_table(card, validation), tables.difference_table(validation)
-        self._add_tables(page, *made, tables.training_table(validation))
-
-    def _figures(self, page: Page, card: Scorecard, validation: Validation) -> None:
-        page.add(chart_grid(accuracy_charts(card, validation), height=270))
-
-    def _items(self, page: Page, card: Scorecard, validation: Validation) -> None:
-        if validation.kind != "resampled":
-            text = "This card was tested as it stands. Only a build that is repeated in resamples chooses its items."
-            page.add(plain_label(text, "muted"))
-        self._add_tables(page, tables.chosen_table(card, validation), tables.sample_size_table(validation))
-
-    def _subgroups(self, page: Page, card: Scorecard, validation: Validation) -> None:
-        if not validation.breakdowns:
-            text = "A card can work well overall and badly for some patients. Choose a column, such as sex or site."
-            page.add(plain_label(text), row(button("Choose a subgroup column…", self.plan_wanted.emit), None))
-        self._add_tables(page, *(tables.subgroup_table(validation, each) for each in validation.breakdowns))
+        """Add blocks up to the next table, and the others later, so that the window never waits for them all."""
+        while self._waiting:
+            page, block = self._waiting.pop(0)
+            if isinstance(block, Table):
+                page.add(TableView(block))
+                self._later.start()
+                return
+            if isinstance(block, Charts) and (charts := tuple(filter(None, block.charts))):
+                page.add(chart_grid(charts, columns=min(2, len(block.charts)), height=block.height))
+            elif isinstance(block, Link):
+                page.add(row(button(block.text, partial(self.action_wanted.emit, block.action)), None))
+            elif isinstance(block, Sentence) and block.text:
+                page.add(plain_label(*block))

@@ -54,7 +54,7 @@ class Results(QWidget):
         layout.addLayout(line := row(self.banner, self.rebuild))
         line.setStretch(0, 1)
         self._connect()
-        self.accuracy.plan_wanted.connect(actions["plan"].trigger)
+        self.accuracy.action_wanted.connect(lambda name: actions[name].trigger())
         self.compare.entry_requested.connect(actions["enter"].trigger)
 
     def _connect(self) -> None:

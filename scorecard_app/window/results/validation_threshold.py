@@ -87,7 +87,7 @@ class ThresholdPage(Page):
         self.case_control.setChecked(validation.prevalence_adjusted)
         self.prevalence.setValue(round(100 * validation.prevalence, 4 if validation.prevalence_adjusted else 1))
         self._rule_row.setVisible(changeable)
-        self._rate_row.setVisible(changeable)
+        self._rate_row.setVisible(changeable and card.outcome.kind == "binary")
 
     def _scale(self) -> float:
         return 100 if self.amount.suffix() == "%" else 1

@@ -33,6 +33,11 @@ class Preferences:
         return str(self._store.value("paper", ""))
 
     @property
+    def small_counts(self) -> str:
+        """The word "suppress" if reports and figures are to hide them, or else nothing."""
+        return str(self._store.value("small_counts", ""))
+
+    @property
     def recent(self) -> list[Path]:
         """The latest first."""
         return [Path(line) for line in str(self._store.value("recent", "")).splitlines()]

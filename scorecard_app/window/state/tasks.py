@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from scorecard_app.cards.build import fit_card
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
-from scorecard_app.files import save_file
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Reading
 from solvers.control import Control
@@ -51,10 +50,48 @@ def write_card(card: Scorecard, path: Path, pocket: bool, paper: str, data: str,
     export_card(card, path, pocket=pocket, paper=paper, protect=[data], overwrite=True)
 
 
-def write_report(build: "Build", among: int, path: Path, paper: str, data: str, *, control: Control) -> None:
+def write_report(
+    build: "Build", among: int, suppress_small: bool, path: Path, paper: str, data: str, *, control: Control
+) -> None:
     """Save the report of a validated build."""
-    from scorecard_app.reports.report import report_pdf
+    from scorecard_app.reports.report import save_report
 
     assert build.validation is not None
-    report = report_pdf(build.card, build.validation, externals=build.externals, chosen_among=among, paper=paper)
-    save_file(path, report, protect=[data], overwrite=True)
+    save_report(
+        path,
+        build.card,
+        build.validation,
+        externals=build.externals,
+        chosen_among=among,
+        paper=paper,
+        suppress_small=suppress_small,
+        protect=[data],
+        overwrite=True,
+    )
+
+
+def write_figures(
+    build: "Build",
+    curves: list[str],
+    formats: list[str],
+    suppress_small: bool,
+    folder: Path,
+    _paper: str,
+    data: str,
+    *,
+    control: Control,
+) -> None:
+    """Save every figure of a validated build. The user was asked about no file, so none of theirs is replaced."""
+    from scorecard_app.reports.report import save_figures
+
+    assert build.validation is not None
+    save_figures(
+        folder,
+        build.card,
+        build.validation,
+        externals=build.externals,
+        curves=curves,
+        formats=formats,
+        suppress_small=suppress_small,
+        protect=[data],
+    )

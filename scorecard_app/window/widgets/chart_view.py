@@ -72,18 +72,24 @@ class ChartView(QWidget):
 
     def save(self) -> None:
         """Ask for a file, and save the chart there at print quality."""
-        path = ask_save_path(self, "Save the figure", "figure.png", {".png": "PNG picture", ".svg": "SVG drawing"})
+        chart, window = self.chart, self.window()
+        kinds = {".png": "PNG picture", ".pdf": "PDF drawing", ".svg": "SVG drawing"}
+        path = ask_save_path(
+            self, "Save the figure", "figure", kinds | ({".csv": "Its numbers"} if chart.numbers else {})
+        )
         if path is None:
             return
-        window = self.window()
 
-        def write(picture: Picture) -> None:
+        def work(control: Control) -> bytes:
+            kind = path.suffix[1:].lower()
+            return chart.csv() if kind == "csv" else _draw(chart, chart.inches, 300, kind, False, control).content
+
+        def write(content: bytes) -> None:
             try:
-                save_file(path, picture.content, overwrite=True)
+                save_file(path, content, overwrite=True)
             except InputError as error:
                 show_problem(window, str(error))
 
-        work = partial(_draw, self.chart, (6.0, 4.2), 300, path.suffix[1:].lower(), False)
         drawing_jobs().start(JobKind.SAVE, work, write, subject=path)
 
 

@@ -19,6 +19,7 @@ class Pages(QWidget):
             self._stack.addWidget(named(page, name))
             choice = button(name, lambda name=name: self.turn_to(name), "page")  # type: ignore[misc]
             choice.setCheckable(True)
+            choice.setMinimumWidth(48)
             choice.setChecked(not index)
             self._buttons.addButton(choice, index)
         self.head = QVBoxLayout()

@@ -1,5 +1,6 @@
 """Each kind of outcome through the real window, and the cards of release 0.1.0 that dropped censored patients."""
 
+import zipfile
 from pathlib import Path
 from unittest import mock
 
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QFil
 from scorecard_app.bundled import EXAMPLE, EXAMPLES
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
+from scorecard_app.window.card.figures_dialog import FiguresDialog
 from scorecard_app.window.results.accuracy_tab import PAGES
 from scorecard_app.window.setup.validation_dialog import ValidationDialog
 from scorecard_app.window.widgets.table_view import TableView
@@ -97,6 +99,26 @@ def test_patients_who_are_kept_for_a_test_shape_nothing(user):
     dialog.accept()
     user.press_build()
     assert user.build.card.risks.patients == (user.session.sheet.table["Ward"] != "North").sum()
+    assert "North" in user.show("accuracy").sources.itemText(1)
     assert user.side.standing["test_where"][0].isVisible()
     user.trigger("plan")
     assert user.dialog(ValidationDialog).held_out.condition() == "Ward=North"
+
+
+def test_the_word_report_and_the_chosen_curves_are_saved(user, followed, tmp_path):
+    user.open(followed)
+    user.session.change(plan=Plan(folds=2, repeats=1))
+    user.press_build()
+    with zipfile.ZipFile(user.save("report", tmp_path / "report.docx")) as report:
+        assert b"<w:tbl" in report.read("word/document.xml")
+    user.trigger("figures")
+    dialog = user.dialog(FiguresDialog)
+    dropped, kept = dialog.curves
+    dialog.curves[dropped].setChecked(False)
+    dialog.formats["png"].setChecked(False)
+    with mock.patch.object(QFileDialog, "getExistingDirectory", return_value=str(tmp_path / "figures")):
+        dialog.accept()
+    user.drawn()
+    curves = set(pd.read_csv(tmp_path / "figures" / "roc.csv")["Curve"])
+    assert (kept in curves, dropped in curves) == (True, False)
+    assert {path.suffix for path in (tmp_path / "figures").iterdir()} == {".pdf", ".csv"}

@@ -7,7 +7,10 @@ from PySide6.QtWidgets import QLabel
 from scorecard_app.cards.risks import Rule
 from scorecard_app.evaluation.evidence import with_rule
 from scorecard_app.evaluation.plan import Plan
+from scorecard_app.reports.accuracy.card_tables import group_table, points_table
+from scorecard_app.reports.accuracy.forest import forest_chart
 from scorecard_app.reports.accuracy.sentences import verdict
+from scorecard_app.reports.journal.cohort import baseline_table
 from scorecard_app.window.results.accuracy_tab import AccuracyTab
 from scorecard_app.window.setup.validation_dialog import ValidationDialog
 from scorecard_app.window.widgets.chart_view import ChartView
@@ -51,11 +54,14 @@ def test_a_message_replaces_the_results(tab):
 def test_the_other_pages(tab, qtbot):
     tab.show_page("Figures")
     assert len(tab.pages.page.findChildren(ChartView)) == 4
-    tab.show_page("Items and size")
     tab.show()
-    qtbot.waitUntil(lambda: titles(tab) == ["How often each item was chosen", "Patients needed"])
+    card, validation, _ = full_study()
+    expected = {"Patients": baseline_table, "Items": points_table, "Groups": group_table}
+    for page, table in expected.items():
+        tab.show_page(page)
+        assert shown(tab, TableView)[0].table == table(card, validation)
     tab.show_page("Subgroups")
-    qtbot.waitUntil(lambda: titles(tab) == ["Results by subgroup"])
+    assert shown(tab, ChartView)[0].chart.title == forest_chart(validation).title
 
 
 def test_a_click_on_a_row_chooses_its_rule_and_the_mark_follows(tab, qtbot):
