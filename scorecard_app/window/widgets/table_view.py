@@ -13,6 +13,7 @@ from scorecard_app.reports.document.table import Table
 from scorecard_app.window.widgets.basics import button, lay_out_titled, plain_label, tooltip
 
 _WIDEST_COLUMN = 340
+_HEADER_LETTERS = 130
 
 
 class TableView(QWidget):
@@ -62,7 +63,7 @@ class TableView(QWidget):
         self.grid.setColumnCount(len(table.header))
         self.grid.setRowCount(len(table.rows))
         for column, text in enumerate(table.header):
-            self.grid.setHorizontalHeaderItem(column, self._cell(text, column))
+            self.grid.setHorizontalHeaderItem(column, self._cell(_in_two_lines(text, len(table.header)), column))
         for index, texts in enumerate(table.rows):
             for column, text in enumerate(texts):
                 cell = self._cell(text, column)
@@ -126,6 +127,15 @@ class TableView(QWidget):
             grid.setRowHeight(index, grid.sizeHintForRow(index) + 8)
         bar = grid.horizontalScrollBar().sizeHint().height() if spare < 0 else 0
         grid.setFixedHeight(header.sizeHint().height() + grid.verticalHeader().length() + 2 * grid.frameWidth() + bar)
+
+
+def _in_two_lines(heading: str, columns: int) -> str:
+    """A heading that is long for a table of so many columns, broken at the space nearest its middle."""
+    spaces = [found.start() for found in re.finditer(r"(?<![=<>]) (?![=<>])", heading)]
+    if len(heading) * columns <= _HEADER_LETTERS or not spaces:
+        return heading
+    place = min(spaces, key=lambda each: abs(each - len(heading) / 2))
+    return f"{heading[:place]}\n{heading[place + 1 :]}"
 
 
 def _never_formula(text: str) -> str:

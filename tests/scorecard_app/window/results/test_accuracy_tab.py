@@ -59,8 +59,10 @@ def test_the_other_pages(tab, qtbot):
     expected = {"Patients": baseline_table, "Items": points_table, "Groups": group_table}
     for page, table in expected.items():
         tab.show_page(page)
+        qtbot.waitUntil(lambda: bool(titles(tab)))
         assert shown(tab, TableView)[0].table == table(card, validation)
     tab.show_page("Subgroups")
+    qtbot.waitUntil(lambda: bool(titles(tab)))
     assert shown(tab, ChartView)[0].chart.title == forest_chart(validation).title
 
 
