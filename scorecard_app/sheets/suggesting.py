@@ -27,7 +27,9 @@ _SCALE = re.compile(r"rankin|(?<![a-z])(?:mrs|gose?|cpc)(?![a-z])|outcome|destin
 def likely_column(sheet: "Sheet") -> str | None:
     """The column to propose: one that looks like an event, or else like a scale of outcome."""
     scales = (
-        each.name for each in reversed(sheet.columns) if _SCALE.search(each.name) and not _BEFORE.search(each.name)
+        each.name
+        for each in reversed(sheet.columns)
+        if _SCALE.search(f"{each.name} {each.label}") and not _BEFORE.search(each.name)
     )
     return sheet.likely_outcome() or next(
         (name for name in scales if 2 < len(_values(sheet, name)) <= MAX_GRADES), None
@@ -37,7 +39,7 @@ def likely_column(sheet: "Sheet") -> str | None:
 def suggested(sheet: "Sheet", name: str) -> Outcome:
     """The likeliest definition for a column. The order of any grades is only a guess."""
     values = _values(sheet, name)
-    if 2 <= len(values) <= _MAX_STATUSES and not _OWN_SPAN.search(name):
+    if 2 <= len(values) <= _MAX_STATUSES and not _OWN_SPAN.search(f"{name} {sheet.column(name).label}"):
         timed = as_kind(sheet, name, "timed")
         if timed.follow_up:
             return timed
@@ -70,7 +72,7 @@ def _values(sheet: "Sheet", name: str) -> list[str]:
 
 def _is_follow_up(column: Column) -> bool:
     """A time that nearly every patient has. A length of stay is none: the outcome is known when it ends."""
-    named = means("later", column.name) and not _STAY.search(column.name)
+    named = means("later", column.name, column.label) and not _STAY.search(f"{column.name} {column.label}")
     if not named or column.kind not in ("number", "date"):
         return False
     times = column.days if column.kind == "date" else column.values
@@ -79,5 +81,9 @@ def _is_follow_up(column: Column) -> bool:
 
 def _start_for(sheet: "Sheet", end: Column) -> str:
     """The first date, other than of birth, that comes before the end for nearly every patient."""
-    dates = (each for each in sheet.columns if each.kind == "date" and each is not end and not _BIRTH.search(each.name))
+    dates = (
+        each
+        for each in sheet.columns
+        if each.kind == "date" and each is not end and not _BIRTH.search(f"{each.name} {each.label}")
+    )
     return next((each.name for each in dates if (each.days <= end.days).mean() > 0.85), "")

@@ -68,6 +68,13 @@ class OutcomeDialog(DataDialog):
         """The complete outcome."""
         return self._checked()[0]
 
+    def accept(self) -> None:
+        self._count()
+        if self.tally.property("role") == "info":
+            super().accept()
+        else:
+            set_role(self.tally, "error")
+
     def _checked(self) -> tuple[Outcome, str]:
         outcome = Outcome(column=self._column)
         for form in self._forms[self.kind.currentData()]:
@@ -82,7 +89,6 @@ class OutcomeDialog(DataDialog):
 
     def _count(self) -> None:
         self.follow_up.show_what_applies()
-        self.problem.hide()
         try:
             outcome, words = self._checked()
             self.tally.setText(f"{outcome.describe()}: {words}")

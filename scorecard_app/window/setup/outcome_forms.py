@@ -59,7 +59,7 @@ class EventForm(QWidget):
             form.addRow(plain_label(f"{value[:40]} ({amount:,})", wrap=False), box)
         self._page.add(form)
         form.setVerticalSpacing(6)
-        self._page.setFixedHeight(min(len(counts), 5) * (QComboBox().sizeHint().height() + 6) + 16)
+        self._page.setFixedHeight(min(len(counts), 5) * (self.fontMetrics().height() + 17) + 20)
         self.comparison = choice_box("Comparison", COMPARISON_WORDS, outcome.comparison)
         self.threshold = named(QLineEdit(text_of(outcome.threshold)), "Threshold")
         self.threshold.setFixedWidth(70)
@@ -160,7 +160,7 @@ class FollowUpForm(QWidget):
 
     def show_what_applies(self) -> None:
         """A date needs a start, and a number a unit."""
-        dated = self.follow_up.currentData() in self._dates
+        dated = self.follow_up.currentData() in self._dates.values()
         self._form.setRowVisible(self.start, dated)
         self._form.setRowVisible(self.unit, not dated)
 
@@ -168,7 +168,7 @@ class FollowUpForm(QWidget):
         """The definition with the follow-up."""
         if self.follow_up.currentIndex() < 0:
             raise InputError("Choose the column with the time or the date of the event, or else of the last contact.")
-        dated = self.follow_up.currentData() in self._dates
+        dated = self.follow_up.currentData() in self._dates.values()
         return replace(
             outcome,
             follow_up=self.follow_up.currentData(),

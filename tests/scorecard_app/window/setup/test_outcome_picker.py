@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scorecard_app.sheets.decisions import Reading
+from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.reading import read_sheet
 from scorecard_app.window.setup.outcome_picker import OutcomePicker
 from tests.sample_sheets import patients, rows_of, write_text
@@ -102,7 +102,9 @@ def test_two_dates_with_horizons_and_a_competing_event(show):
     began = np.datetime64("2015-01-13") + np.arange(60) * 7
     dates = {"Born": began - 20_000, "Operated": began, "Last follow-up": began + np.arange(20, 1820, 30)}
     picker = show(
-        Died=["Alive", "Cancer", "Alive", "Other"], **{name: each.astype(str) for name, each in dates.items()}
+        Reading(columns={"Last follow-up": ColumnReading(label="Last seen")}),
+        Died=["Alive", "Cancer", "Alive", "Other"],
+        **{name: each.astype(str) for name, each in dates.items()},
     )
     assert picker.outcome is None
     picker.answer.click()
