@@ -31,13 +31,17 @@ class PartialEffects:
 
     items: tuple[PartialEffect, ...]
     log_odds_per_point: float
+    timed: bool = False
+    """Whether the model is one of hazards, so that the log-odds are log hazards."""
 
 
 def partial_effects(items: tuple[Item, ...], cohort: Cohort, smooth: AdditiveModel, scale: float) -> PartialEffects:
     """The curves of the card's one-column items, at `scale` log-odds a point."""
     parts = [part for item in items for part in item.parts] if scale > 0 else []
     return PartialEffects(
-        tuple(_curve(part, cohort.predictor(part.column), cohort, smooth, scale) for part in parts), scale
+        tuple(_curve(part, cohort.predictor(part.column), cohort, smooth, scale) for part in parts),
+        scale,
+        cohort.outcome.kind == "timed",
     )
 
 

@@ -90,8 +90,9 @@ def _bedside(curves: PartialEffects) -> Findings:
     charts = [curve_chart(each) for each in curves.items]
     abreast = 2 if len(charts) in (1, 2, 4) else 3
     verdict = (
-        "The points follow a smooth model of the risk, in which one more point multiplies the odds of the event by "
-        f"about {_digits(math.exp(min(curves.log_odds_per_point, 50)), 2)}."
+        "The points follow a smooth model of the risk, in which one more point multiplies the "
+        f"{'hazard' if curves.timed else 'odds'} of the event by about "
+        f"{_digits(math.exp(min(curves.log_odds_per_point, 50)), 2)}."
     )
     rows = tuple(tuple(charts[index : index + abreast]) for index in range(0, len(charts), abreast))
     sections = (

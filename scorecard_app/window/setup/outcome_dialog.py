@@ -30,7 +30,7 @@ def checked_outcome(sheet: "Sheet", outcome: Outcome) -> tuple[Outcome, str]:
         events, competing = (int((found.values == status).sum()) for status in (EVENT, COMPETING))
         first, *others = map(outcome.span_words, outcome.spans)
         words = f"{count(events, 'event')}{f' and {competing:,} competing' * bool(competing)} in "
-        words += f"{count(patients, 'patient')}, timed by “{outcome.follow_up}”. "
+        words += f"{count(patients, 'patient')}, timed by “{sheet.column(outcome.follow_up).label}”. "
         words += f"Risk within {first}: {percent(main.rate, 1)}"
         words += f" (the card adds {listing(others)})" * bool(others)
     gone = len(sheet) - patients

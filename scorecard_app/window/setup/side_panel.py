@@ -123,9 +123,9 @@ class SidePanel(QFrame):
         session = self._session
         sheet, outcome = session.patients()
         others = [column for column in sheet.columns if column.name not in outcome.columns]
-        numbers = [column.name for column in others if column.kind == "number"]
-        names = [each.name for each in others]
-        held_out = HeldOutForm(sheet, names, session.study.settings.test_where)
+        numbers = {each.label: each.name for each in others if each.kind == "number"}
+        names = {each.label: each.name for each in others if each.kind != "text"}
+        held_out = HeldOutForm(sheet, list(names.values()), session.study.settings.test_where)
         dialog = ValidationDialog(self, session.study.plan, names, numbers, held_out)
 
         def take() -> None:

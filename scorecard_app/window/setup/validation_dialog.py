@@ -1,6 +1,6 @@
 """The choice of how a card is validated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QGridLayout, QListWidget, QListWidgetItem, QSpinBox, QWidget
@@ -22,14 +22,14 @@ _AUTOMATIC = "Sized to the cohort"
 
 
 class ValidationDialog(DataDialog):
-    """Edits a `Plan`. `score_columns` are those that hold numbers."""
+    """Edits a `Plan`. Columns are given as label and name. `score_columns` are those that hold numbers."""
 
     def __init__(
         self,
         parent: QWidget | None,
         plan: Plan,
-        columns: Sequence[str],
-        score_columns: Sequence[str],
+        columns: Mapping[str, str],
+        score_columns: Mapping[str, str],
         held_out: HeldOutForm | None = None,
     ) -> None:
         super().__init__(parent, "Validation options")
@@ -102,26 +102,26 @@ class ValidationDialog(DataDialog):
 class _TickList(QListWidget):
     """Columns, of which any number can be ticked."""
 
-    def __init__(self, name: str, columns: Sequence[str], chosen: Sequence[str]) -> None:
+    def __init__(self, name: str, columns: Mapping[str, str], chosen: Sequence[str]) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setFixedHeight(8 * self.fontMetrics().lineSpacing() + 12)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setUniformItemSizes(True)
-        for column in columns:
+        self._names = list(columns.values())
+        for label, column in columns.items():
             state = Qt.CheckState.Checked if column in chosen else Qt.CheckState.Unchecked
-            QListWidgetItem(column, self).setCheckState(state)
+            QListWidgetItem(label, self).setCheckState(state)
 
     def ticked(self) -> str | tuple[str, ...] | None:
-        entries = map(self.item, range(self.count()))
-        names = tuple(each.text() for each in entries if each.checkState() == Qt.CheckState.Checked)
+        names = tuple(
+            name for row, name in enumerate(self._names) if self.item(row).checkState() == Qt.CheckState.Checked
+        )
         return names[0] if len(names) == 1 else names or None
 
 
-def _column_box(nothing: str, columns: Sequence[str], chosen: str | None) -> QComboBox:
-    return choice_box(
-        "", {f"({nothing})": None} | {name: name for name in columns}, chosen if chosen in columns else None
-    )
+def _column_box(nothing: str, columns: Mapping[str, str], chosen: str | None) -> QComboBox:
+    return choice_box("", {f"({nothing})": None} | dict(columns), chosen if chosen in columns.values() else None)
 
 
 def _count_box(least: int, most: int, value: int | None, unset: str) -> QSpinBox:

@@ -116,13 +116,13 @@ def test_a_new_external_test_comes_to_the_front_and_cannot_set_the_threshold(tab
     ],
 )
 def test_the_dialog_gives_back_its_plan(qtbot, plan):
-    dialog = ValidationDialog(None, plan, ["Sex", "Site", "None"], ["Sex", "Site", "None"])
+    dialog = ValidationDialog(None, plan, *[{"Sex": "Sex", "Hospital": "Site", "None": "None"}] * 2)
     qtbot.addWidget(dialog)
     assert dialog.decision() == plan
 
 
 def test_the_dialog_asks_for_the_site_column(qtbot):
-    dialog = ValidationDialog(None, Plan(scheme="groups", group_column="Gone"), ["Site"], [])
+    dialog = ValidationDialog(None, Plan(scheme="groups", group_column="Gone"), {"Site": "Site"}, {})
     qtbot.addWidget(dialog)
     dialog.accept()
     assert not dialog.result()
