@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from scorecard_app import __version__
 from scorecard_app.cards.build import NO_ITEMS, with_risks
-from scorecard_app.cards.groups import GroupRule, check_starts
+from scorecard_app.cards.groups import GroupRule, check_starts, with_words_of
 from scorecard_app.cards.items import Item, item_for, possible_totals
 from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.scorecard import Scorecard
@@ -163,11 +163,7 @@ def with_wording(card: Scorecard, earlier: Scorecard) -> Scorecard:
 
     written = {name: getattr(earlier, name) or getattr(card, name) for name in WORDING}
     card = replace(card, items=tuple(map(worded, card.items)), **written)
-    new, old = card.grouping, earlier.grouping
-    if len(new) == len(old):
-        pairs = zip(new, old, strict=True)
-        return card.regrouped([replace(each, name=was.name or each.name, advice=was.advice) for each, was in pairs])
-    return card
+    return card.regrouped(with_words_of(earlier.grouping, card.grouping))
 
 
 def _regrouped(card: Scorecard, rules: tuple[GroupRule, ...]) -> Scorecard:

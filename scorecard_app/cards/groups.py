@@ -120,6 +120,31 @@ def _renamed(earlier: Sequence[GroupRule], rules: Sequence[GroupRule]) -> tuple[
     return tuple(replace(each, name=name) for each, name in zip(rules, GROUP_NAMES[len(rules)], strict=True))
 
 
+def with_words_of(earlier: Sequence[GroupRule], rules: Sequence[GroupRule]) -> tuple[GroupRule, ...]:
+    """The groups with the names and advice of earlier ones.
+
+    If their number has changed, advice stays on its side of the action threshold. A group that was split passes its
+    advice to each part, and its name to the outer one. Groups that were joined take the words of the higher risk.
+    """
+    if len(rules) == len(earlier):
+        pairs = zip(rules, earlier, strict=True)
+        return tuple(replace(each, name=was.name or each.name, advice=was.advice) for each, was in pairs)
+
+    def sides(groups: Sequence[GroupRule]) -> tuple[Sequence[GroupRule], Sequence[GroupRule]]:
+        first = next((index for index, each in enumerate(groups) if each.action), len(groups))
+        return groups[:first], groups[first:]
+
+    usual, worded = GROUP_NAMES.get(len(earlier), ()), list[GroupRule]()
+    for new, old, outer in zip(sides(rules), sides(earlier), (min, max), strict=True):
+        sources = [math.ceil((index + 1) * len(old) / len(new)) - 1 for index in range(len(new))]
+        for index, (each, source) in enumerate(zip(new, sources, strict=True)):
+            was = old[source] if old else each
+            heir = outer(place for place, other in enumerate(sources) if other == source)
+            named = index == heir and was.name not in ("", *usual, *(other.name for other in rules))
+            worded.append(replace(each, name=was.name if named else each.name, advice=was.advice))
+    return tuple(worded)
+
+
 def check_starts(starts: Sequence[Rule]) -> None:
     """Raise InputError for starts of groups, lowest first, that make no sense for any card."""
     for index, rule in enumerate(starts):

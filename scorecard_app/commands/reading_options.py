@@ -206,7 +206,10 @@ def read_cohort(
 
 def all_notes(sheet: "Sheet", cohort: "Cohort | None" = None) -> list[str]:
     """What a command prints about the data, with the option that changes each doubtful decision."""
-    notes = [f"{note} ({option_for(note)})" if note.answers and note.decision else str(note) for note in sheet.findings]
+    # An outcome's definition has already said what its codes mean.
+    defined = cohort.outcome.columns if cohort else ()
+    findings = [note for note in sheet.findings if note.asks or note.decision != "kind" or note.column not in defined]
+    notes = [f"{note} ({option_for(note)})" if note.answers and note.decision else str(note) for note in findings]
     said = {note.text for note in sheet.findings}
     if cohort is not None:
         options = {

@@ -20,6 +20,7 @@ from scorecard_app.sheets.cohorts.patients import named_identifier
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import with_computed
 from scorecard_app.sheets.columns.frame import place_among, table_of
+from scorecard_app.sheets.columns.lost_facts import note_facts
 from scorecard_app.sheets.columns.kinds import read_column
 from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.findings import (
@@ -80,7 +81,7 @@ class Sheet:
         """Numbers as floats, categories as text, and gaps as NA. Raises OpenQuestion while the alphabet is unknown."""
         if unsure := [note for note in self.findings if note.blocks and note.decision == "encoding"]:
             raise OpenQuestion(f"{unsure[0]} Give it as the reading's encoding.", "encoding")
-        return table_of(self.columns, self.flow)
+        return note_facts(table_of(self.columns, self.flow))
 
     @property
     def notes(self) -> list[str]:

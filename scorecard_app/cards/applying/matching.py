@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from scorecard_app.cards.applying.columns import match_columns, refuse_absent
@@ -21,9 +22,11 @@ from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import compute
 from scorecard_app.sheets.columns.frame import place_of
+from scorecard_app.sheets.columns.lost_facts import lost_facts
 from scorecard_app.sheets.columns.numbers import numbers_among
 from scorecard_app.sheets.columns.ranges import inner_ends, range_order
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Reading
+from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.new_sheet import (
     Found,
     NewColumn,
@@ -86,6 +89,8 @@ def read_parts(
         column, notes = column_of(part)
         vouched = unit_of(part) in (given.column(column.name).unit, column.facts and column.facts.reading.unit)
         each = _read(part, column, confirmed=column.name in confirmed, unit_given=vouched)
+        if not isinstance(table, Source) and columns[part.column] and column.name not in confirmed:
+            _refuse_lost_facts(part, each, table, given)
         return dataclasses.replace(each, notes=(*notes, *each.notes))
 
     found = [read(part) for part in parts]
@@ -97,6 +102,24 @@ def read_parts(
         for each in found:
             each.predictor.values[empty] = np.nan
     return tuple(found)
+
+
+def _refuse_lost_facts(part: Item, read: Matched, table: pd.DataFrame, given: Reading) -> None:
+    """Stop if a column would earn other points by what its sheet said of it, which joining tables has dropped."""
+    name = read.column.name
+    own, places = given.column(name), part.positions(read.predictor)
+    for facts in [] if own.unit or own.factors or own.merged else lost_facts(table, name):
+        stated = own.over(ColumnReading(unit=facts.unit, value_labels=facts.reading.value_labels))
+        column = dataclasses.replace(read.column, own=stated, facts=facts)
+        other = _read(part, column, confirmed=False, unit_given=False)
+        refused = any(note.blocks for note in other.notes) > any(note.blocks for note in read.notes)
+        if refused or not np.array_equal(part.positions(other.predictor), places):
+            lost = f"is in {facts.unit}" if facts.unit and facts.unit != read.column.unit else "was read otherwise"
+            raise InputError(
+                f"“{name}” {lost} in a sheet that read_sheet has read, and a merge or concatenation drops what is "
+                "known of a column. Score each sheet's own table first, and join the results. If this table is from "
+                f"elsewhere, add confirm=[{name!r}]."
+            )
 
 
 def notes_of(matched: Iterable[Matched]) -> tuple[Note, ...]:

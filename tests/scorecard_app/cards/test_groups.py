@@ -132,6 +132,18 @@ def test_a_rebuild_keeps_what_the_user_wrote(card):
     assert [(item.name, item.wording) for item in moved.items if item.column == "Lactate"] == [("Serum lactate", ())]
 
 
+def test_a_rebuild_with_more_or_fewer_groups_keeps_advice_on_its_side_of_the_threshold():
+    two, three = build_card(TABLE, "Died"), build_card(TABLE, "Died", risk_groups=[0.2, 0.5])
+
+    def words(card, earlier):
+        return [(each.name, each.advice) for each in with_wording(card, earlier).groups]
+
+    split = words(three, two.with_advice({"Green": "Ward", "Red": "Call"}))
+    assert split == [("Green", "Ward"), ("Intermediate risk", "Ward"), ("Red", "Call")]
+    joined = words(two, three.with_advice({"Low risk": "Home", "Intermediate risk": "Ward", "Red": "Call"}))
+    assert joined == [("Lower risk", "Ward"), ("Red", "Call")]
+
+
 def test_the_intervals_cover_the_groups_true_risks():
     random, card, covered = np.random.default_rng(0), card_of(AGE, LACTATE, TEMPERATURE), []
     card = card.regrouped(groups_at(3, 6, action=6))

@@ -12,6 +12,7 @@ from scorecard_app.cards.applying.scores import score_sheet
 from scorecard_app.cards.items import Item, item_for
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cohort import Predictor
+from scorecard_app.sheets.columns import lost_facts
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.formats.source import open_source
 from tests.sample_cards import card_of, ward_patients
@@ -21,6 +22,13 @@ CARD = card_of(
     Item(column="Urea", cuts=(7,), points=(0, 2), unknown=0, unit="mmol/L"),
     Item(column="Fits", categories={"No": 0, "Yes": 8}, unknown=4, reading=ColumnReading(blank_is_no=True)),
 )
+
+
+@pytest.fixture(autouse=True)
+def _no_sheet_read_yet(monkeypatch):
+    monkeypatch.setattr(lost_facts, "_READ", {})
+
+
 WARDS = pd.DataFrame({"ID": ["a", "b", "c"], "Ward": [7, 7, 9]})
 OPERATIONS = {
     "as read": lambda table: table,
@@ -48,6 +56,31 @@ def test_a_table_scores_as_its_file(tmp_path, typed, operation):
     totals, unknown = CARD.score(OPERATIONS[operation](read_sheet(path).table))
     assert totals.tolist() == scores.totals.tolist() == [8, 3, 6]
     assert unknown.tolist() == scores.unknown.tolist() == [0, 0, 1]
+
+
+def test_a_merge_that_loses_the_names_facts_is_refused(tmp_path, monkeypatch):
+    """With pyarrow installed, pandas turns the names into plain text."""
+    monkeypatch.setattr(lost_facts, "_names_keep_facts", lambda _table: False)
+    for typed, lost in (
+        ("g,mmol/L,\na,9,5,Yes\nb,25,8,No", "Weight” is in g"),
+        ("kg,,\na,3,5,Yes\nb,1,8,\nc,3,8,unknown", "Fits"),
+    ):
+        (path := tmp_path / "new.csv").write_text(f"ID,Weight,Urea,Fits\n,{typed}\n")
+        merged = WARDS.merge(read_sheet(path).table).rename(columns=str)
+        with pytest.raises(InputError, match=f"{lost}.*merge or concatenation"):
+            CARD.total(merged)
+    assert CARD.total(merged, confirm=["Fits"]).tolist() == [9, 2, 3]
+
+
+def test_rows_from_sheets_in_different_units_are_not_scored_in_one(tmp_path):
+    tables = []
+    for unit, weights in (("g", (900, 2500)), ("kg", (1.5, 3)), ("g", (800, 2600))):
+        rows = "".join(f"{each},5,Yes\n" for each in weights)
+        (path := tmp_path / "new.csv").write_text(f"Weight,Urea,Fits\n{unit},mmol/L,\n{rows}")
+        tables.append(read_sheet(path).table)
+    with pytest.raises(InputError, match="“Weight” is in k?g"):
+        CARD.total(pd.concat(tables[:2]))
+    assert CARD.total(pd.concat(tables[::2])).tolist() == [8, 9, 8, 9]
 
 
 def test_a_tables_own_names_can_be_saved_on_a_card(tmp_path):
