@@ -6,7 +6,7 @@
 {% elif shaded %}<w:shd w:val="clear" w:color="auto" w:fill="DDE4EA"/>{% endif %}
 </w:tcPr><w:p><w:pPr><w:pStyle w:val="TableText"/>{% if keep %}<w:keepNext/>{% endif %}
 {% if indented %}<w:ind w:left="180"/>{% endif %}{% if column >= table.labels %}<w:jc w:val="right"/>{% endif %}</w:pPr>
-<w:r>{% if bold %}<w:rPr><w:b/></w:rPr>{% endif %}{% for line in text.split("\n") %}{% if not loop.first %}<w:br/>{% endif %}<w:t xml:space="preserve">{{ line }}</w:t>{% endfor %}</w:r></w:p></w:tc>
+<w:r><w:rPr>{% if bold %}<w:b/>{% endif %}{% if layout.scale < 1 %}<w:sz w:val="{{ (16 * layout.scale)|int }}"/>{% endif %}</w:rPr>{% for line in text.split("\n") %}{% if not loop.first %}<w:br/>{% endif %}<w:t xml:space="preserve">{{ line }}</w:t>{% endfor %}</w:r></w:p></w:tc>
 {% endmacro %}
 <w:tbl xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">
 <w:tblPr><w:tblW w:type="dxa" w:w="{{ twips|int }}"/>
@@ -15,7 +15,7 @@
 <w:tblCellMar><w:left w:type="dxa" w:w="50"/><w:right w:type="dxa" w:w="50"/></w:tblCellMar></w:tblPr>
 <w:tblGrid>{% for share in layout.shares %}<w:gridCol w:w="{{ (twips * share)|int }}"/>{% endfor %}</w:tblGrid>
 <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-{% for text in table.header %}{{ cell(text, loop.index0, 1, true, true, header=true) }}{% endfor %}
+{% for text in layout.header %}{{ cell(text, loop.index0, 1, true, true, header=true) }}{% endfor %}
 </w:tr>
 {% for row in layout.rows %}
 <w:tr><w:trPr><w:cantSplit/></w:trPr>

@@ -7,10 +7,16 @@ from scorecard_app.cards.groups import GroupFigures
 from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Estimate, Validation
-from scorecard_app.reports.accuracy.sentences import endpoint_note, for_endpoint, outcome_kind, ratio_with_interval
+from scorecard_app.reports.accuracy.sentences import (
+    endpoint_name,
+    endpoint_note,
+    for_endpoint,
+    outcome_kind,
+    ratio_with_interval,
+)
 from scorecard_app.reports.accuracy.tables import BRACKETS, joined, source_note
 from scorecard_app.reports.card.wording import PHRASES, item_title
-from scorecard_app.reports.document.counts import count_cells, suppression_note
+from scorecard_app.reports.document.counts import SUPPRESSION_NOTE, count_cells, suppression_note
 from scorecard_app.reports.document.table import INDENT, NONE, Table, heading_row
 from scorecard_app.words import number, percent, risk_percent
 
@@ -95,6 +101,26 @@ def group_table(card: Scorecard, validation: Validation, *, suppress_small: bool
     )
     risk = "Validated risk" if resampled else "Observed risk"
     return Table(for_endpoint("Risk groups", validation), (*header, risk, "Likelihood ratio"), tuple(rows), note, 2)
+
+
+def further_group_table(card: Scorecard, validation: Validation, *, suppress_small: bool = False) -> Table | None:
+    """The same groups at the other horizons or splits."""
+    rows, table = _Rows(), None
+    for each in validation.further:
+        if found := group_table(card, each, suppress_small=suppress_small):
+            table = found
+            rows += [
+                heading_row(endpoint_name(each), len(found.header)),
+                *((INDENT + name, *cells) for name, *cells in found.rows),
+            ]
+    steps = "horizons" if outcome_kind(card, validation) == "timed" else "splits"
+    return table and Table(
+        f"Risk groups at the other {steps}",
+        table.header,
+        tuple(rows),
+        table.note.removesuffix(SUPPRESSION_NOTE) + suppression_note(rows),
+        2,
+    )
 
 
 def group_risk(found: GroupFigures, words: str = "") -> str:

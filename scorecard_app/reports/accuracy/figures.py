@@ -8,7 +8,7 @@ import numpy as np
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import CalibrationPoint, Performance, SizePath, Validation
 from scorecard_app.reports.accuracy.outcome_figures import totals_chart
-from scorecard_app.reports.accuracy.sentences import decimal, for_endpoint
+from scorecard_app.reports.accuracy.sentences import decimal, endpoint_name, for_endpoint
 from scorecard_app.reports.accuracy.tables import endpoints
 from scorecard_app.reports.document.charts import BLUE, GREY, VERMILION, Chart
 from scorecard_app.reports.document.curves import LEGEND, Curve, Frame, curve_chart
@@ -128,10 +128,12 @@ def endpoint_charts(card: Scorecard, validation: Validation) -> tuple[Chart, ...
     ordered = endpoints(card, validation)
     styles = [0 if each is validation else index for index, each in enumerate(ordered, 1)]
     pairs = list(zip(ordered, styles, strict=True))
-    roc = [_roc(each, each.card, each.endpoint, style) for each, style in pairs]
+    roc = [_roc(each, each.card, endpoint_name(each), style) for each, style in pairs]
     charts = [curve_chart("ROC curves", f"The AUC is in brackets. {_source(validation)}", _ROC, roc)]
     if calibration := [
-        _calibration(each.endpoint, each.card.calibration_curve or each.card.calibration, style, line=True, band=False)
+        _calibration(
+            endpoint_name(each), each.card.calibration_curve or each.card.calibration, style, line=True, band=False
+        )
         for each, style in pairs
         if each.card.calibration
     ]:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import astuple
 
 from scorecard_app.evaluation.results import Estimates, Validation
-from scorecard_app.reports.accuracy.sentences import main_metric
+from scorecard_app.reports.accuracy.sentences import endpoint_name, main_metric
 from scorecard_app.reports.accuracy.tables import source_note
 from scorecard_app.reports.document.charts import BLUE, GREY, Cells, Chart, shortened
 from scorecard_app.reports.document.counts import count_cells
@@ -41,7 +41,7 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
             for group, (events, _, patients) in zip(breakdown.groups, cells, strict=True)
         ]
     names = [shortened(group or column, 30) + f" ({size})" * bool(size) for column, group, size, _ in rows]
-    ratio = f"Observed/expected\n{shortened(validation.endpoint)}".strip()
+    ratio = f"Observed/expected\n{shortened(endpoint_name(validation))}".strip()
     header = (
         "Column",
         "Group",

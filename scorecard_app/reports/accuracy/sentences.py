@@ -22,7 +22,8 @@ def decimal(value: float, places: int = 2, *, signed: bool = False) -> str:
 
 
 def with_interval(estimate: Estimate, places: int = 2, *, signed: bool = False, words: str = "") -> str:
-    """Such as "0.81 (0.78 to 0.84)"."""
+    """Such as "0.81 (0.78 to 0.84)". A difference gets another decimal where a limit would hide its side of 0."""
+    places += signed and any(each and not round(each, places) for each in (estimate.lower, estimate.upper))
     lower, upper = (decimal(each, places, signed=signed) for each in (estimate.lower, estimate.upper))
     return f"{decimal(estimate.value, places, signed=signed)} ({words}{lower} to {upper})"
 
@@ -78,9 +79,14 @@ def endpoint_note(validation: Validation) -> str:
     return f"The event is the grade “{validation.endpoint}”." * bool(validation.endpoint)
 
 
+def endpoint_name(validation: Validation) -> str:
+    """The horizon or the split, where it stands alone: a grade that is a number is called a grade."""
+    return "grade " * validation.endpoint[:1].isdigit() + validation.endpoint
+
+
 def for_endpoint(title: str, validation: Validation) -> str:
     """A table's or figure's title, with the horizon or the split that it is about."""
-    return f"{title} ({validation.endpoint})" if validation.endpoint else title
+    return f"{title} ({endpoint_name(validation)})" if validation.endpoint else title
 
 
 def headline(validation: Validation) -> str:

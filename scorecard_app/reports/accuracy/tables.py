@@ -8,6 +8,7 @@ from scorecard_app.evaluation.statistics.metrics import METRICS
 from scorecard_app.reports.accuracy.sentences import (
     card_minus,
     decimal,
+    endpoint_name,
     endpoint_note,
     event_words,
     for_endpoint,
@@ -164,17 +165,22 @@ def endpoint_table(card: Scorecard, validation: Validation) -> Table | None:
     """The card at each horizon or split."""
     if not validation.further:
         return None
-    step = "Horizon" if outcome_kind(card, validation) == "timed" else "Split"
-    keys, ordered = ("auc", "scaled_brier", "slope", "observed_expected"), endpoints(card, validation)
-    rows = tuple(
-        (each.endpoint, percent(each.prevalence, 1), *(_figure(key, each.card.estimates) for key in keys))
-        for each in ordered
+    step, ordered = "horizon" if outcome_kind(card, validation) == "timed" else "split", endpoints(card, validation)
+    rows = [("Observed risk", *(percent(each.prevalence, 1) for each in ordered))]
+    rows += [
+        (METRICS[key].label, *(_figure(key, each.card.estimates) for each in ordered))
+        for key in _metrics(validation.further[0])
+    ]
+    note = joined(
+        BRACKETS,
+        source_note(validation),
+        (
+            f"Sensitivity and specificity are at the action threshold, which was set for the main {step} "
+            f"({endpoint_name(validation)})."
+        ),
+        "All the figures allow for censoring." * (step == "horizon"),
     )
-    note = joined(BRACKETS, source_note(validation), f"The main {step.lower()} is highlighted.")
-    note += " All the figures allow for censoring." * (step == "Horizon")
-    header = step, "Observed risk", *(METRICS[key].label for key in keys)
-    marked = [each.endpoint for each in ordered].index(validation.endpoint)
-    return Table(f"Performance at each {step.lower()}", header, rows, note, marked=marked)
+    return Table(f"Performance at each {step}", ("Measure", *map(endpoint_name, ordered)), tuple(rows), note)
 
 
 def threshold_table(card: Scorecard, validation: Validation, *, suppress_small: bool = False) -> Table:

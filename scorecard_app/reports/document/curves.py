@@ -63,7 +63,7 @@ class Frame:
 
 def curve_chart(title: str, caption: str, frame: Frame, curves: list[Curve]) -> Chart:
     """On paper the plot is square, with its legend below."""
-    inches = 3.5, 3.35 + 0.155 * len(curves)
+    inches = 3.5, 3.5 + 0.155 * len(curves)
     return Chart(title, _draw, (frame, curves), caption, inches, curve_numbers(frame, curves))
 
 

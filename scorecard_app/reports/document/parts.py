@@ -53,7 +53,8 @@ class Figure:
         """Each panel as PNG, with its size in inches. Panels stand in pairs of one height."""
         if len(self.charts) == 1:
             return [(render(self.charts[0], self.charts[0].inches, PRINT_DPI).content, self.charts[0].inches)]
-        inches = TEXT_INCHES / 2 - 0.05, max(each.inches[1] for each in self.charts)
+        width = TEXT_INCHES / 2 - 0.05
+        inches = width, max(each.inches[1] - each.inches[0] + width for each in self.charts)
         lettered = (replace(chart, letter=letter) for chart, letter in zip(self.charts, ascii_uppercase, strict=False))
         return [(render(chart, inches, PRINT_DPI).content, inches) for chart in lettered]
 

@@ -9,20 +9,22 @@ import numpy as np
 from scorecard_app.reports.document.table import INDENT, Table
 from solvers.arrays import Floats
 
-_CHARACTERS = 104
-"""As many as fit across the page in a wide font, with the cells' padding."""
-_LONGEST_WORD, _PADDING, _BOLD = 26, 2.2, 1.15
+# Widths are in digits of DejaVu Sans, which is the widest font that a reader's program is likely to substitute.
+_PAGE, _PADDING, _INDENT, _LONGEST_WORD = 92, 1.6, 1.8, 22
+_BOLD = 1.14
+_NARROW = re.compile(r"[\s.,:;()/'fijlrt]")
 _WHOLE_LINES = 24
 """A table of no more lines is never split."""
 _HEAD_LINES, _TAIL_LINES = 8, 24
 """A split leaves at least so many on the first page, and on the last so many or two fifths of them all."""
+_Cells = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Row:
-    """A row's cells. One that only heads others spans the table."""
+    """A row's cells, with a newline wherever a line must end. A row that only heads others has one cell."""
 
-    cells: tuple[str, ...]
+    cells: _Cells
     indented: bool
     marked: bool
     ends_page: bool
@@ -33,44 +35,55 @@ class Row:
 class TableLayout:
     """The rows, and each column's share of the width."""
 
-    shares: tuple[float, ...]
+    header: _Cells
     rows: tuple[Row, ...]
+    shares: tuple[float, ...]
+    scale: float
+    """What the type must shrink by, so that no word or number is broken."""
 
 
 def lay_out_table(table: Table) -> TableLayout:
     """Columns are as wide as their text asks for, and those with the longest give way first."""
-    rows = [
-        (row[0].removeprefix(INDENT), *row[1 : table.labels], *map(_unbroken, row[table.labels :]))
-        for row in table.rows
-    ]
-    least, most = _widths(table, rows)
-    if most.sum() > _CHARACTERS and table.labels < len(table.header):
+    header, labels = tuple(each.replace(" (n", "\n(n") for each in table.header), table.labels
+    rows = [(row[0].removeprefix(INDENT), *row[1:labels], *map(_unbroken, row[labels:])) for row in table.rows]
+    indents = [row[0].startswith(INDENT) for row in table.rows]
+    least, most = _widths(header, rows, any(indents))
+    if most.sum() > _PAGE:
         # Where some intervals would drop to a second line, they all do.
-        rows = [(*row[: table.labels], *(cell.replace(" (", "\n(") for cell in row[table.labels :])) for row in rows]
-        least, most = _widths(table, rows)
-    spare = np.clip((_CHARACTERS - least.sum()) / max((most - least).sum(), 1), 0, 1)
-    shares = (widths := least + spare * (most - least)) / widths.sum()
-    room = np.maximum(shares * _CHARACTERS - 2, 1)
-    lines = np.cumsum([max(1, math.ceil(max([len(cell) for cell in row] / room)) * any(row[1:])) for row in rows])
-    laid, indents = [], [row[0].startswith(INDENT) for row in table.rows]
+        rows = [(*row[:labels], *(cell.replace(" (", "\n(") for cell in row[labels:])) for row in rows]
+        least, most = _widths(header, rows, any(indents))
+    widths = least + (most - least) * np.clip((_PAGE - least.sum()) / max((most - least).sum(), 1), 0, 1)
+    rooms = widths * max(1, _PAGE / widths.sum()) - _PADDING
+    lines = np.cumsum([max(map(_lines, row, rooms)) if any(row[1:]) else 1 for row in rows])
+    laid = []
     for index, row in enumerate(rows):
-        free = lines[-1] > _WHOLE_LINES and _HEAD_LINES <= lines[index] <= lines[-1] - min(_TAIL_LINES, 0.4 * lines[-1])
+        last = lines[-1] - min(_TAIL_LINES, 0.4 * lines[-1])
+        free = bool(lines[-1] > _WHOLE_LINES and _HEAD_LINES <= lines[index] <= last)
         # Indented rows stay with their heading, unless there are very many of them.
         bound = indents[index + 1 : index + 2] == [True] and not all(indents[max(index - 7, 0) : index + 3])
         laid.append(Row(row if any(row[1:]) else row[:1], indents[index], index == table.marked, free and not bound))
-    return TableLayout(tuple(shares.tolist()), tuple(laid))
+    shares = tuple((widths / widths.sum()).tolist())
+    return TableLayout(header, tuple(laid), shares, min(1.0, _PAGE / float(least.sum()) + 1e-9))
 
 
-def _widths(table: Table, rows: list[tuple[str, ...]]) -> tuple[Floats, Floats]:
-    """In characters, what each column needs so that no word is broken, and so that its usual cell is one line."""
+def _width(text: str) -> float:
+    return len(text) - 0.45 * len(_NARROW.findall(text)) + 0.35 * len(re.findall("[%<>−+→≥=mwMW]", text))
+
+
+def _lines(cell: str, room: float) -> int:
+    return sum(max(1, math.ceil(_width(line) / room - 1e-6)) for line in cell.split("\n"))
+
+
+def _widths(header: _Cells, rows: list[_Cells], indented: bool) -> tuple[Floats, Floats]:
+    """What each column needs so that no word is broken, and so that its usual cell takes no further line."""
     least, most = [], []
-    for header, *cells in zip(table.header, *(row for row in rows if any(row[1:])), strict=True):
-        lines = [len(line) for cell in cells for line in cell.split("\n")] or [0]
-        words = max(len(word) for cell in (*cells, "") for word in re.split("[ \n]", cell))
-        least.append(min(max(words, _BOLD * max(map(len, header.split(" ")))), _LONGEST_WORD) + _PADDING)
-        most.append(max(least[-1], min(max(lines), 20 + 1.5 * np.mean(lines)) + _PADDING, 0.6 * len(header)))
-    most[0] += 3 * any(row[0].startswith(INDENT) for row in table.rows)
-    return np.array(least), np.array(most)
+    for name, *cells in zip(header, *(row for row in rows if any(row[1:])), strict=True):
+        lines = [_width(line) for cell in (*cells, "") for line in cell.split("\n")]
+        words = [_width(word) for cell in cells for word in re.split("[ \n]", cell)]
+        least.append(min(max(*words, *(_BOLD * _width(word) for word in re.split("[ \n]", name)), 1), _LONGEST_WORD))
+        most.append(max(least[-1], min(max(lines), 18 + 1.5 * float(np.mean(lines))), 0.6 * _width(name)))
+    extra = _PADDING + _INDENT * indented * (np.arange(len(header)) == 0)
+    return np.array(least) + extra, np.array(most) + extra
 
 
 def _unbroken(cell: str) -> str:

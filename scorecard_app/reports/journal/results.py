@@ -10,7 +10,13 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.evidence import chance_warning
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.reports.accuracy import figures, sentences, tables
-from scorecard_app.reports.accuracy.card_tables import group_risk, group_spans, group_table, points_table
+from scorecard_app.reports.accuracy.card_tables import (
+    further_group_table,
+    group_risk,
+    group_spans,
+    group_table,
+    points_table,
+)
 from scorecard_app.reports.accuracy.forest import forest_chart
 from scorecard_app.reports.accuracy.outcome_figures import in_horizon_unit, outcome_chart, totals_chart
 from scorecard_app.reports.accuracy.sentences import card_minus, main_metric, share_with_interval, with_interval
@@ -160,7 +166,7 @@ def _write_groups(draft: Draft, validation: Validation) -> None:
     )
     if first and (table or chart):
         draft.heading("Risk groups")
-    further = [group_table(card, each, suppress_small=suppress) for each in validation.further if first]
+    further = [further_group_table(card, validation, suppress_small=suppress)] * first
     see = draft.see("groups", table, chart, extra=further)
     advice = [
         f"Advice for “{each.name}”: {each.advice.rstrip('.')}." for each in card.groups if each.name and each.advice
@@ -268,10 +274,12 @@ def _write_performance(draft: Draft, validation: Validation) -> None:
     if table := tables.endpoint_table(card, validation):
         step = "horizon" if draft.kind == "timed" else "split"
         ends = (f"{each(test.auc.value for test in (validation, *validation.further)):.2f}" for each in (min, max))
+        decisions = [figures.decision_chart(each) for each in validation.further if step == "horizon"]
+        more = [panels("Decision curves at the other horizons", *decisions)]
         plots = panels(f"Discrimination and calibration at each {step}", *figures.endpoint_charts(card, validation))
         draft.say(
             f"Across the {step}s, the AUC was "
-            f"{' to '.join(dict.fromkeys(ends))}{draft.see('performance', table, plots)}."
+            f"{' to '.join(dict.fromkeys(ends))}{draft.see('performance', table, plots, extra=more)}."
         )
     key, label = main_metric(validation)
     said = []
