@@ -8,6 +8,7 @@ from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Estimate, Validation
 from scorecard_app.reports.accuracy.sentences import (
+    counted,
     endpoint_name,
     endpoint_note,
     for_endpoint,
@@ -27,7 +28,7 @@ def points_table(card: Scorecard, validation: Validation, *, suppress_small: boo
     """Every band of the card with its points and, where the validation has them, its patients and adjusted ratio."""
     if not card.items:
         return None
-    header = ("Item", "Points", *("Events / patients", validation.ratio_name) * bool(validation.ratios))
+    header = ("Item", "Points", *(f"Events / {counted(validation)}s", validation.ratio_name) * bool(validation.ratios))
     rows: _Rows = []
     for item in card.items:
         rows += [heading_row(f"{item_title(item)}: {PHRASES['either']}", len(header))] * bool(item.either)
@@ -89,7 +90,7 @@ def group_table(card: Scorecard, validation: Validation, *, suppress_small: bool
         stated = [NONE if group.risk is None else risk_percent(group.risk)] * printed
         rows.append((name, totals, patients + share, events, *stated, *_found(found if events[0].isdigit() else None)))
     resampled = validation.kind == "resampled"
-    header = "Group", "Total", "Patients", "Events", *["Risk on the card"] * printed
+    header = "Group", "Total", f"{counted(validation).capitalize()}s", "Events", *["Risk on the card"] * printed
     note = joined(
         BRACKETS,
         source_note(validation),

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import astuple
 
 from scorecard_app.evaluation.results import Estimates, Validation
-from scorecard_app.reports.accuracy.sentences import endpoint_name, main_metric
+from scorecard_app.reports.accuracy.sentences import counted, endpoint_name, main_metric
 from scorecard_app.reports.accuracy.tables import source_note
 from scorecard_app.reports.document.charts import BLUE, GREY, Cells, Chart, shortened
 from scorecard_app.reports.document.counts import count_cells
@@ -32,7 +32,14 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
             for end in (astuple(estimates[name]) if name in estimates else _BLANK)
         ]
 
-    rows = [("All patients", "", f"{cohort.events:,} / {cohort.n_rows:,}", figures(validation.card.estimates))]
+    rows = [
+        (
+            f"All {counted(validation)}s",
+            "",
+            f"{cohort.events:,} / {cohort.n_rows:,}",
+            figures(validation.card.estimates),
+        )
+    ]
     for breakdown in validation.breakdowns:
         rows.append((column := cohort.label(breakdown.column), "", "", figures({})))
         cells = count_cells([(each.events, each.patients - each.events) for each in breakdown.groups], suppress_small)
@@ -45,12 +52,13 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
     header = (
         "Column",
         "Group",
-        "Events / patients",
+        f"Events / {counted(validation)}s",
         *(f"{a}{b}" for a in (label, "O/E") for b in ("", " lower", " upper")),
     )
     numbers: Cells = header, *((column, group, size, *ends) for column, group, size, ends in rows if size)
     caption = (
-        "Lines are 95% confidence intervals, and events / patients are in brackets. The dashed lines are the figure "
+        f"Lines are 95% confidence intervals, and events / {counted(validation)}s are in brackets. The dashed "
+        "lines are the figure "
         f"for all patients, and a ratio of 1. A group that is too small has no figures. {source_note(validation)}"
     )
     arguments = names, [not row[1] for row in rows], np.array([row[3] for row in rows]), (label, ratio)

@@ -81,7 +81,7 @@ def in_horizon_unit(card: Scorecard, follow_up: FollowUp) -> tuple[float, str]:
     label, length = max(follow_up.horizons.items(), key=lambda each: each[1])
     if typed := re.fullmatch(r"(\d+\.?\d*) *([^\W\d].*)", label):
         return float(typed[1]) / length, typed[2] + "s" * (typed[2] in ("day", "week", "month", "year", "hour"))
-    return 1.0, card.outcome.time_unit or f"units of {card.outcome.follow_up}"
+    return 1.0, card.outcome.time_unit or f"units of {card.outcome.follow_up_reading.label or card.outcome.follow_up}"
 
 
 def _incidence_chart(

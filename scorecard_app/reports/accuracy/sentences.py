@@ -65,6 +65,11 @@ def outcome_kind(card: Scorecard, validation: Validation) -> OutcomeKind:
     return card.outcome.kind if validation.endpoint else "binary"
 
 
+def counted(validation: Validation) -> str:
+    """What the counts are of: "patient", or "row" where a patient may have several."""
+    return "row" if validation.cohort.n_patients < validation.cohort.n_rows else "patient"
+
+
 def event_words(card: Scorecard, validation: Validation) -> str:
     """Such as "the event", "the event within 5 years" or "the grade “Care home or worse”"."""
     if outcome_kind(card, validation) == "ordered":
@@ -202,7 +207,7 @@ def _comparator(validation: Validation, model: Performance) -> str:
     ahead = card_minus(model, key)
     how = "better than" if ahead.lower > 0 else "worse than" if ahead.upper < 0 else "not clearly different from"
     some = model.patients < validation.cohort.n_rows
-    who = f"On the {model.patients:,} patients who have both" if some else "On the same patients"
+    who = f"On the {count(model.patients, counted(validation))} with both" if some else "On the same patients"
     unfair = " The card's figure is a training one, so this favours the card." * (validation.kind == "apparent")
     return (
         f"{who}, the card is {how} {model.name} ({label} {decimal(model.estimates[key].value)}): "
@@ -264,7 +269,7 @@ def threshold_sentences(card: Scorecard, validation: Validation) -> tuple[str, .
         f"{share_with_interval(sensitivity, words='95% interval ')} and specificity "
         f"{share_with_interval(estimates['specificity'])}"
         f"{f' for {event_words(card, validation)}' * (kind != 'binary')}. "
-        f"It flags {percent(estimates['flagged'].value)} of patients"
+        f"It flags {percent(estimates['flagged'].value)} of {counted(validation)}s"
     )
     if kind == "timed":
         return opening, f"{found}. These figures allow for censoring."

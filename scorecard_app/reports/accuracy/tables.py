@@ -7,6 +7,7 @@ from scorecard_app.evaluation.results import Breakdown, Estimate, Estimates, Per
 from scorecard_app.evaluation.statistics.metrics import METRICS
 from scorecard_app.reports.accuracy.sentences import (
     card_minus,
+    counted,
     decimal,
     endpoint_name,
     endpoint_note,
@@ -106,7 +107,7 @@ def _comparison_notes(card: Scorecard, validation: Validation) -> Iterator[str]:
         yield "The two continuous models have no bands or points, and each has its own threshold, by the card's rule."
     for model in validation.models:
         if model.patients < validation.cohort.n_rows:
-            yield f"{model.name} is known for {count(model.patients, 'patient')}."
+            yield f"{model.name} is known for {count(model.patients, counted(validation))}."
     if validation.kind == "external" and validation.risks_in_sample and card.risks is not None:
         yield "The risks were fitted to these patients, so Brier score and calibration are training figures."
     if validation.kind == "external" and not threshold_is_tested(card, validation):
@@ -130,7 +131,8 @@ def difference_table(validation: Validation) -> Table | None:
             rows.append((label, with_interval(scaled, places or 1, signed=True), p_value(gap.p_value, named=False)))
     note = (
         f"Differences are paired, on the patients who have both. {BRACKETS} A positive one favours the card, except "
-        "for the Brier score. P values are two-sided, and not adjusted for the number of comparisons."
+        "for the Brier score. Each model has its own threshold. P values are two-sided, and not adjusted for the "
+        "number of comparisons."
     )
     title = for_endpoint("Differences between the card and the other models", validation)
     return Table(title, ("Measure", "Difference", "P value"), tuple(rows), note) if rows else None
@@ -249,7 +251,14 @@ def subgroup_table(validation: Validation, *breakdowns: Breakdown, suppress_smal
             )
             figures = (_figure(name, group.estimates if shown else {}) for name in keys)
             rows.append((INDENT + group.name, f"{events} / {patients}", *rates, *figures))
-    header = "Subgroup", "Events / patients", "Observed risk", "Mean predicted risk", label, "Observed/ expected"
+    header = (
+        "Subgroup",
+        f"Events / {counted(validation)}s",
+        "Observed risk",
+        "Mean predicted risk",
+        label,
+        "Observed/ expected",
+    )
     note = joined(
         BRACKETS,
         source_note(validation),
@@ -269,7 +278,9 @@ def completeness_table(validation: Validation, *, suppress_small: bool = False) 
     cells = count_cells([(each.events, each.patients - each.events) for each in groups], suppress_small)
     found = validation.card.estimates, *(each.estimates for each in groups)
     sizes = (f"{events} / {patients}" for events, _, patients in cells)
-    rows = [("Events / patients", f"{count_text(cohort.events, suppress_small)} / {cohort.n_rows:,}", *sizes)]
+    rows = [
+        (f"Events / {counted(validation)}s", f"{count_text(cohort.events, suppress_small)} / {cohort.n_rows:,}", *sizes)
+    ]
     rows += [
         (METRICS[key].label, *(_figure(key, each) for each in found))
         for key in _metrics(validation)
@@ -277,7 +288,7 @@ def completeness_table(validation: Validation, *, suppress_small: bool = False) 
     ]
     why = "The card is the same in each column, and scores a missing value with its points for “not known”."
     note = joined(BRACKETS, source_note(validation), why, suppression_note(rows))
-    header = "Measure", "All patients", *(each.name for each in groups)
+    header = "Measure", f"All {counted(validation)}s", *(each.name for each in groups)
     return Table(for_endpoint("Complete cases beside all patients", validation), header, tuple(rows), note)
 
 

@@ -45,7 +45,8 @@ def risk_table(card: Scorecard, *, suppress_small: bool = False) -> Table | None
         return None
     acting = [index for index, row in enumerate(main.rows) if card.threshold and row.high >= card.threshold.total]
     patients, events = sample_size(main.patients, main.n_patients), count(main.events, "event")
-    counts = count_cells([(row.events, row.patients - row.events) for row in main.rows], suppress_small)
+    starts = [sum(row.high < group.from_total for row in main.rows) for group in card.groups]
+    counts = count_cells([(row.events, row.patients - row.events) for row in main.rows], suppress_small, starts)
     counted = "rows" if main.n_patients else "patients"
     if main.endpoint:
         tables = printed_risks(card)

@@ -242,6 +242,8 @@ def _provenance(card: Scorecard) -> str:
     if (settings := card.build_settings) and (method := METHODS.get(settings.method)):
         norm = f", {NORMS.get(settings.norm, '')} norm" if "norm" in method.options else ""
         sentences.append(f"Method: {method.published}{norm}.")
-        if card.search:
+        if method.banded:
+            sentences += ["The search was cut short."] * bool(card.search and card.search.cut_short)
+        elif card.search:
             sentences.append(f"{card.search.describe()}. {card.search.solved_by}".strip())
     return " ".join(sentences)

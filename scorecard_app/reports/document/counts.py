@@ -10,16 +10,19 @@ SUPPRESSED = f"<{SMALL}", "*"
 SUPPRESSION_NOTE = f"Counts from 1 to {SMALL - 1} are given as <{SMALL}, and * hides one that would reveal them."
 
 
-def count_cells(counts: Sequence[Sequence[int]], suppress: bool) -> list[list[str]]:
+def count_cells(counts: Sequence[Sequence[int]], suppress: bool, starts: Sequence[int] = ()) -> list[list[str]]:
     """Each row's counts as text, and last its total. The totals of the columns are taken to be known.
 
-    No suppressed count is left alone in its row or column, where a subtraction would give it.
+    No suppressed count is left alone in its row or column, where a subtraction would give it. Nor is it in a
+    block of rows whose totals are given elsewhere; such blocks begin at the rows `starts`.
     """
     cells = np.array([[*row, sum(row)] for row in counts], dtype=np.int64)
     hidden = (small := (cells > 0) & (cells < SMALL) & suppress).copy()
+    blocks = zip(np.split(cells, starts), np.split(hidden, starts), strict=True)
+    sums = [pair for values, flags in (*blocks, (cells, hidden)) for pair in zip(values.T, flags.T, strict=True)]
     while hidden.any():
         before = hidden.sum()
-        for values, flags in (*zip(cells, hidden, strict=True), *zip(cells.T, hidden.T, strict=True)):
+        for values, flags in (*zip(cells, hidden, strict=True), *sums):
             if flags.sum() == 1 and len(others := np.flatnonzero(~flags & (values > 0))):
                 flags[others[values[others].argmin()]] = True
         if hidden.sum() == before:

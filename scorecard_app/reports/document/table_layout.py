@@ -10,7 +10,8 @@ from scorecard_app.reports.document.table import INDENT, Table
 from solvers.arrays import Floats
 
 # Widths are in digits of DejaVu Sans, which is the widest font that a reader's program is likely to substitute.
-_PAGE, _PADDING, _INDENT, _LONGEST_WORD = 92, 1.6, 1.8, 22
+_PAGE, _SPARE, _PADDING, _INDENT, _LONGEST_WORD = 92, 3, 1.6, 1.8, 26
+_GLUE = "\N{NO-BREAK SPACE}"
 _BOLD = 1.14
 _NARROW = re.compile(r"[\s.,:;()/'fijlrt]")
 _WHOLE_LINES = 24
@@ -48,9 +49,9 @@ def lay_out_table(table: Table) -> TableLayout:
     rows = [(row[0].removeprefix(INDENT), *row[1:labels], *map(_unbroken, row[labels:])) for row in table.rows]
     indents = [row[0].startswith(INDENT) for row in table.rows]
     least, most = _widths(header, rows, any(indents))
-    if most.sum() > _PAGE:
-        # Where some intervals would drop to a second line, they all do.
-        rows = [(*row[:labels], *(cell.replace(" (", "\n(") for cell in row[labels:])) for row in rows]
+    if least.sum() > _PAGE - _SPARE:
+        # Where any interval must drop to a second line, they all do.
+        rows = [(*row[:labels], *(cell.replace(f"{_GLUE}(", "\n(") for cell in row[labels:])) for row in rows]
         least, most = _widths(header, rows, any(indents))
     widths = least + (most - least) * np.clip((_PAGE - least.sum()) / max((most - least).sum(), 1), 0, 1)
     rooms = widths * max(1, _PAGE / widths.sum()) - _PADDING
@@ -87,5 +88,4 @@ def _widths(header: _Cells, rows: list[_Cells], indented: bool) -> tuple[Floats,
 
 
 def _unbroken(cell: str) -> str:
-    """A figure may part from its interval, but neither is broken."""
-    return re.sub(r" (?!\()", "\N{NO-BREAK SPACE}", cell) if len(cell) < 40 else cell
+    return cell.replace(" ", _GLUE) if len(cell) < 40 else cell

@@ -52,9 +52,9 @@ def flow_chart(card: Scorecard, validation: Validation, *, suppress_small: bool 
             else rows
         )
     ends = count_cells([[amount for _, amount in outcomes]], suppress_small)[0]
-    steps = [("Records in the data file", rows), *((why, n) for (why, _), n in zip(cohort.flow, gone, strict=True))]
+    steps = [("Rows in the data file", rows), *((why, n) for (why, _), n in zip(cohort.flow, gone, strict=True))]
     analysed = f"Analysed: {cohort.n_rows:,} " + (
-        f"records of {cohort.n_patients:,} patients" if cohort.n_patients < cohort.n_rows else "patients"
+        f"rows of {cohort.n_patients:,} patients" if cohort.n_patients < cohort.n_rows else "patients"
     )
     side = [
         line
@@ -67,13 +67,13 @@ def flow_chart(card: Scorecard, validation: Validation, *, suppress_small: bool 
     ]
     steps += [("Analysed", f"{cohort.n_rows:,}"), *((name, n) for (name, _), n in zip(outcomes, ends, strict=False))]
     arguments = (
-        f"Records in the data file: {rows}",
+        f"Rows in the data file: {rows}",
         ["Not used to build the card" if validation.held_out else "Excluded", *side] * bool(side),
         analysed,
         boxes,
     )
-    caption = joined("No record was excluded." * (not side), suppression_note(steps))
-    numbers = ("Step", "Records"), *((step, n.replace(",", "")) for step, n in steps)
+    caption = joined("No row was excluded." * (not side), suppression_note(steps))
+    numbers = ("Step", "Rows"), *((step, n.replace(",", "")) for step, n in steps)
     return Chart(
         "Flow of patients", _draw, arguments, caption, (6.0, sum(_heights(arguments[1], boxes)) + 0.1), numbers
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scorecard_app.evaluation.evidence import chance_warning, size_warning
-from scorecard_app.reports.accuracy.sentences import calibration_faults, overlap_sentence, target_warning
+from scorecard_app.reports.accuracy.sentences import calibration_faults, counted, overlap_sentence, target_warning
 from scorecard_app.reports.journal.draft import Draft
 from scorecard_app.words import listing, percent
 
@@ -49,7 +49,8 @@ def _limitations(draft: Draft) -> Iterator[str]:
     if cohort.incomplete:
         share = "Some" if draft.suppress_small else percent(cohort.incomplete / cohort.n_rows, 1)
         yield (
-            f"{share} of the patients lacked an item. A missing value got fixed points, as it will at the bedside; "
+            f"{share} of the {counted(validation)}s lacked an item. A missing value got fixed points, as it will "
+            "at the bedside; "
             "there was no multiple imputation."
         )
     if card.recalibrated_on:

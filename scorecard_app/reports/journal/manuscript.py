@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scorecard_app.reports.accuracy.sentences import calibration_faults, calibration_sentence, main_metric
+from scorecard_app.reports.accuracy.sentences import calibration_faults, calibration_sentence, counted, main_metric
 from scorecard_app.reports.card.page import card_html
 from scorecard_app.reports.card.wording import card_status
 from scorecard_app.reports.document.counts import SMALL
@@ -73,7 +73,7 @@ def _write_summary(draft: Draft) -> None:
     draft.say(*_summary_methods(draft), lead="Methods.")
     found = [*results.cohort_sentences(draft, validation), results.card_sentence(card)]
     for test in draft.tests:
-        size = f"The test cohort had {count(test.cohort.n_rows, 'patient')}." * (test is not validation)
+        size = f"The test cohort had {count(test.cohort.n_rows, counted(test))}." * (test is not validation)
         found += [size, results.discrimination_sentence(test), calibration_sentence(card, test)]
         found += [results.threshold_sentence(card, test), *results.comparison_sentences(test, "existing")]
     draft.say(*found, lead="Results.")

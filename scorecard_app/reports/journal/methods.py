@@ -64,15 +64,12 @@ def _outcome(draft: Draft) -> Iterator[str]:
     if cohort.follow_up:
         _, *others = cohort.follow_up.horizons
         yield (
-            f"It was analysed as a time to event, with follow-up from “{outcome.follow_up}”, and patients were "
+            "It was analysed as a time to event, with follow-up from "
+            f"“{outcome.follow_up_reading.label or outcome.follow_up}”, and patients were "
             "censored at their last contact."
         )
         yield f"Risks were also estimated at {listing(others)}." * bool(others)
-        if outcome.competing:
-            yield (
-                f"“{outcome.column} is {listing(outcome.competing, 'or')}” was a competing event, so risks are "
-                "cumulative incidences."
-            )
+        yield "Risks are cumulative incidences, which allow for the competing event." * bool(outcome.competing)
         yield f"Median follow-up was estimated by the reverse Kaplan–Meier method{draft.cite('schemper')}."
     elif draft.kind == "ordered":
         yield (
@@ -80,7 +77,7 @@ def _outcome(draft: Draft) -> Iterator[str]:
             f"{', '.join(outcome.grades)}."
         )
     if cohort.n_patients < cohort.n_rows:
-        yield f"The {cohort.n_rows:,} records came from {cohort.n_patients:,} patients, and each counted as an episode."
+        yield f"The {cohort.n_rows:,} rows came from {cohort.n_patients:,} patients, and each counted as an episode."
 
 
 def _predictors(draft: Draft) -> Iterator[str]:
@@ -126,7 +123,7 @@ def _testing(draft: Draft) -> Iterator[str]:
                 f"Training and out-of-bag figures were combined by the .632+ rule{draft.cite('efron')}, with its "
                 "weight taken from the AUC."
             )
-        yield "Records of one patient were kept together." * (validation.cohort.n_patients < validation.cohort.n_rows)
+        yield "Rows of one patient were kept together." * (validation.cohort.n_patients < validation.cohort.n_rows)
         yield (
             "Discrimination was calculated within each resample and averaged, so that different cards' totals were "
             "never pooled. Sensitivity and specificity are those of the final card's own thresholds in all the "

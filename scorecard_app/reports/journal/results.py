@@ -67,12 +67,10 @@ def cohort_sentences(draft: Draft, validation: Validation, see: str = "") -> Ite
     cohort = validation.cohort
     events, analysed = count_text(cohort.events, draft.suppress_small), count(cohort.n_rows, "patient")
     if cohort.n_patients < cohort.n_rows:
-        analysed = f"{cohort.n_rows:,} records of {cohort.n_patients:,} patients"
+        analysed = f"{cohort.n_rows:,} rows of {cohort.n_patients:,} patients"
     event = sentences.event_words(draft.card, validation)
     if not (follow_up := cohort.follow_up):
-        yield (
-            f"We analysed {analysed}, of whom {events} ({percent(cohort.events / cohort.n_rows, 1)}) had {event}{see}."
-        )
+        yield (f"We analysed {analysed}, and {events} ({percent(cohort.events / cohort.n_rows, 1)}) had {event}{see}.")
         return
     factor, unit = in_horizon_unit(draft.card, follow_up)
     median = (
@@ -96,7 +94,7 @@ def _missing(draft: Draft, validation: Validation) -> str:
         return "Every item of the card was known for everyone." * bool(draft.card.items)
     lacking = count_text(cohort.incomplete, draft.suppress_small)
     share = f" ({percent(cohort.incomplete / cohort.n_rows, 1)})" * lacking[0].isdigit()
-    return f"At least one of the card's items was missing for {lacking}{share}."
+    return f"At least one of the card's items was missing for {lacking} of them{share}."
 
 
 def card_sentence(card: Scorecard, see: str = "") -> str:
@@ -211,7 +209,10 @@ def comparison_sentences(validation: Validation, *roles: str) -> Iterator[str]:
     key, label = main_metric(validation)
     for model in validation.models:
         if model.role in roles and key in model.differences:
-            lead, some = card_minus(model, key), f" in the {model.patients:,} patients who had both"
+            lead, some = (
+                card_minus(model, key),
+                f" in the {count(model.patients, sentences.counted(validation))} with both",
+            )
             yield (
                 f"Against “{model.name}” ({label} "
                 f"{model.estimates[key].value:.2f}){some * (model.patients < validation.cohort.n_rows)}, "

@@ -39,4 +39,6 @@ def test_no_suppressed_count_follows_from_one_subtraction():
         assert ((cells == "<5") == (whole < 5)).all()
         assert (cells[~hidden].astype(int) == whole[~hidden]).all()
         assert 1 not in (*hidden.sum(axis=0), *hidden.sum(axis=1))
+    blocks = count_cells([(2, 30), (50, 60), (9, 70), (20, 80)], True, [2])
+    assert [row[0] for row in blocks] == ["<5", "*", "9", "20"]
     assert count_cells([(2, 1200), (0, 9)], False) == [["2", "1,200", "1,202"], ["0", "9", "9"]]
