@@ -208,10 +208,12 @@ class CohortSummary(Struct, frozen=True, kw_only=True):
     censored: int = 0
     """Patients whose follow-up ended before the main horizon, with no event of any kind."""
     follow_up: FollowUp | None = None
+    left_out_labels: dict[str, str] = {}
 
     def label(self, column: str) -> str:
         """What tables and plots call that column."""
-        return next((each.label for each in self.columns if each.name == column), "") or column
+        own = next((each.label for each in self.columns if each.name == column), "")
+        return own or self.left_out_labels.get(column, column)
 
 
 class ResampleStats(Struct, frozen=True, kw_only=True):

@@ -74,6 +74,8 @@ class Cohort:
     held_out: "HeldOut | None" = None
     unchecked: int = 0
     """The number of columns that the time limit left unchecked. They were the least promising."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """The label of each of the table's columns that has one, whether or not it is a predictor."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -20,8 +20,8 @@ from scorecard_app.sheets.cohorts.patients import named_identifier
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import with_computed
 from scorecard_app.sheets.columns.frame import place_among, table_of
-from scorecard_app.sheets.columns.lost_facts import note_facts
 from scorecard_app.sheets.columns.kinds import read_column
+from scorecard_app.sheets.columns.lost_facts import note_facts
 from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.findings import (
     Originals,

@@ -23,6 +23,7 @@ def summarise_cohort(cohort: Cohort, n_patients: int, incomplete: int) -> Cohort
         censored=int((classes == 2).sum()),
         flow=tuple((reason, int(rows)) for reason, rows in cohort.flow),
         left_out=dict(cohort.left_out),
+        left_out_labels={name: label for name, label in cohort.labels.items() if name in cohort.left_out},
         columns=tuple(_summarise(predictor, classes, cohort.patient_ids) for predictor in cohort.predictors),
         incomplete=incomplete,
         follow_up=_follow_up(cohort.target) if isinstance(cohort.target, Timed) else None,
