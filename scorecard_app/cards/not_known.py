@@ -73,7 +73,12 @@ def _excess(totals: Floats, lacking: Flags, endpoint: Endpoint) -> tuple[float, 
     )
     prior = np.diag([1e-12, _PRIOR_SPREAD**-2, _PRIOR_SPREAD**-2])
     without = newton(likelihood, design[:2], np.array([likelihood.null()[0], 0.0]), precision=prior[:2, :2])
-    fit = newton(likelihood, design, np.append(without.coefficients, 0.0), precision=prior)
+    start = np.append(without.coefficients, 0.0)
+    information, gradient = likelihood.equations(design, without.eta)
+    # The score statistic is nearly the χ², and mostly settles the matter without a second fit.
+    if gradient[2] ** 2 * np.linalg.inv(information + prior)[2, 2] < MIN_CHI_SQUARED / 4:
+        return 0.0, 0.0
+    fit = newton(likelihood, design, start, precision=prior)
     _, slope, shift = fit.coefficients
     if slope <= 0:
         return 0.0, 0.0

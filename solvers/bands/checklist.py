@@ -82,7 +82,7 @@ def ticks_of(candidate: Candidate, rules: Rules) -> Floats:
         tables = tables[np.ptp(tables, axis=1) > 0]
     if candidate.required and not len(tables):
         return distinct(single_cuts(bins, candidate.direction, rules))
-    return tables
+    return np.asarray(tables)
 
 
 class _Search:

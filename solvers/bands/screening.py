@@ -88,7 +88,7 @@ def _deviate(basis: SplineBasis, column: Feature, residuals: Floats) -> float:
     explained = scores[0] ** 2 / information[0, 0] if size == 1 else scores @ np.linalg.solve(information, scores)
     freedom = size - (len(basis.indicators) > 1)
     statistic = max(float(explained), 0.0) * len(residuals) / max(float(moments[size, size]), 1e-12)
-    return round(((statistic / freedom) ** (1 / 3) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom)), 6)
+    return round((math.cbrt(statistic / freedom) - 1 + 2 / (9 * freedom)) / math.sqrt(2 / (9 * freedom)), 6)
 
 
 def has_signal(information: Floats, scores: Floats, owners: Integers, hinges: Flags, *, tried: int) -> bool:

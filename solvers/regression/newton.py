@@ -25,7 +25,7 @@ def newton(
     *,
     offset: Floats | float = 0.0,
     precision: Floats | None = None,
-    tolerance: float = 1e-8,
+    tolerance: float = 1e-6,
     min_gain: float = 0.0,
     max_steps: int = 60,
 ) -> Regression:

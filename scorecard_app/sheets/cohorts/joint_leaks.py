@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scorecard_app.outcomes.roc import Roc
 from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.cohorts.leaks import NEAR_PERFECT, beyond_chance
@@ -15,6 +14,8 @@ from solvers.regression.newton import newton
 
 _YOUDEN = {2: 0.97, 3: 0.99, 4: 0.995, 5: 0.995}
 """By the number of columns: Youden's index of a logistic model on them, from which they are the outcome."""
+_EARLY_YOUDEN = {1: 0.65, 3: 0.85, 6: 0.9}
+"""By the number of Newton's steps: the index that a model on all the columns must reach for the search to go on."""
 _MAX_ROWS = 600
 """Of each outcome group. The other patients only confirm what these show."""
 _MAX_COLUMNS = 24
@@ -30,13 +31,16 @@ def joint_leak(predictors: Sequence[Predictor], endpoint: Endpoint) -> list[str]
     cases = events[sample]
     scores = np.array([_numbers(each, sample, cases) for each in predictors])
     strength = np.abs((scores - scores.mean(axis=1, keepdims=True)) @ cases) / (scores.std(axis=1) + 1e-12)
-    terms = {place: _terms(scores[place], cases) for place in np.argsort(-strength)[:_MAX_COLUMNS].tolist()}
+    strongest = np.argsort(-strength)[:_MAX_COLUMNS]
+    design, owners = _terms(scores[strongest], cases)
+    # Most tables are cleared by the first of Newton's steps, and nearly all by the first few.
+    if any(_fit(design, cases, steps)[1] < least for steps, least in _EARLY_YOUDEN.items()):
+        return []
+    terms = {place: design[owners == index] for index, place in enumerate(strongest.tolist())}
 
     def fit(places: Sequence[int], steps: int = 25) -> tuple[float, float]:
         return _fit(np.vstack([terms[place] for place in places]), cases, steps)
 
-    if fit(list(terms), 6)[1] < 0.9:
-        return []
     chosen: list[int] = []
     while len(chosen) < max(_YOUDEN) + 2 and len(chosen) < len(terms):
         chosen.append(min((place for place in terms if place not in chosen), key=lambda new: fit([*chosen, new], 6)))
@@ -58,7 +62,7 @@ def _confirmed(predictors: Sequence[Predictor], places: list[int], events: Flags
     complete = complete[:: len(complete) // 20_000 + 1]
     cases = events[complete]
     # A plane in d dimensions parts n patients in about (e·n/d)^d ways (Cover), and a category's values in any way.
-    design = np.vstack([_terms(_numbers(each, complete, cases), cases) for each in columns])
+    design = _terms(np.array([_numbers(each, complete, cases) for each in columns]), cases)[0]
     rules = len(design) * math.log(math.e * len(cases) / max(len(design), 1)) + len(places) * math.log(len(predictors))
     rules += sum(len(each.categories or ()) for each in columns) * math.log(2)
     if not beyond_chance(len(cases), int(cases.sum()), rules) or _fit(design, cases, 40)[1] < _YOUDEN[len(places)]:
@@ -73,19 +77,31 @@ def _numbers(predictor: Predictor, rows: Integers, events: Flags) -> Floats:
     if predictor.categories is not None:
         codes = np.where(missing, -1, values).astype(np.intp) + 1
         return np.asarray((np.bincount(codes, events) / np.maximum(np.bincount(codes), 1))[codes], dtype=np.float64)
-    return np.where(missing, 0.0 if missing.all() else np.median(values[~missing]), values) if missing.any() else values
+    if missing.any():
+        known = np.sort(values[~missing])
+        values[missing] = known[len(known) // 2] if len(known) else 0.0
+    return values
 
 
-def _terms(values: Floats, events: Flags) -> Floats:
-    """Standardised: the value, its logarithm for ratios, and each end that only one group reaches."""
-    terms = [values]
-    if ((values > values.min()) & (values < values.max())).any():
-        terms += [np.log(values)] if values.min() > 0 else []
-        for group in (values[events], values[~events]):
-            terms += [end * 1.0 for end in (values < group.min(initial=np.inf), values > group.max(initial=-np.inf))]
-        terms = [*terms[:-4], *(end for end in terms[-4:] if end.sum() >= 5)]
-    design = np.array([term for term in terms if term.std() > 1e-100]).reshape(-1, len(values))
-    return np.asarray((design - design.mean(axis=1, keepdims=True)) / design.std(axis=1, keepdims=True))
+def _terms(values: Floats, events: Flags) -> tuple[Floats, Integers]:
+    """Standardised: each row's value, its logarithm for ratios, and each end that only one group reaches.
+
+    The second array says from which row each term comes.
+    """
+    lows, highs = (
+        np.array([end(values[:, group], axis=1, initial=start) for group in (events, ~events)])[..., None]
+        for end, start in ((np.min, np.inf), (np.max, -np.inf))
+    )
+    varied = ((values > lows.min(axis=0)) & (values < highs.max(axis=0))).any(axis=1)
+    positive = np.flatnonzero(varied & (lows.min(axis=0)[:, 0] > 0))
+    ends = np.concatenate([values < lows, values > highs])
+    kinds, reached = np.nonzero(varied & (np.count_nonzero(ends, axis=2) >= 5))
+    design = np.vstack([values, np.log(values[positive]), ends[kinds, reached]])
+    design -= design[:, :1]
+    design -= design.mean(axis=1, keepdims=True)
+    deviations = np.sqrt(np.einsum("ij,ij->i", design, design) / len(events))
+    kept = deviations > 1e-100
+    return design[kept] / deviations[kept, None], np.concatenate([np.arange(len(values)), positive, reached])[kept]
 
 
 def _fit(terms: Floats, events: Flags, steps: int) -> tuple[float, float]:
@@ -93,5 +109,6 @@ def _fit(terms: Floats, events: Flags, steps: int) -> tuple[float, float]:
     design, likelihood = np.vstack([np.ones(len(events)), terms]), Logistic(events.astype(np.float64))
     start, precision = np.zeros(len(design)), 1e-4 * np.eye(len(design))
     eta = newton(likelihood, design, start, precision=precision, tolerance=1e-2, max_steps=steps).eta
-    alarms, found = Roc(eta, Endpoint("", events, np.ones(len(events)))).points()
-    return likelihood.loss(eta), float((found - alarms).max())
+    order = np.argsort(eta)
+    below = np.where(events[order], -1 / events.sum(), 1 / (~events).sum()).cumsum()
+    return likelihood.loss(eta), float(below[:-1][np.diff(eta[order]) > 0].max(initial=0))

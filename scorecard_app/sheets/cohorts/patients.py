@@ -108,6 +108,7 @@ def identifier_among(columns: Sequence[Column], events: Flags) -> Column | None:
     usable = [column for column in columns if column.kind != "text"]
     ages = list(islice((column for column in usable if means("age", column.name, column.label)), 1))
     others = [*ages, *(column for column in usable[:: len(usable) // _MAX_COLUMNS + 1] if column not in ages)]
+    codes = [column for column in codes if _may_number(column)]
     likeness = {
         column: found
         for column in _shortlist(codes, others, events)
@@ -136,6 +137,13 @@ def _shortlist(codes: Sequence[Column], others: Sequence[Column], events: Flags)
     return nlargest(_MAX_CANDIDATES, codes, key=closeness)
 
 
+def _may_number(column: Column) -> bool:
+    """Whether it is neither named as a measurement, nor too coarse to tell patients apart."""
+    if means("age", column.name, column.label) or names_vital(column.name):
+        return False
+    return bool(np.fmax.reduce(column.values) - np.fmin.reduce(column.values) >= 9)
+
+
 def _is_code(column: Column) -> bool:
     if column.kind != "number":
         return column.kind != "date" and len(column.labels) > 1
@@ -148,11 +156,17 @@ def _likeness(column: Column, others: Sequence[Column], events: Flags, *, has_ag
 
     A measurement makes its neighbours alike as well. An identifier does not.
     """
-    known = np.flatnonzero(~np.isnan(column.values[:_MAX_ROWS]))
+    known, names = np.flatnonzero(~np.isnan(column.values[:_MAX_ROWS])), (column.name, column.label)
     levels, sizes = np.unique(column.values[known], return_counts=True)
     if not 10 <= len(levels) < len(known) or 5 * sizes.max() > len(known) or 2 * len(known) < len(events[:_MAX_ROWS]):
         return 0.0
-    random, names = np.random.default_rng(0), (column.name, column.label)
+    numbered = _is_numbering(column, levels)
+    if not numbered:
+        # Such a column needs its equal values to share their outcome, which those of a measurement plainly do not.
+        hits = np.bincount(levels.searchsorted(column.values[known]), events[known])
+        if (hits * (1 - hits / sizes)).sum() > 0.5 * (len(known) - len(levels)) * events[known].var():
+            return 0.0
+    random = np.random.default_rng(0)
     shuffled = random.permutation(known)
     order = shuffled[np.argsort(column.values[shuffled], kind="stable")]
     pairs, equal = np.stack([order[:-1], order[1:]]), np.diff(column.values[order]) == 0
@@ -161,24 +175,25 @@ def _likeness(column: Column, others: Sequence[Column], events: Flags, *, has_ag
 
     def gain(values: Floats, ordered: bool) -> tuple[float, float]:
         """The share of the distance that equal values take away, and its z-score. NaN if this cannot tell."""
-        distances = [_distances(values[each], values[kinds[2][0]], ordered) for each in kinds]
+        reference = np.sort(values[kinds[2][0]])
+        distances = [_distances(values[each], reference, ordered) for each in kinds]
         if min(map(len, distances)) < 3 or not distances[1].mean() > 0.5 * distances[2].mean() > 0:
             return np.nan, np.nan
         within, between = distances[0].mean(), min(distances[1].mean(), distances[2].mean())
         return 1 - within / between, (between - within) * len(distances[0]) ** 0.5 / (distances[2].std() + 1e-9)
 
-    numbered = _is_numbering(column, levels)
     outcome, outcome_z = gain(events.astype(np.float64), False)
     if np.isnan(outcome) and numbered and column.kind == "number" and levels[-1] - levels[0] < 1.2 * len(levels):
         # Patients who were numbered by their outcome leave only their rows' standing together to go by.
         together = np.count_nonzero(np.diff(column.values[known])) < len(levels) and levels[0] > 0
         outcome, outcome_z = (1.0, 5.0) if together and not np.diff(events[kinds[0]], axis=0).any() else (0.0, 0.0)
     shared = outcome >= _SHARED and outcome_z >= 3.5
-    if not (shared or (numbered and not means("site", *names))) or means("age", *names) or names_vital(column.name):
+    if not (shared or (numbered and not means("site", *names))):
         return 0.0
-    found = np.array([gain(each.values, each.kind != "category") for each in others if each is not column] or [(0, 0)])
-    if has_age and found[0, 0] < 0.5:
+    others = [each for each in others if each is not column]
+    if has_age and gain(others[0].values, others[0].kind != "category")[0] < 0.5:
         return 0.0
+    found = np.array([gain(each.values, each.kind != "category") for each in others] or [(0, 0)])
     steady_age = has_age and found[0, 0] >= 0.8 and found[0, 1] >= 3
     found = found[~np.isnan(found[:, 0])]
     alike, alike_z = found.sum(axis=0) / np.maximum([len(found), len(found) ** 0.5], 1)
@@ -195,9 +210,9 @@ def _is_numbering(column: Column, levels: Floats) -> bool:
 
 
 def _distances(pairs: Floats, reference: Floats, ordered: bool) -> Floats:
-    """For the pairs that are known: the difference of their ranks, or 1 where two categories differ."""
+    """For the pairs that are known: the difference of their ranks in the sorted reference, or 1 if they differ."""
     pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
     if ordered:
-        pairs = np.searchsorted(np.sort(reference), pairs).astype(np.float64)
+        pairs = np.searchsorted(reference, pairs).astype(np.float64)
     differences = np.abs(pairs[0] - pairs[1])
     return np.asarray(differences if ordered else np.sign(differences))

@@ -3,6 +3,7 @@
 If such rows fall on both sides of a fold, the validation tests a card on patients that it has seen.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from solvers.arrays import Floats, Integers
 
+_SUMMED = 30
 _TWINS = 0.01
 """A row is distinctive if chance would give it fewer equals than this."""
 _NEGLIGIBLE = 0.01
@@ -18,15 +20,20 @@ _NEGLIGIBLE = 0.01
 
 def equal_rows(columns: Sequence[Floats]) -> tuple[Integers, Integers]:
     """The rows that equal another in every column, and for each a number that its equals share."""
-    size = len(columns[0])
-    rows, groups = np.arange(size), np.zeros(size, dtype=np.int64)
+    # Equal rows have equal weighted sums, and few others do, so this leaves little for the exact comparison.
+    sums = np.zeros(len(columns[0]))
+    for place, values in enumerate(columns[:_SUMMED]):
+        sums += np.fmin(np.abs(values), 1e6) * math.sin(place + 1)
+    groups = pd.factorize(sums)[0]
+    rows = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    groups = groups[rows]
     for values in columns:
+        if not len(rows):
+            break
         codes, found = pd.factorize(values[rows], use_na_sentinel=False)
         groups = pd.factorize(groups * len(found) + codes)[0]
         shared = np.bincount(groups)[groups] > 1
         rows, groups = rows[shared], groups[shared]
-        if not len(rows):
-            break
     return rows, groups
 
 
