@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import bdtrc  # type: ignore[import-untyped]
 
 from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.names import means
@@ -116,7 +115,16 @@ def _among(values: Hashes, others: Hashes) -> Flags:
 
 
 def _beyond_chance(hits: Flags, chance: float) -> bool:
-    return bool(hits.any() and bdtrc(int(hits.sum()) - 1, len(hits), min(chance, 1)) < _ALPHA)
+    return bool(hits.any() and binomial_tail(int(hits.sum()), len(hits), chance) < _ALPHA)
+
+
+def binomial_tail(least: int, trials: int, chance: float) -> float:
+    """The probability of at least that many successes, which is one or more."""
+    if not 0 < chance < 1:
+        return float(chance > 0)
+    successes = np.arange(1, trials + 1)
+    logs = np.cumsum(np.log((trials - successes + 1) / successes * chance / (1 - chance))) + trials * np.log1p(-chance)
+    return float(np.exp(logs[least - 1 :]).sum())
 
 
 def _is_serial(cells: Cells) -> bool:

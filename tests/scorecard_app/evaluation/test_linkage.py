@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
-from scorecard_app.evaluation.linkage import link
+from scorecard_app.evaluation.linkage import binomial_tail, link
 from scorecard_app.sheets.columns.frame import cells_of
 from tests.sample_cards import ward_patients
 
@@ -57,3 +58,10 @@ def test_a_few_coarse_columns_tell_nobody_apart():
     assert (same.decisive, same.inseparable) == (False, True)
     found = linked(OLD[[ID, *old]], pd.concat([OLD[:100], OTHERS[100:]])[[ID, *old]])
     assert (found.decisive, found.matched[:100].all(), found.matched[100:].sum() < 5) == (True, True, True)
+
+
+@pytest.mark.parametrize("trials", [1, 30, 100_000])
+@pytest.mark.parametrize("chance", [0, 1e-6, 0.03, 0.9, 1])
+def test_the_binomial_tail_is_that_of_scipy(trials, chance):
+    for least in {1, trials, min(trials, int(trials * chance + 4 * (trials * chance) ** 0.5) + 1)}:
+        assert binomial_tail(least, trials, chance) == pytest.approx(binom.sf(least - 1, trials, chance), rel=1e-6)
