@@ -39,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if words and words[0] in _COMMANDS:
             _run_command(words[0], words[1:])
+            print(end="", flush=True)
             return 0
         return _open_window(words)
     except InputError as error:
@@ -46,10 +47,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except OSError as error:
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         print(f"scorecard: The output or a temporary file could not be written: {error.strerror}.", file=sys.stderr)
@@ -57,6 +58,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         for ending, handler in earlier.items():
             signal.signal(ending, handler)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports a write to a closed pipe as an invalid argument, with no file's name and no code of its own."""
+    if sys.platform == "win32" and (error.errno, error.filename, error.winerror) == (errno.EINVAL, None, None):
+        return True
+    return isinstance(error, BrokenPipeError)
 
 
 def _run_command(name: str, words: list[str]) -> None:

@@ -111,7 +111,7 @@ def test_without_a_display_it_points_to_build(monkeypatch, capsys):
 @pytest.mark.parametrize("command", [[], ["build"], ["apply"], ["inspect"]])
 def test_help_loads_nothing_heavy(command):
     run = [sys.executable, "-X", "importtime", "-m", "scorecard_app", *command, "--help"]
-    result = subprocess.run(run, capture_output=True, text=True, check=True)
+    result = subprocess.run(run, capture_output=True, encoding="utf-8", check=True)
     assert "usage: scorecard" in result.stdout
     assert [name for name in ("numpy", "pandas", "PySide6") if f" {name}\n" in result.stderr] == []
 
@@ -181,3 +181,12 @@ def test_the_card_names_the_solver_that_ran(capsys, ward, method):
         result = printed(capsys, *ward, "--method", method, "--no-validation", *options)
         assert result["card"]["search"]["engine"] == engine
         assert not any("ignored" in note for note in result["notes"])
+
+
+@pytest.mark.parametrize("command", ["inspect", "build"])
+def test_a_closed_pipe_ends_it_quietly(command):
+    more = ["--outcome", EXAMPLE_OUTCOME, "--no-validation", "--json"] if command == "build" else []
+    run = [sys.executable, "-m", "scorecard_app", command, EXAMPLE, *more]
+    with subprocess.Popen(run, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as program:
+        program.stdout.close()
+        assert (program.stderr.read(), program.wait()) == (b"", 141)
