@@ -28,7 +28,7 @@ def main() -> None:
     run("-m", "PyInstaller", "--noconfirm", "--log-level=WARN", "--distpath", DIST, HERE / "scorecard.spec")
     run(HERE / "notices.py", DIST / "Scorecard" / "NOTICES.txt")
     shutil.copy(HERE.parent / "LICENSE", DIST / "Scorecard" / "LICENSE.txt")
-    shutil.copy(icon, DIST / "Scorecard")
+    shutil.copy(icon.with_suffix(".ico") if sys.platform == "win32" else icon, DIST / "Scorecard")
     run(HERE / "smoke_test.py", DIST / "Scorecard")
 
 

@@ -9,6 +9,9 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
+HERE = Path(__file__).resolve().parent
+UNSHIPPED = dict.fromkeys(("pyside6_essentials", "shiboken6"), ("LGPL-3.0.txt", "GPL-3.0.txt"))
+"""The licences that a wheel names without holding their text."""
 
 
 def needed_by(name: str, found: dict[str, Distribution]) -> dict[str, Distribution]:
@@ -22,15 +25,18 @@ def needed_by(name: str, found: dict[str, Distribution]) -> dict[str, Distributi
 
 
 def main(target: Path) -> None:
-    python_licences = (Path(sysconfig.get_path("stdlib")) / "LICENSE.txt", Path(sys.base_prefix) / "LICENSE.txt")
-    sections = {f"Python {sys.version.split()[0]}": [path for path in python_licences if path.exists()]}
+    homes = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
+    sections = {f"Python {sys.version.split()[0]}": [path for home in homes for path in home.glob("LICENSE*.txt")]}
     for name, library in sorted(needed_by("scorecard-app", {}).items(), key=lambda pair: pair[0].lower()):
         terms = library.metadata.get("License-Expression") or (library.metadata.get("License") or "").split("\n")[0]
         files = [each for each in library.files or () if LICENCE_FILE.search(each.name) and ".py" not in each.suffix]
-        sections[f"{name} {library.version}  {terms}"] = [Path(each.locate()) for each in files]
-    # Qt's wheels name their licence without holding its text. Debian and its relatives ship the texts.
-    sections["The GNU licences"] = sorted(Path("/usr/share/common-licenses").glob("*GPL-3"))
-    text = [(Path(__file__).parents[1] / "NOTICES.md").read_text(encoding="utf-8")]
+        sections[f"{name} {library.version}  {terms}"] = [
+            *(Path(each.locate()) for each in files),
+            *(HERE / "licences" / each for each in UNSHIPPED.get(name.lower(), ())),
+        ]
+    if lacking := [title for title, paths in sections.items() if not paths]:
+        sys.exit(f"No licence text was found for {', '.join(lacking)}. Add it to packaging/licences.")
+    text = [(HERE.parent / "NOTICES.md").read_text(encoding="utf-8")]
     for title, paths in sections.items():
         text += [f"{'=' * 78}\n{title}\n{'=' * 78}", *(path.read_text("utf-8", "replace") for path in paths)]
     target.write_text("\n\n".join(text), encoding="utf-8")

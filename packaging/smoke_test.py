@@ -1,4 +1,4 @@
-"""Run the finished bundle as a user would: every method, every export, and the window. It needs no library."""
+"""Run the finished bundle as a user would: every method, outcome, reader and export, and the window."""
 
 import json
 import os
@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 MAX_MEGABYTES = 300
@@ -14,6 +16,8 @@ WAYS = (
     *(("--method", method) for method in ("bedside", "milp", "rounding", "dilsvm")),
     *(("--method", "plane", "--norm", norm) for norm in ("l1", "l2", "linf")),
 )
+STARTS = {".pdf": b"%PDF", ".json": b"{", ".xlsx": b"PK", ".docx": b"PK", ".html": b"<!", ".png": b"\x89PNG"}
+Run = Callable[..., dict]
 
 
 def check(passed: object, what: str) -> None:
@@ -22,24 +26,54 @@ def check(passed: object, what: str) -> None:
         sys.exit(1)
 
 
-def try_commands(program: Path, folder: Path) -> None:
-    def run(*arguments: str) -> dict:
-        # With nothing on the search path, the bundle cannot lean on a Python or a CBC of this computer.
-        command, environment = [program, *arguments, "--json"], os.environ | {"PATH": ""}
-        return json.loads(
-            subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout
-        )
+def run_json(program: Path, folder: Path, *arguments: str) -> dict:
+    # With nothing on the search path, the bundle cannot lean on a Python or a CBC of this computer.
+    command, environment = [program, *arguments, "--json"], os.environ | {"PATH": ""}
+    return json.loads(subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
+
+def try_methods(run: Run) -> None:
     for way in WAYS:
-        auc = run("build", "--example", *way)["validation"]["card"]["auc"]
+        auc = run("build", "--example", "--repeats=1", *way)["validation"]["card"]["auc"]
         check(auc > 0.7, f"{' '.join(way)}: validated AUC {auc:.3f}")
     cbc = ("--method", "plane", "--norm", "linf", "--engine", "cbc", "--items", "2", "--no-validation")
     check(run("build", "--example", *cbc)["card"]["search"]["proven"], "CBC proves a plane")
-    starts = {"card.pdf": b"%PDF", "card.json": b"{", "card.xlsx": b"PK", "card.html": b"<!", "report.pdf": b"%PDF"}
-    run("build", "--example", "--report=report.pdf", *(f"--out={name}" for name in starts if name != "report.pdf"))
-    run("apply", "card.json", "cohort.xlsx", "--out", "scored.xlsx")
-    for name, start in (starts | {"scored.xlsx": b"PK"}).items():
-        check((folder / name).read_bytes().startswith(start), f"{name} is written")
+
+
+def try_outcomes(run: Run, folder: Path) -> None:
+    for example, report in (("yes-no", "report.pdf"), ("survival", "report.docx"), ("grades", "report.pdf")):
+        (own := folder / example).mkdir()
+        cards = [own / f"card{suffix}" for suffix in (".pdf", ".json", ".xlsx", ".html")]
+        saving = [f"--report={own / report}", f"--figures={own / 'figures'}", *(f"--out={each}" for each in cards)]
+        figures = run("build", "--example", example, "--repeats=1", *saving)["validation"]["card"]
+        measure = "auc" if example == "yes-no" else "c_index"
+        check(figures[measure] > 0.65, f"{example}: validated {measure} {figures[measure]:.3f}")
+        drawn = [next(own.glob(f"figures/*{suffix}")) for suffix in (".pdf", ".png")]
+        for path in (*cards, own / report, *drawn):
+            check(path.read_bytes().startswith(STARTS[path.suffix]), f"{example}: {path.name} is written")
+
+
+def try_readers(run: Run, folder: Path) -> None:
+    """Each statistical format gives the card of the same table as text, and that card is tested on other rows."""
+    import pandas as pd
+    import pyreadstat
+
+    table = pd.read_excel(folder / "cohort.xlsx", engine="calamine")
+    table = table[["Age (years)", "Consciousness", "Died within 30 days"]].set_axis(["age", "state", "died"], axis=1)
+    first, rest = table[:750], table[750:]
+    first.to_csv(folder / "first.csv", index=False)
+    rest.to_excel(folder / "rest.xlsx", index=False)
+    build = ("build", "--outcome=died", "--no-validation")
+    rows = run(*build, "first.csv", "--out=first.json")["card"]["risks"]["rows"]
+    for suffix, write in {
+        "sav": pyreadstat.write_sav,
+        "dta": pyreadstat.write_dta,
+        "xpt": pyreadstat.write_xport,
+    }.items():
+        write(first, folder / f"first.{suffix}")
+        check(run(*build, f"first.{suffix}")["card"]["risks"]["rows"] == rows, f".{suffix} is read")
+    run("apply", "first.json", "rest.xlsx", "--outcome=died", "--training=first.sav", "--out=scored.xlsx")
+    check(pd.read_excel(folder / "scored.xlsx")["Risk"].notna().sum() > 700, "a new sheet is scored and tested")
 
 
 def try_window(program: Path, folder: Path) -> None:
@@ -76,7 +110,10 @@ def main(bundle: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         shutil.copy(next(bundle.rglob("invented_example.xlsx")), folder / "cohort.xlsx")
-        try_commands(program, folder)
+        run = partial(run_json, program, folder)
+        try_readers(run, folder)
+        try_outcomes(run, folder)
+        try_methods(run)
         if sys.platform == "linux":
             try_window(program, folder)
 
