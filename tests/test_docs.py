@@ -6,18 +6,22 @@ from pathlib import Path
 
 import pytest
 
+import scorecard_app
 from scorecard_app import build_card, read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
 from scorecard_app.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = (ROOT / "tests" / "formats" / "release-0.1.0-examples.md").read_text(encoding="utf-8").split("\n## ")[1:]
+TEXTS = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
+TEXTS |= {f"0.1.0-{text.split()[0]}": text for text in RELEASED}
 
 
-def examples(page):
+def examples(text):
     """Each Python block, and each `scorecard` command that does not open the window, in order."""
     found = []
-    for language, block in re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S):
+    for language, block in re.findall(r"^```(sh|python)\n(.*?)^```", text, re.M | re.S):
         if language == "python":
             found.append(block)
         else:
@@ -37,17 +41,24 @@ def wards(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if examples(text)])
 def test_the_examples_run(page, wards, tmp_path, monkeypatch):
     for file in wards.iterdir():
         (tmp_path / file.name).write_bytes(file.read_bytes())
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for example in examples(page):
+    for example in examples(TEXTS[page]):
         if isinstance(example, str):
             exec(example, names)
         else:
             assert main(example) == 0, example
+
+
+def test_the_names_that_release_0_1_0_gives_in_its_text_are_where_it_says():
+    from scorecard_app.cards.alternatives import alternatives
+    from scorecard_app.workers import Stopped
+
+    assert (alternatives, Stopped) == (scorecard_app.alternatives, scorecard_app.Stopped)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -296,6 +296,12 @@ class Scorecard(Struct, frozen=True, kw_only=True):
             nothing &= part.positions(read(part)) < 0
         return np.where(nothing, np.nan, self.risks.at(totals))
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from scorecard_app.reports.card.notebook import notebook_html
+
+        return notebook_html(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The card file's content."""
         content: dict[str, Any] = msgspec.json.decode(self.to_json())

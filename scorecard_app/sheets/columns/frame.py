@@ -51,23 +51,42 @@ class TableFacts(Struct, frozen=True, omit_defaults=True):
     flow: tuple[tuple[str, int], ...] = ()
 
 
-class _Name(str):
+class _AsText(type):
+    """scikit-learn refuses a table unless the types of its column names are all equal, and are called `str`."""
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is str
+
+    def __hash__(cls) -> int:
+        return hash(str)
+
+
+class _Name(str, metaclass=_AsText):
     """A column's name with its facts. A merge or a concatenation drops a table's `attrs`, but keeps its names."""
 
+    __qualname__ = "str"
     facts: ColumnFacts
 
     def item(self) -> str:
         """The plain text, as for a NumPy string."""
         return str(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _name_with, (str(self), self.facts)
+
+
+def _name_with(text: str, facts: ColumnFacts) -> _Name:
+    name = _Name(text)
+    name.facts = facts
+    return name
+
 
 def table_of(columns: Iterable[Column], flow: tuple[tuple[str, int], ...] = ()) -> pd.DataFrame:
     """The columns as a DataFrame that remembers how they were read."""
     data, facts = {}, {}
     for column in columns:
-        data[name := _Name(column.name)] = _array(column)
         low, high = (float(limit) if np.isfinite(limit) else None for limit in column.limits)
-        facts[column.name] = name.facts = ColumnFacts(
+        facts[column.name] = ColumnFacts(
             column.kind,
             column.reading,
             column.unit,
@@ -80,6 +99,7 @@ def table_of(columns: Iterable[Column], flow: tuple[tuple[str, int], ...] = ()) 
             (low, high) != (None, None)
             and bool(np.isin(column.values[~column.changed(Change.LIMIT)], column.limits).any()),
         )
+        data[_name_with(column.name, facts[column.name])] = _array(column)
     table = pd.DataFrame(data, copy=False)
     # One string, because pandas copies, compares and saves `attrs` with nearly every operation.
     table.attrs[_ATTRIBUTE] = msgspec.json.encode(TableFacts(facts, len(table), flow)).decode()
