@@ -220,7 +220,7 @@ class OptionsForm(QWidget):
         settings = Settings(**self._values())
         method = METHODS[settings.method]
         by_rlt = settings.method_name.endswith(f"({L2_ALGORITHM})")
-        self._about.setText(method.sentence + f" Under L2 it is proven best by {L2_ALGORITHM}." * by_rlt)
+        self._about.setText(method.sentence + f" Under L2 the method is {L2_ALGORITHM}." * by_rlt)
         hidden = {name for each in METHODS.values() for name in each.options} - method.options
         unused = {"engine": not settings.cbc_applies, "cost": settings.tune_cost, "levels": settings.checklist}
         hidden |= {name for name, off in unused.items() if off}

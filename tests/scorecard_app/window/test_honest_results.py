@@ -86,6 +86,7 @@ def test_the_figures_of_an_earlier_plan_go_while_the_card_is_checked_again(built
 
 def test_a_check_that_cannot_be_done_says_so_although_earlier_figures_stand(built):
     built.session.change(plan=Plan(score_column="Sex"))
+    built.idle()
     built.trigger("validate")
     built.idle()
     assert "“Sex” does not hold numbers" in built.dismiss()
