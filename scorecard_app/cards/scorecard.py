@@ -19,7 +19,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.files import document_json, read_document, save_file
 from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cohort import Cohort, Predictor
-from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.words import count, listing, percent
 from solvers.arrays import Floats, Integers
 from solvers.control import relative_gap
@@ -192,7 +192,7 @@ class Scorecard(Struct, frozen=True, kw_only=True):
             # A status such as "Died of cancer" names the event better than its column does. A code does not.
             events = listing(outcome.event_values, "or")
             if all(sum(map(str.isalpha, each)) > 3 for each in outcome.event_values):
-                outcome = replace(outcome, column=events, event=None, also=())
+                outcome = replace(outcome, column=events, event=None, also=(), reading=ColumnReading())
         outcome = replace(outcome, competing=())
         return self.title or f"Risk score: {self.outcome_wording or outcome.describe()}"
 

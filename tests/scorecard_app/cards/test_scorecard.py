@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 from scorecard_app import InputError, load_card
-from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from tests.sample_cards import ward_card, ward_patients
 
 FORMAT_1 = Path(__file__).parents[2] / "formats" / "card-1.json"
@@ -58,6 +59,8 @@ def test_the_default_title_drops_a_plain_yes(event, title):
 def test_a_timed_cards_title_names_the_event_and_the_span_alone():
     outcome = Outcome(column="Status", event="Relapse", follow_up="Days", within="5 years", competing=("Died",))
     assert ward_card(outcome=outcome, title="").heading == "Risk score: Relapse within 5 years"
+    labelled = replace(outcome, reading=ColumnReading(label="Vital status"))
+    assert ward_card(outcome=labelled, title="").heading == "Risk score: Relapse within 5 years"
 
 
 def test_a_script_hears_of_values_that_the_card_cannot_score(caplog):
