@@ -2,8 +2,9 @@
 
     python -m benchmarks.validation_truth [--cohorts N] [--scheme bootstrap] [--method rounding] [SCENARIO ...]
 
-The truth is the finished card's own figure in 40,000 new patients, none of them censored. "Worst fifth" is the largest
-error of the printed risk among five equal groups of those patients. Exits with status 1 if a requirement is missed.
+The truth is the finished card's own figure in 40,000 or more new patients, none of them censored.
+"Worst fifth" is the largest error of the printed risk among five equal groups of those patients.
+Exits with status 1 if a requirement is missed.
 """
 
 import argparse
@@ -89,7 +90,10 @@ def simulate(scenario, patients, random, censored=True):
 
 def populations(scenario, seed):
     """The same patients without censoring and with it. Harrell's C depends on the censoring, so it needs the second."""
-    return [simulate(scenario, 40_000, np.random.default_rng(seed), censored) for censored in (False, True)]
+    return [
+        simulate(scenario, max(40_000, 40 * scenario.patients), np.random.default_rng(seed), censored)
+        for censored in (False, True)
+    ]
 
 
 def curve_points(card, validation, totals, events):

@@ -147,7 +147,7 @@ def _table(curve: RiskCurve, seen: Floats, places: Integers, starts: Integers, e
     risks = np.clip(risks, *expit(shift + np.log([0.5 / low, high / 0.5])))
     risks = np.maximum.accumulate(np.clip(risks, 1e-6, 1 - 1e-6).round(8))
     design = np.vander(np.add.reduceat(patients * seen, starts) / sizes, 3, increasing=True)
-    scatter = _scatter(expit(log_odds - shift), others + cases, cases)
+    scatter = _scatter(expit(log_odds - shift), others + cases, cases, bent=bool(curve.bend))
     # One bend does not capture all that may happen far from the middle.
     apart = (design[:, 1] - np.average(design[:, 1], weights=sizes)) ** 2
     tails = bool(curve.bend) * _TAIL_SCATTER * apart / max(float(np.average(apart, weights=sizes)), 1e-12)
@@ -181,7 +181,7 @@ def _table(curve: RiskCurve, seen: Floats, places: Integers, starts: Integers, e
     )
 
 
-def _scatter(risks: Floats, patients: Floats, cases: Floats) -> float:
+def _scatter(risks: Floats, patients: Floats, cases: Floats, *, bent: bool) -> float:
     """The variance of the rows' true log-odds about the line, by DerSimonian and Laird's moments.
 
     Without it a large cohort would give narrow intervals around a line that its own counts contradict.
@@ -191,7 +191,8 @@ def _scatter(risks: Floats, patients: Floats, cases: Floats) -> float:
     weights = patients * risks * (1 - risks)
     # A row that expects less than one event would let a single patient decide the sum.
     misfit = ((cases - patients * risks) ** 2 / np.maximum(weights, 1)).sum() - (len(risks) - 2)
-    return _USUAL_SCATTER**2 + max(float(misfit), 0.0) / max(
+    # A curve with a bend follows most of the usual scatter.
+    return _USUAL_SCATTER**2 / (1 + 2 * bent) + max(float(misfit), 0.0) / max(
         float(weights.sum() - weights @ weights / weights.sum()), 1.0
     )
 

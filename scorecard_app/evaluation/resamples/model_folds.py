@@ -119,12 +119,13 @@ class ModelFolds:
 
     def estimates(self, measures: dict[str, Measure], members: Flags) -> Estimates:
         """This model's figures among those rows, with their intervals."""
-        fewest, resampling = min(self.effective(members)), self.data.resampling
-        doubts = {}
+        effective, resampling = self.effective(members), self.data.resampling
+        # A fitted event rate costs the scaled score χ²₁ ÷ n, which is all of its error where the card knows nothing.
+        fewest, doubts = min(effective), {"scaled_brier": 2 / max(sum(effective), 1) ** 2} if resampling else {}
         if resampling and resampling.plan.scheme == "bootstrap":
             # Repeated patients make a sample's card too sure of itself, so its errors overstate the finished card's.
             both = {"brier", "scaled_brier"} & self.measures.keys() & self.training.keys()
-            doubts = {key: (0.75 * (self.measures[key].value - self.training[key].value)) ** 2 for key in both}
+            doubts |= {key: (0.75 * (self.measures[key].value - self.training[key].value)) ** 2 for key in both}
         return {
             key: metrics.estimate(key, each.value, self.inflation * each.variance + doubts.get(key, 0), fewest)
             for key, each in measures.items()
