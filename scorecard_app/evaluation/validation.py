@@ -15,6 +15,7 @@ from scorecard_app.evaluation.overlap import same_patients, shaped_by
 from scorecard_app.evaluation.plan import Plan, check_plan
 from scorecard_app.evaluation.resamples.folds import FoldResult, Scorer, ValidationData, fixed_card, run_fold, scored
 from scorecard_app.evaluation.resamples.grouping import Grouping, column_of, grouping_of
+from scorecard_app.evaluation.resamples.near_copies import with_near_copies
 from scorecard_app.evaluation.resamples.parallel import run_all, run_one, time_budget
 from scorecard_app.evaluation.resamples.resampling import MIN_PER_OUTCOME, patient_ids_of, resampling_for, sized_plan
 from scorecard_app.evaluation.results import Validation
@@ -123,6 +124,8 @@ def resampled_data(
     workers: Workers | None,
 ) -> ValidationData:
     """The resamples, groups and existing scores for a built card."""
+    # Sites are left out whole, and a patient is taken to stay at one.
+    cohort = cohort if plan.scheme == "groups" else with_near_copies(cohort)
     data = validation_data(table, cohort, plan, settings.prevalence, comparators, control=control, workers=workers)
     sites, exact = data.groups[0] if plan.scheme == "groups" else None, METHODS[settings.method].exact
     return dataclasses.replace(data, resampling=resampling_for(cohort, plan, settings.seed, exact=exact, sites=sites))

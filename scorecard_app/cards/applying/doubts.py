@@ -33,7 +33,9 @@ def coding_question(part: Item, found: Found, column: NewColumn) -> Iterator[Not
     expected = np.arange(len(part.categories)) if part.categories else np.array(part.reading.levels or (0, 1))
     scored = np.isin(values, expected) & ~found.filled
     foreign = (found.unreadable | ~np.isnan(values)) & ~scored & ~found.filled & ~np.isnan(typed)
-    if not foreign.any():
+    # A code that the card has a label for is its own, even if no patient behind the card had it.
+    labelled = numbers_among(part.reading.value_labels)
+    if not foreign.any() or (np.isin(typed[foreign], labelled).all() and np.isin(expected, values[scored]).all()):
         return
     codes, strays = np.unique(typed[scored & ~np.isnan(typed)]), np.unique(typed[foreign])
     beside = foreign & (np.isin(typed, codes + 1) | np.isin(typed, codes - 1))

@@ -24,6 +24,7 @@ from scorecard_app.sheets.cohorts.follow_up import (
 )
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES, read_categories, yes_no_words
 from scorecard_app.sheets.columns.column import Column
+from scorecard_app.sheets.columns.numbers import as_codes
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Change, OpenQuestion, quote
 from scorecard_app.words import listing
@@ -125,7 +126,7 @@ def _with_status(outcome: Outcome, column: Column) -> Outcome:
         return _with_grades(outcome, column)
     if outcome.threshold is None:
         return _with_values(outcome, column)
-    if column.kind != "number" or not np.isfinite(outcome.threshold):
+    if as_codes(column).kind != "number" or not np.isfinite(outcome.threshold):
         raise InputError(f"A threshold needs a number, and a column of numbers. Choose values of “{name}” instead.")
     return replace(outcome, event=None, also=(), non_events=(), left_out=(), competing=())
 
@@ -220,7 +221,7 @@ def events_of(
     """Apply a resolved definition. `unknown_values` marks the gaps that stand for values which it does not cover."""
     missing = np.isnan(column.values)
     if outcome.threshold is not None:
-        values = np.where(missing, np.nan, COMPARE[outcome.comparison](column.values, outcome.threshold))
+        values = np.where(missing, np.nan, COMPARE[outcome.comparison](as_codes(column).values, outcome.threshold))
     else:
         values = np.full(len(missing), np.nan)
         for level, meaning in zip(column.levels, _meanings(outcome, column), strict=True):

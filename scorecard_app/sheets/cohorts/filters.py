@@ -15,7 +15,7 @@ from scorecard_app.sheets.cohorts.events import COMPARE, places_among
 from scorecard_app.sheets.columns.categories import labels_by_code
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.frame import find_name, place_among
-from scorecard_app.sheets.columns.numbers import numbers_among
+from scorecard_app.sheets.columns.numbers import as_codes, numbers_among
 from scorecard_app.sheets.columns.suspects import likely_codes
 from scorecard_app.sheets.decisions import Comparison, Filter
 from scorecard_app.sheets.notes import quote
@@ -75,6 +75,7 @@ def passes(column: Column, condition: Filter) -> Flags:
     """The rows that meet the condition."""
     if column.doubt:
         raise InputError(f"Patients cannot be chosen by “{column.name}” yet. {column.doubt}")
+    column = as_codes(column) if condition.test in COMPARE else column
     values = np.where(np.isin(column.values, likely_codes(column)), np.nan, column.values)
     if condition.test == "known":
         return ~np.isnan(values)

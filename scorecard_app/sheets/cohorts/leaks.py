@@ -14,6 +14,8 @@ from solvers.arrays import Flags, Floats, Integers
 NEAR_PERFECT = 0.95
 """Youden's index, sensitivity + specificity − 1, from which one column gives the outcome away."""
 _MAX_CODES = 12
+_MAX_SCALE = 300
+"""Percentages and rating scales also end at an edge, but below this."""
 
 
 def leak(column: Column, events: Flags) -> Reason | None:
@@ -144,9 +146,14 @@ def _is_follow_up(column: Column, with_event: Floats, events: Flags) -> bool:
         return True
     # The lowest values of a measurement are its rarest, or all at its limit. Events come early as often as late.
     early = with_event[0] < with_event[hits // 4] and with_event[hits // 10] <= 0.3 * _median(with_event)
-    if auc < 0.7 or not early or column.unit or means("never_zero", *names):
+    if auc < 0.6 or column.unit or means("never_zero", *names):
         return False
     # A measurement tails off, while a study ends on a day, or follows everybody for a shortest time.
-    shortest, middle, late = np.quantile(others, [0.02, 0.5, 0.9])
+    shortest, soon, middle, late = np.quantile(others, [0.02, 0.1, 0.5, 0.9])
+    # Where patients enter all through a study, the days of the event-free spread from its start to its end.
+    if end > _MAX_SCALE and shortest < soon <= 0.3 * end and end - late <= 0.6 * (late - middle):
+        return True
+    if auc < 0.7 or not early:
+        return False
     floor = shortest >= with_event[int(0.4 * hits)] and with_event[int(0.9 * hits)] >= middle
     return bool(floor or (end - late <= 0.45 * (late - middle) and with_event[int(0.95 * hits)] < end))

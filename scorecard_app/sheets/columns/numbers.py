@@ -1,5 +1,6 @@
 """Cells read as numbers: decimal marks, units, laboratory limits and missing codes."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from scorecard_app.sheets.cells.cells import Cells
+from scorecard_app.sheets.cells.cells import Cells, Texts
 from scorecard_app.sheets.cells.names import names_age
 from scorecard_app.sheets.cells.spellings import (
     DASHES,
@@ -55,6 +56,18 @@ def numbers_among(texts: Iterable[str]) -> list[float]:
     """The numbers in a list of values that the user typed."""
     found = (quantity(text_of(text)) for text in texts)
     return [each.with_point for each in found if each and not each.limit and not each.unit]
+
+
+def as_codes(column: Column) -> Column:
+    """A scale whose steps all have labels as its numbers again, to compare with one. Any other column as it is."""
+    codes = {key_of(label): code for code, label in labels_by_code(column.reading).items()}
+    if column.kind != "category" or not codes:
+        return column
+    numbers = numbers_among(codes.get(key_of(label), label) for label in column.labels.all())
+    if len(numbers) < len(column.labels):
+        return column
+    values = np.append(numbers, np.nan)[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+    return dataclasses.replace(column, kind="number", values=values, labels=Texts())
 
 
 def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: bool = True) -> Numbers:

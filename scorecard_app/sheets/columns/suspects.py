@@ -182,7 +182,11 @@ def two_scales(column: Column) -> tuple[float, float, float] | None:
     positive = column.levels[np.searchsorted(column.levels, 0, "right") :]
     if not (positive[5:-4] > 1.8 * positive[4:-5]).any():
         return None
-    values = column.ordered[(column.ordered > 0) & ~np.isin(column.ordered, likely_codes(column))]
+    values = column.ordered[~np.isin(column.ordered, likely_codes(column))]
+    # Values that pass through zero lie far apart in ratio there, in one unit.
+    if len(np.unique(values[values < 0])) > 2:
+        return None
+    values = values[values > 0]
     edge = max(len(values) // 20, 5)
     if len(values) < 3 * edge:
         return None

@@ -139,6 +139,15 @@ def test_a_column_without_a_unit_gets_the_only_one_that_fits():
         build(table.assign(t=table["t"] / 9), follow_up="t", within="1 year")
 
 
+@pytest.mark.parametrize(
+    ("longest", "message"), [(1500, "could be in days or weeks"), (50, "Too few patients"), (40, "months or years")]
+)
+def test_a_span_beyond_the_follow_up_is_not_met_in_a_longer_unit(longest, message):
+    table = followed(300)[0].rename(columns={"Days": "t"})
+    with pytest.raises(InputError, match=message):
+        build(table.assign(t=table["t"] / table["t"].max() * longest), follow_up="t", within="5 years")
+
+
 def test_unusable_times_are_counted():
     table = followed(300)[0]
     table.loc[:2, "Days"], table.loc[3:4, "Days"] = -4, np.nan

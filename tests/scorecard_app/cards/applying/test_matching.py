@@ -78,7 +78,7 @@ def test_rows_from_sheets_in_different_units_are_not_scored_in_one(tmp_path):
         rows = "".join(f"{each},5,Yes\n" for each in weights)
         (path := tmp_path / "new.csv").write_text(f"Weight,Urea,Fits\n{unit},mmol/L,\n{rows}")
         tables.append(read_sheet(path).table)
-    with pytest.raises(InputError, match="“Weight” is in k?g"):
+    with pytest.raises(InputError, match=r"“Weight” is in k?g"):
         CARD.total(pd.concat(tables[:2]))
     assert CARD.total(pd.concat(tables[::2])).tolist() == [8, 9, 8, 9]
 

@@ -27,8 +27,9 @@ def asked(table, outcome=DIED, **choices):
         STAGGERED,
         np.where(EVENTS, 1 + 360 * CHANCE**2, np.where(OTHER[0] < 0.7, 365, 365 * CHANCE)).round(),
         np.where(EVENTS, 5 * CHANCE**1.5, 2 + 6 * CHANCE).round(2),
+        np.where(EVENTS, 1 + 2000 * CHANCE * OTHER[1] ** 0.3, 1 + 2400 * CHANCE).round(),
     ],
-    ids=["staggered entry", "piled at the end", "years"],
+    ids=["staggered entry", "piled at the end", "years", "entry until the end"],
 )
 def test_a_follow_up_time_is_known_by_its_values(times):
     assert asked(TABLE.assign(zq=times))["zq"].blocks

@@ -159,3 +159,9 @@ def test_identifiers_stay_as_typed_and_dates_are_dates(tmp_path, rows):
     assert [column.kind for column in sheet.columns] == ["text", "text", "date", "text"]
     assert sheet.table.iloc[7].tolist() == ["00007", "K-7", pd.Timestamp(2024, 1, 8), "seen on day 7"]
     assert sheet.table["Story"].isna().sum() == 1
+
+
+def test_values_around_zero_are_in_one_unit(read_cells):
+    near, far = [0.01, 0.011, 0.012, 0.013, 0.014], [1 + at / 20 for at in range(20)]
+    assert "two units" in read_cells(*near, *far).columns[1].doubt + str(read_cells(*near, *far).questions)
+    assert not read_cells(*near, *far, *(-each for each in far)).questions
