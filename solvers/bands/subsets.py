@@ -18,10 +18,10 @@ _BEAM = 8
 _TWINS = 0.85
 """Two effects whose squared correlation is above this are one item measured twice."""
 _LEAST_SHARE = 0.004
-_LEAST_GAIN = 0.8
+_LEAST_GAIN = 0.7
 """An item must reproduce that share of the model's sum of squares, and lower its deviance by this much."""
 _CUT_PRICE = 0.0005
-_AWKWARD_PRICE = 0.005
+_AWKWARD_PRICE = 0.01
 """The shares that a cut-off must reproduce, and that the least round one must add."""
 _FEW_COLUMNS = 30
 _SHORT_CARD = 5
