@@ -230,7 +230,8 @@ class Outcome(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def span_words(self, span: float | str) -> str:
         """Such as "5 years"."""
-        return span if isinstance(span, str) else f"{number(span)} {self.time_unit or f'({self.follow_up})'}"
+        unit = self.time_unit or f"({self.follow_up_reading.label or self.follow_up})"
+        return span if isinstance(span, str) else f"{number(span)} {unit}"
 
     @property
     def label(self) -> str:

@@ -129,6 +129,7 @@ def cohort_of(
         warnings,
         split.held_out(others, predictors, found) if split else None,
         unchecked=screening.unchecked,
+        labels={each.name: each.reading.label for each in columns if each.reading.label},
     )
 
 

@@ -55,7 +55,9 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
         f"Events / {counted(validation)}s",
         *(f"{a}{b}" for a in (label, "O/E") for b in ("", " lower", " upper")),
     )
-    numbers: Cells = header, *((column, group, size, *ends) for column, group, size, ends in rows if size)
+    numbers: Cells = (header,)
+    for column, group, size, ends in rows:
+        numbers += ((column, group, size, *ends),) * bool(size)
     caption = (
         f"Lines are 95% confidence intervals, and events / {counted(validation)}s are in brackets. The dashed "
         "lines are the figure "

@@ -177,6 +177,6 @@ def _draw_grades(figure: "Figure", names: list[str], grades: tuple[str, ...], ba
     axes.set_yticks(places, [f"{name} ({size:,})" for name, size in zip(names, bars.sum(axis=1), strict=True)])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(False)
-    labels = [shortened(each, 24) for each in grades]
+    labels = [shortened(each, 32) for each in grades]
     across = max(1, int(figure.get_figwidth() / (0.75 + 0.065 * max(map(len, labels)))))
     figure.legend(parts, labels, loc="outside upper center", ncols=min(across, len(grades)), **LEGEND)

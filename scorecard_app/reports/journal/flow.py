@@ -61,10 +61,13 @@ def flow_chart(card: Scorecard, validation: Validation, *, suppress_small: bool 
         for (why, _), n in zip(cohort.flow, gone, strict=True)
         for line in textwrap.wrap(f"• {why}: {n}", 42, subsequent_indent="   ", max_lines=4)
     ]
-    width = max(8, min(26, 76 // len(outcomes) - 2))
+    width = min(26, 76 // len(outcomes) - 2)
     boxes = [
-        [*textwrap.wrap(shortened(name, 50), width), f"n = {n}"] for (name, _), n in zip(outcomes, ends, strict=False)
+        [*textwrap.wrap(shortened(name, 50), max(width, 1)), f"n = {n}"]
+        for (name, _), n in zip(outcomes, ends, strict=False)
     ]
+    if max(len(word) for name, _ in outcomes for word in (*name.split(), f"n = {cohort.n_rows:,}")) > width:
+        boxes = [[f"{shortened(name, 40)}: {n}" for (name, _), n in zip(outcomes, ends, strict=False)]]
     steps += [("Analysed", f"{cohort.n_rows:,}"), *((name, n) for (name, _), n in zip(outcomes, ends, strict=False))]
     arguments = (
         f"Rows in the data file: {rows}",
@@ -113,7 +116,7 @@ def _draw(figure: "Figure", first: str, side: list[str], analysed: str, boxes: l
     if side:
         box(side, 0.55, 1, tops[1] + _ARROW / 2, tops[2] - _ARROW / 2, centred=False)
         arrow((0.5, middle := (tops[1] + tops[2]) / 2), (0.55, middle))
-    width, fork = min(1 / len(boxes), 0.33), tops[3] + _ARROW / 2
+    width, fork = (0.33 if len(boxes) == 2 else min(1 / len(boxes), 0.57)), tops[3] + _ARROW / 2
     centres = 0.5 + width * (np.arange(len(boxes)) - (len(boxes) - 1) / 2)
     axes.plot([0.5, 0.5, np.nan, centres[0], centres[-1]], [tops[3], fork, np.nan, fork, fork], color=GREY, linewidth=1)
     for centre, lines in zip(centres.tolist(), boxes, strict=True):

@@ -20,7 +20,7 @@ def _limitations(draft: Draft) -> Iterator[str]:
     yield from (chance_warning(validation), size_warning(validation), target_warning(card, validation), *card.cautions)
     for test in draft.externals:
         yield from (
-            f"On {test.source}: {each}"
+            f"In {test.source}: {each}"
             for each in (chance_warning(test), size_warning(test), "" if test.overlap else overlap_sentence(card, test))
             if each
         )
@@ -44,7 +44,7 @@ def _limitations(draft: Draft) -> Iterator[str]:
         yield f"The items are unstable: under {percent(_STABLE)} of the resamples chose {listing(shaky, 'or')}."
     for test in draft.tests:
         if test.useful and test.kind != "apparent" and (faults := calibration_faults(test)):
-            where = "In internal validation" if test.kind == "resampled" else f"On {test.source}"
+            where = "In internal validation" if test.kind == "resampled" else f"In {test.source}"
             yield f"{where}, the risks were {' and '.join(faults)}."
     if cohort.incomplete:
         share = "Some" if draft.suppress_small else percent(cohort.incomplete / cohort.n_rows, 1)

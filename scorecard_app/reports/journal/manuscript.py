@@ -14,7 +14,7 @@ from scorecard_app.reports.journal.limitations import limitations
 from scorecard_app.reports.journal.methods import outcome_words, write_methods
 from scorecard_app.reports.journal.references import REFERENCES
 from scorecard_app.reports.journal.tripod import tripod_table
-from scorecard_app.words import count, listing
+from scorecard_app.words import count, listing, percent
 
 
 def manuscript(draft: Draft) -> Document:
@@ -90,10 +90,12 @@ def _summary_methods(draft: Draft) -> Iterator[str]:
         )
         edited = ", and the card was then edited by hand" * (not card.origin.testable)
         yield f"Items were chosen from {candidates} with a penalised additive {regression_name(draft)} model{edited}."
+    if validation.prevalence_adjusted:
+        yield f"The sample was case-control, and risks assume an event rate of {percent(validation.prevalence, 1)}."
     if validation.kind == "resampled":
         yield f"The whole procedure was validated by {validation.source}."
     if sources := [each.source for each in draft.tests if each.kind == "external"]:
-        yield f"The card was tested unchanged on {listing(sources)}."
+        yield f"The card was tested unchanged in {listing(sources)}."
     area = "the area under the ROC curve (AUC)"
     yield (
         f"We measured discrimination by {'the C-index and ' * (main_metric(validation)[0] != 'auc')}{area}, with "

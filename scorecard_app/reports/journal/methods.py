@@ -105,7 +105,7 @@ def _predictors(draft: Draft) -> Iterator[str]:
 def _testing(draft: Draft) -> Iterator[str]:
     card, validation = draft.card, draft.validation
     if validation.kind == "external":
-        yield f"The card was applied unchanged to {validation.source}."
+        yield f"The card was applied unchanged in {validation.source}."
     elif validation.kind == "apparent":
         yield "The card was applied to the patients that shaped it, so all its figures there are training figures."
     else:

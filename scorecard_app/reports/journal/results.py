@@ -30,6 +30,7 @@ from scorecard_app.reports.journal.flow import flow_chart
 from scorecard_app.words import count, listing, number, percent
 
 CI = "95% CI "
+_NAMED_ITEMS = 10
 _MODELS_ACROSS = 4
 """The other models that fit beside the card in one table."""
 
@@ -94,16 +95,20 @@ def _missing(draft: Draft, validation: Validation) -> str:
         return "Every item of the card was known for everyone." * bool(draft.card.items)
     lacking = count_text(cohort.incomplete, draft.suppress_small)
     share = f" ({percent(cohort.incomplete / cohort.n_rows, 1)})" * lacking[0].isdigit()
-    return f"At least one of the card's items was missing for {lacking} of them{share}."
+    return (
+        f"At least one of the card's items was missing for {lacking} "
+        f"{sentences.counted(validation)}{'s' * (lacking != '1')}{share}."
+    )
 
 
 def card_sentence(card: Scorecard, see: str = "") -> str:
     """The items and the range of the total."""
     if not card.items:
         return "No predictor earned any points, so the card has no items."
-    totals, names = possible_totals(card.items), listing(item.name for item in card.items)
+    totals = possible_totals(card.items)
+    names = f" ({listing(item.name for item in card.items)})" * (len(card.items) <= _NAMED_ITEMS)
     return (
-        f"The card has {count(len(card.items), 'item')} ({names}), and its total runs from {number(totals[0])} to "
+        f"The card has {count(len(card.items), 'item')}{names}, and its total runs from {number(totals[0])} to "
         f"{number(totals[-1])}{see}."
     )
 
@@ -152,7 +157,7 @@ def group_sentence(draft: Draft, validation: Validation, see: str = "") -> str:
     return (
         f"The {which} risk{of} was {listing(risks)}{see}."
         if found
-        else f"Patients fell into {count(len(draft.card.groups), 'risk group')}{see}." * bool(see)
+        else f"The patients' outcomes are shown{see}." * bool(see)
     )
 
 
@@ -174,7 +179,7 @@ def _write_groups(draft: Draft, validation: Validation) -> None:
 
 def discrimination_sentence(validation: Validation, see: str = "") -> str:
     """The headline figure, and the AUC at the main horizon or split."""
-    where = {"resampled": "In internal validation", "external": f"On {validation.source}"}
+    where = {"resampled": "In internal validation", "external": f"In {validation.source}"}
     key, label = main_metric(validation)
     sentence = (
         f"{where.get(validation.kind, 'In the training patients')}, the {label} was "
@@ -193,7 +198,9 @@ def discrimination_sentence(validation: Validation, see: str = "") -> str:
 def threshold_sentence(card: Scorecard, validation: Validation, see: str = "") -> str:
     """What the action threshold finds."""
     found = validation.card.estimates
-    if card.threshold is None or unmet_target(card):
+    # An entered score may have a threshold before it has any risks.
+    entered = card.rule.value if card.risks is None and card.rule.kind == "total" else None
+    if (total := card.threshold.total if card.threshold else entered) is None or unmet_target(card):
         return (
             unmet_target(card) or "The card has no action threshold."
         ) + f" Every possible one is tabulated{see}." * bool(see)
@@ -201,7 +208,7 @@ def threshold_sentence(card: Scorecard, validation: Validation, see: str = "") -
     labels |= {"ppv": "a positive predictive value of", "npv": "a negative predictive value of"} if see else {}
     rates = listing(f"{label} {share_with_interval(found[key])}" for key, label in labels.items() if key in found)
     training = ", as training figures" * (not sentences.threshold_is_tested(card, validation))
-    return f"A total of {number(card.threshold.total)} or more had {rates}{training}{see}."
+    return f"A total of {number(total)} or more had {rates}{training}{see}."
 
 
 def comparison_sentences(validation: Validation, *roles: str) -> Iterator[str]:
