@@ -264,8 +264,11 @@ def threshold_sentences(card: Scorecard, validation: Validation) -> tuple[str, .
         why = "" if rule.kind == "total" else f" (the rule: {rule.describe()})"
         opening = f"The card acts at a total of {number(card.threshold.total)} or more{why}."
     where = "In these patients" if threshold_is_tested(card, validation) else "As a training figure"
+    if validation.kind == "resampled":
+        # Release 0.1.0 saved the figures of the threshold's rule, which are not those of its total.
+        where = "Corrected for optimism" if card.provenance.program else "Chosen afresh in each resample"
     found = (
-        f"{'Corrected for optimism' if validation.kind == 'resampled' else where}, that has sensitivity "
+        f"{where}, that has sensitivity "
         f"{share_with_interval(sensitivity, words='95% interval ')} and specificity "
         f"{share_with_interval(estimates['specificity'])}"
         f"{f' for {event_words(card, validation)}' * (kind != 'binary')}. "

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from scorecard_app import load_card
 from scorecard_app.cli import main
 
 LABELS = ["--values", "Rankin=0=Well|1=Slight|2=Moderate|3=Severe|6=Dead", "--values", "Class=1=Fit|2=Ill|3=Very ill"]
@@ -26,8 +27,10 @@ def test_an_event_and_a_filter_take_the_codes(tmp_path, capsys):
         len(kept),
         (kept["Rankin"] >= 3).sum(),
     ]
-    assert not main(["apply", card, new, "--outcome", "Rankin", "--json", "--out", str(tmp_path / "scored.csv")])
-    assert json.loads(capsys.readouterr().out)["validation"]["events"] == (rankin[400:] >= 3).sum()
+    assert not main(
+        ["apply", card, new, "--outcome", "Rankin", "--save-card", card, "--out", str(tmp_path / "scored.csv")]
+    )
+    assert load_card(card).external[0].events == (rankin[400:] >= 3).sum()
 
 
 def test_the_outcomes_own_codes_raise_no_note(tmp_path, capsys):
