@@ -10,7 +10,7 @@ from scorecard_app.evaluation.results import FollowUp, Validation
 from scorecard_app.outcomes.tables import GradeTable, LifeTable
 from scorecard_app.reports.accuracy.card_tables import group_spans
 from scorecard_app.reports.accuracy.sentences import for_endpoint
-from scorecard_app.reports.document.charts import EVENT, GREY, SKY, Cells, Chart, shortened
+from scorecard_app.reports.document.charts import EVENT, GREY, NO_EVENT, Cells, Chart, shortened
 from scorecard_app.reports.document.counts import SMALL, count_cells, suppression_note
 from scorecard_app.reports.document.curves import LEGEND, Curve, Frame, add_legend, curve_numbers, draw_curves
 from scorecard_app.words import number
@@ -19,6 +19,8 @@ from solvers.arrays import Floats, Integers
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_PALE = "#D5E9F6"
+"""Far enough from the events' colour to differ in grey."""
 _MAX_BARS = 20
 _MIN_IN_BAR = 10
 
@@ -53,8 +55,10 @@ def _draw_totals(figure: "Figure", bars: tuple[tuple[float, float, int, int], ..
     middles = (lows + highs) / 2
     step = float(np.median(np.diff(middles))) if len(bars) > 1 else 1.0
     parts: list[Any] = [
-        axes.bar(middles + side * step, 100 * counts / counts.sum(), 0.42 * step, linewidth=0, color=colour)
-        for side, counts, colour in ((-0.21, others, SKY), (0.21, cases, EVENT))
+        axes.bar(
+            middles + side * step, 100 * counts / counts.sum(), 0.42 * step, linewidth=0.7, color=fill, edgecolor=edge
+        )
+        for side, counts, fill, edge in ((-0.21, others, _PALE, NO_EVENT), (0.21, cases, EVENT, EVENT))
     ]
     labels = [f"No event ({others.sum():,.0f})", f"Event ({cases.sum():,.0f})"]
     if threshold is not None:

@@ -60,7 +60,7 @@ def _cell(value: str | float) -> str:
     if isinstance(value, str):
         # A spreadsheet would run such a cell as a formula. The apostrophe is its own sign for text.
         return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + value
-    return "" if math.isnan(value) else f"{value:.8g}"
+    return "" if math.isnan(value) else f"{round(value, 8):.9g}"
 
 
 @dataclass(frozen=True)
