@@ -26,6 +26,11 @@ def main() -> None:
     run("-m", "pip", "install", "-q", f"{next(WORK.glob('*.whl'))}[bundle]")
     run(HERE / "draw_icon.py", icon)
     run("-m", "PyInstaller", "--noconfirm", "--log-level=WARN", "--distpath", DIST, HERE / "scorecard.spec")
+    if sys.platform == "linux":
+        # These come with tens of megabytes of debugging symbols. Stripping breaks some of the other libraries.
+        patterns = ("libpython*", "lib-dynload/*.so", "kiwisolver/*.so")
+        libraries = [path for pattern in patterns for path in (DIST / "Scorecard").rglob(pattern)]
+        subprocess.run(["strip", "--strip-debug", *libraries], check=True)
     run(HERE / "notices.py", DIST / "Scorecard" / "NOTICES.txt")
     shutil.copy(HERE.parent / "LICENSE", DIST / "Scorecard" / "LICENSE.txt")
     shutil.copy(icon.with_suffix(".ico") if sys.platform == "win32" else icon, DIST / "Scorecard")

@@ -21,7 +21,7 @@ analysis = Analysis(
     # PuLP reaches CBC by a path through this package's folder, which must therefore exist.
     module_collection_mode={"pulp.apis": "py"},
     hooksconfig={"matplotlib": {"backends": ["Agg", "svg"]}},
-    excludes=["tkinter", "setuptools", "PySide6.QtNetwork", "PySide6.QtDBus", "PIL._avif", "PIL._webp"],
+    excludes=["tkinter", "setuptools", "PySide6.QtNetwork", "PySide6.QtDBus", "lxml.objectify", "PIL._avif", "PIL._webp"],
 )
 
 # Qt's plug-ins bring in parts that the window never loads. Leaving out Qt's network code also keeps a promise.

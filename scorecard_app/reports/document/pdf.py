@@ -116,8 +116,8 @@ def page_font(pixels: int) -> QFont:
 @cache
 def _start_qt() -> object:
     """Start Qt without a screen unless it runs already, and load the fonts that come inside Matplotlib."""
-    # On Windows the offscreen platform sees none of the system's fonts, and the native one needs no screen either.
-    platform = "windows" if sys.platform == "win32" else "offscreen"
+    # On Windows the offscreen platform sees none of the system's fonts. This one has them, and no screen.
+    platform = "minimal:enable_fonts" if sys.platform == "win32" else "offscreen"
     application = QGuiApplication.instance() or QGuiApplication(["scorecard", "-platform", platform])
     if (package := find_spec("matplotlib")) and package.origin:
         for style in ("", "-Bold", "-Oblique", "-BoldOblique"):
