@@ -27,7 +27,7 @@ from scorecard_app.sheets.cells.names import added_by_scoring
 from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort, Patients
 from scorecard_app.sheets.cohorts.events import Events
 from scorecard_app.sheets.cohorts.follow_up import check_reach
-from scorecard_app.sheets.cohorts.patients import find_patients, patient_numbers
+from scorecard_app.sheets.cohorts.patients import closing_rows, find_patients, patient_numbers
 from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.new_outcomes import read_new_events
@@ -71,7 +71,7 @@ def examine_sheet(request: Request, table: NewTable, scores: Scores, training: N
     found = Linkage(np.zeros(len(scores.totals), dtype=np.bool_), card.origin.independent)
     if training is not None:
         found = training_rows(request, table, training)
-    patients, rows, patient_ids, matched = _patients(card, table, events, found.matched)
+    events, patients, rows, patient_ids, matched = _patients(card, table, events, found.matched)
     shared, others = int(matched[rows].sum()), ~matched[rows]
     same = found.inseparable or (
         shared > 0 and not (others.any() and events.target(rows[others]).main.smaller_group > 1)
@@ -166,7 +166,7 @@ def _cohort(card: Scorecard, scores: Scores, events: Events, rows: Integers) -> 
 
 def _patients(
     card: Scorecard, table: NewTable, events: Events, matched: Flags
-) -> tuple[Patients | None, Integers, Integers | None, Flags]:
+) -> tuple[Events, Patients | None, Integers, Integers | None, Flags]:
     """The rows that count, by the card's own rule. A patient who counts once is a training patient if any row is."""
     settings, given = card.settings or Settings(), Reading()
     names = [name for name in names_of(table) if name not in events.outcome.columns and not added_by_scoring(name)]
@@ -174,10 +174,15 @@ def _patients(
     columns = [typed_column(new_column(table, name, given), ColumnReading(), given) for name in usable]
     named = settings.patient if settings.patient in ("", *usable) else None
     patients, rows, numbers = find_patients(columns, events.values, named, settings.rows, predictors=card.columns)
+    if patients and events.times is not None and settings.rows != "each":
+        closing = closing_rows(columns[usable.index(patients.column)], events.values, events.times)
+        if closing is not None:
+            events = dataclasses.replace(events, values=events.values[closing], times=events.times[closing])
+            patients, rows, numbers = find_patients(columns, events.values, patients.column, settings.rows)
     if patients and patients.rows != "each":
         identifiers = patient_numbers(columns[usable.index(patients.column)])
         matched = np.isin(identifiers, identifiers[matched])
-    return patients, rows, numbers, matched
+    return events, patients, rows, numbers, matched
 
 
 def _comparators(

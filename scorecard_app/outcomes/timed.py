@@ -74,13 +74,17 @@ class Timed(Target):
         )
 
     def endpoints_within(self, strata: Integers) -> tuple[Endpoint, ...]:
-        """Each stratum then has its own Aalen-Johansen risk, even if sicker patients are censored sooner."""
+        """Each stratum then has its own Aalen-Johansen risk, even if sicker patients are censored sooner.
+
+        One in which few reach the horizon joins the next. With everybody's weights its few would count for too little.
+        """
         weights = np.array([each.weights for each in self.endpoints])
-        for stratum in range(int(strata.max()) + 1):
-            own = self.take(rows := np.flatnonzero(strata == stratum))
-            for index, horizon in enumerate(self.horizons):
-                if (own.times >= horizon.length).sum() >= MIN_REACHING:
-                    weights[index, rows] = own.censoring.weights(own._end(horizon.length))
+        for index, horizon in enumerate(self.horizons):
+            reaching, end = np.bincount(strata, self.times >= horizon.length), int(strata.max()) + 1
+            for start in reversed(range(end)):
+                if not start or min(reaching[start:end].sum(), reaching[:start].sum()) >= MIN_REACHING:
+                    own = self.take(rows := np.flatnonzero((strata >= start) & (strata < end)))
+                    weights[index, rows], end = own.censoring.weights(own._end(horizon.length)), start
         return tuple(Endpoint(each.label, each.events, own) for each, own in zip(self.endpoints, weights, strict=True))
 
     @cached_property

@@ -14,7 +14,7 @@ from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort, Predictor
 from scorecard_app.sheets.cohorts import repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
 from scorecard_app.sheets.cohorts.held_out import split_rows
-from scorecard_app.sheets.cohorts.patients import find_patients
+from scorecard_app.sheets.cohorts.patients import closing_rows, find_patients
 from scorecard_app.sheets.cohorts.screening import Screening
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.computed import headers_of, parse_formulas, with_computed
@@ -91,6 +91,13 @@ def cohort_of(
     others = [column for column in columns if column.name not in outcome.columns]
     patient, rule = choices.get("patient"), choices.get("rows")
     patients, rows, patient_ids = find_patients(others, found.values, patient, rule, predictors=sorted(wanted))
+    closing = None
+    if patients and found.times is not None and rule != "each" and patients.n_patients < patients.n_rows:
+        closing = closing_rows(others[place_among(others, patients.column)], found.values, found.times)
+    if patients and closing is not None:
+        columns = [each.take(closing) if each.name in outcome.columns else each for each in columns]
+        outcome, found = find_events(columns, asked)
+        patients, rows, patient_ids = find_patients(others, found.values, patients.column, rule)
     lost, split = [(FURTHER_ROW, len(found.rows) - len(rows))], None
     if text := choices.get("test_where"):
         split = split_rows(others, text, rows, patient_ids)
@@ -110,6 +117,8 @@ def cohort_of(
     predictors = screening.finish()
     patient_ids, copies = _with_copies(patient_ids, predictors)
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow if reason != FURTHER_ROW]
+    if closing is not None:
+        notes.append(f"“{outcome.follow_up}” runs on from visit to visit, so a patient's outcome is that at its end.")
     stated = outcome.start or asked.time_unit or any(each.unit for each in columns if each.name == outcome.follow_up)
     if outcome.time_unit and not stated:
         notes.append(f"“{outcome.follow_up}” states no unit, and is read in {outcome.time_unit}.")

@@ -13,6 +13,7 @@ from scorecard_app.outcomes.ordered import Ordered, splits_of
 from scorecard_app.outcomes.target import Target
 from scorecard_app.outcomes.timed import COMPETING, EVENT, Timed
 from scorecard_app.sheets.cells.cells import Cells
+from scorecard_app.sheets.cells.names import means
 from scorecard_app.sheets.cells.spellings import NO, key_of, text_of, yes_or_no
 from scorecard_app.sheets.cohorts.follow_up import (
     check_reach,
@@ -27,7 +28,7 @@ from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.numbers import as_codes
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Change, OpenQuestion, quote
-from scorecard_app.words import listing
+from scorecard_app.words import listing, percent
 from solvers.arrays import Flags, Floats, Integers
 
 COMPARE = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
@@ -36,6 +37,8 @@ SET_ASIDE = "Outcome neither the event nor its absence"
 NO_TIME = "No follow-up time recorded"
 NEGATIVE_TIME = "Follow-up ends before it starts"
 MAX_GRADES = 10
+_MAX_IMBALANCE = 0.1
+"""To lose this much more of one outcome than of the other moves a risk by up to 3 points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +181,8 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
         )
     words = yes_no_words([key_of(value) for value in values])
     wanted = outcome.event_values or tuple(value for value in values if words.get(key_of(value)))
-    if not wanted:
+    # Under a name such as "Alive" or "Censored", it is the yes that goes on being followed.
+    if not wanted or (outcome.follow_up and not outcome.event_values and means("event_free", name, column.label)):
         raise OpenQuestion(f"The outcome “{name}” holds {quote(values, 12)}. Which is the event?", "event")
     events, competing = (_found(values, each, column) for each in (wanted, outcome.competing))
     non_events, left_out = (
@@ -242,11 +246,27 @@ def events_of(
                 f"In “{follow_up.name}”, most patients' follow-up is empty or ends before it starts. "
                 "Check the column, and that the start and the end are not swapped."
             )
+        _check_untimed(follow_up.name, values[~unknown] == EVENT, np.isnan(times[~unknown]))
         values[~(times >= 0)] = np.nan
     found = Events(outcome, values, times, tuple((reason, amount) for reason, amount in flow.items() if amount))
     if isinstance(target := found.target(), Timed):
         check_reach(outcome, target)
     return found
+
+
+def _check_untimed(name: str, events: Flags, untimed: Flags) -> None:
+    """Refuse to leave out patients without a time if their outcomes differ, as when only deaths have a date."""
+    if events.all() or not events.any() or not untimed.any():
+        return
+    shares, overall = [float(untimed[each].mean()) for each in (events, ~events)], untimed.mean()
+    error = np.sqrt(overall * (1 - overall) / (len(events) * events.var()))
+    if abs(shares[0] - shares[1]) > max(_MAX_IMBALANCE, 3 * error):
+        raise InputError(
+            f"“{name}” is empty for {percent(shares[0])} of the patients with the event and {percent(shares[1])} of "
+            f"the others. Leaving them out would make every risk too {'low' if shares[0] > shares[1] else 'high'}. "
+            "Give each patient the time or date of the event, or else of the last contact. To leave them out all the "
+            f"same, keep only the patients whose “{name}” is known."
+        )
 
 
 def endpoint_index(outcome: Outcome, within: float | str | None = None, grade: object = None) -> int:

@@ -19,6 +19,8 @@ from solvers.arrays import Flags, Floats, Integers
 
 _SHARED = 0.9
 """Rows share their outcome if they agree in this share of the patients who have several rows and an event."""
+_MIN_VISITS = 15
+"""Separate episodes would hardly grow longer so many times."""
 _MAX_ROWS, _MAX_PAIRS, _MAX_COLUMNS, _MAX_CANDIDATES = 20_000, 600, 30, 10
 """So many suffice to tell how an identifier behaves."""
 
@@ -60,6 +62,25 @@ def patient_numbers(column: Column) -> Integers:
     """Equal for the rows of one patient, from 0. A row with no identifier stands alone."""
     alone = len(column.levels) + np.cumsum(np.isnan(column.values)) - 1
     return np.where(np.isnan(column.values), alone, np.searchsorted(column.levels, column.values))
+
+
+def closing_rows(column: Column, outcomes: Floats, times: Floats) -> Integers | None:
+    """For each row, the one that ends its patient's follow-up, if the rows are visits on one running clock.
+
+    That is the first with an event or else the last. Where every row repeats the final status, it is always the last.
+    """
+    known = np.flatnonzero(~np.isnan(outcomes))
+    numbers = patient_numbers(column)
+    order = known[np.argsort(numbers[known], kind="stable")]
+    steps = np.diff(times[order])[np.diff(numbers[order]) == 0]
+    if np.count_nonzero(steps > 0) < max(_MIN_VISITS, len(steps) / 2) or np.mean(steps >= 0) < _SHARED:
+        return None
+    ended = (outcomes[known] > 0) & (not _share_outcome(numbers[known], outcomes[known]))
+    order = known[np.lexsort((np.where(ended, times[known], -times[known]), ~ended, numbers[known]))]
+    patients, firsts = np.unique(numbers[order], return_index=True)
+    closing = np.arange(len(numbers))
+    closing[known] = order[firsts][patients.searchsorted(numbers[known])]
+    return closing
 
 
 def _share_outcome(numbers: Integers, outcomes: Floats) -> bool:

@@ -33,6 +33,7 @@ _HEADINGS = {
     "note": r"field note",
     "validation": r"text validation type.*",
     "identifier": r"identifier",
+    "layout": r"form( name)?|instrument|section( header)?|table|sheet|matrix .*|custom alignment|branching logic.*",
     "statistic": r"n|mean|median|sd|count|frequency|percent",
 }
 _ORDER = ("name", "missing", "range", "unit", "validation", *_HEADINGS)

@@ -8,7 +8,7 @@ import pytest
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.utils import concordance_index
 
-from scorecard_app import InputError, build_card, load_card, validate_card
+from scorecard_app import InputError, build_card, load_card, validate_card, validate_externally
 from scorecard_app.cli import main
 from scorecard_app.evaluation.statistics.sample_size import riley_survival
 from scorecard_app.methods.registry import METHODS
@@ -146,6 +146,39 @@ def test_a_span_beyond_the_follow_up_is_not_met_in_a_longer_unit(longest, messag
     table = followed(300)[0].rename(columns={"Days": "t"})
     with pytest.raises(InputError, match=message):
         build(table.assign(t=table["t"] / table["t"].max() * longest), follow_up="t", within="5 years")
+
+
+@pytest.mark.parametrize(("status", "direction"), [(0, "high"), (1, "low")])
+def test_times_that_only_one_outcome_has_are_refused(status, direction):
+    table = followed(300)[0]
+    table.loc[(table["Status"] == status) & (table.index % 2 == 0), "Days"] = np.nan
+    with pytest.raises(InputError, match=f"every risk too {direction}"):
+        build(table, within=1000)
+
+
+@pytest.mark.parametrize("repeats_status", [False, True])
+def test_visits_on_a_running_clock_are_one_follow_up(repeats_status):
+    table, new = (followed(300, seed)[0].assign(MRN=range(seed, seed + 300)) for seed in (0, 1000))
+
+    def visits(last):
+        earlier = [last.assign(Days=last["Days"] // part, Status=last["Status"] * repeats_status) for part in (3, 2)]
+        return pd.concat([*earlier, last], ignore_index=True)
+
+    card = build(table, within=1000)
+    assert build(visits(table), within=1000).risks == card.risks
+    assert validate_externally(card, visits(new))[1].auc == validate_externally(card, new)[1].auc
+
+
+def test_a_status_that_names_the_event_free_is_asked_about():
+    with pytest.raises(InputError, match="Which is the event"):
+        build_card(followed(300)[0].rename(columns={"Status": "Alive"}), "Alive", follow_up="Days")
+
+
+def test_a_stratum_that_few_outlast_keeps_its_own_censoring():
+    times = np.concatenate([np.arange(1.0, 101), np.arange(1.0, 101), np.arange(0.5, 60, 0.6)])
+    target = Timed(times, np.arange(300) % 2, (Horizon(55, ""),))
+    weights = target.endpoints_within(np.arange(300) // 100)[0].weights
+    assert [weights[:100].sum(), weights[100:].sum()] == pytest.approx([100, 200])
 
 
 def test_unusable_times_are_counted():
