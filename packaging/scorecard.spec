@@ -20,7 +20,7 @@ analysis = Analysis(
     hiddenimports=[*collect_submodules("scorecard_app"), *collect_submodules("solvers")],
     # PuLP reaches CBC by a path through this package's folder, which must therefore exist.
     module_collection_mode={"pulp.apis": "py"},
-    hooksconfig={"matplotlib": {"backends": ["Agg", "svg"]}},
+    hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     excludes=["tkinter", "setuptools", "PySide6.QtNetwork", "PySide6.QtDBus", "lxml.objectify", "PIL._avif", "PIL._webp"],
 )
 

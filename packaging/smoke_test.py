@@ -16,7 +16,16 @@ WAYS = (
     *(("--method", method) for method in ("bedside", "milp", "rounding", "dilsvm")),
     *(("--method", "plane", "--norm", norm) for norm in ("l1", "l2", "linf")),
 )
-STARTS = {".pdf": b"%PDF", ".json": b"{", ".xlsx": b"PK", ".docx": b"PK", ".html": b"<!", ".png": b"\x89PNG"}
+STARTS = {
+    ".pdf": b"%PDF",
+    ".json": b"{",
+    ".xlsx": b"PK",
+    ".docx": b"PK",
+    ".html": b"<!",
+    ".png": b"\x89PNG",
+    ".svg": b"<?xml",
+}
+FIGURES = ("pdf", "png", "svg")
 Run = Callable[..., dict]
 
 
@@ -45,10 +54,11 @@ def try_outcomes(run: Run, folder: Path) -> None:
         (own := folder / example).mkdir()
         cards = [own / f"card{suffix}" for suffix in (".pdf", ".json", ".xlsx", ".html")]
         saving = [f"--report={own / report}", f"--figures={own / 'figures'}", *(f"--out={each}" for each in cards)]
+        saving += [f"--figure-format={each}" for each in FIGURES]
         figures = run("build", "--example", example, "--repeats=1", *saving)["validation"]["card"]
         measure = "auc" if example == "yes-no" else "c_index"
         check(figures[measure] > 0.65, f"{example}: validated {measure} {figures[measure]:.3f}")
-        drawn = [next(own.glob(f"figures/*{suffix}")) for suffix in (".pdf", ".png")]
+        drawn = [next(own.glob(f"figures/*.{each}")) for each in FIGURES]
         for path in (*cards, own / report, *drawn):
             check(path.read_bytes().startswith(STARTS[path.suffix]), f"{example}: {path.name} is written")
 
@@ -73,7 +83,10 @@ def try_readers(run: Run, folder: Path) -> None:
         write(first, folder / f"first.{suffix}")
         check(run(*build, f"first.{suffix}")["card"]["risks"]["rows"] == rows, f".{suffix} is read")
     run("apply", "first.json", "rest.xlsx", "--outcome=died", "--training=first.sav", "--out=scored.xlsx")
-    check(pd.read_excel(folder / "scored.xlsx")["Risk"].notna().sum() > 700, "a new sheet is scored and tested")
+    check(
+        pd.read_excel(folder / "scored.xlsx", engine="calamine")["Risk"].notna().sum() > 700,
+        "a new sheet is scored and tested",
+    )
 
 
 def try_window(program: Path, folder: Path) -> None:

@@ -21,6 +21,15 @@ status = application.exec()
 window.shut_down()
 raise SystemExit(status)
 """
+_FIT = """
+from importlib.resources import files
+from scorecard_app import read_sheet
+from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
+from scorecard_app.estimator import ScorecardClassifier
+table = read_sheet(EXAMPLE).table
+assert "<table" in ScorecardClassifier().fit(table, table.pop(EXAMPLE_OUTCOME)).card_._repr_html_()
+assert all((files(package) / "py.typed").is_file() for package in ("scorecard_app", "solvers"))
+"""
 
 
 def try_install(python: str, source: str, folder: Path) -> float:
@@ -33,9 +42,13 @@ def try_install(python: str, source: str, folder: Path) -> float:
     run(python, "-m", "venv", "venv")
     run(programs / "pip", "install", "-q", source)
     run(programs / "python", "-c", _OPEN_WINDOW)
-    result = json.loads(run(programs / "scorecard", "build", "--example", "--out=card.pdf", "--json"))
+    result = json.loads(
+        run(programs / "scorecard", "build", "--example", "--out=card.pdf", "--report=report.docx", "--json")
+    )
     if not (folder / "card.pdf").read_bytes().startswith(b"%PDF"):
         sys.exit("No PDF was written.")
+    run(programs / "pip", "install", "-q", f"scorecard-app[sklearn] @ {source}")
+    run(programs / "python", "-c", _FIT)
     return result["validation"]["card"]["auc"]
 
 
@@ -44,7 +57,7 @@ def main(pythons: list[str]) -> None:
     with tempfile.TemporaryDirectory() as wheels:
         subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", wheels, url], check=True)
         for python in pythons:
-            for name, source in (("wheel", str(next(Path(wheels).glob("*.whl")))), ("git URL", url)):
+            for name, source in (("wheel", next(Path(wheels).glob("*.whl")).as_uri()), ("git URL", url)):
                 with tempfile.TemporaryDirectory() as folder:
                     print(
                         f"{python}, {name}: validated AUC {try_install(python, source, Path(folder)):.3f}", flush=True
