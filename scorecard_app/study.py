@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from scorecard_app.cards.editing import scoring_of, with_wording
+from scorecard_app.cards.groups import starts_of
 from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
@@ -139,9 +140,7 @@ class Study(Struct, frozen=True, kw_only=True):
         # A validation may have finished while the editor was open, so the tests are those that the card has now.
         now = build.card.regrouped(edited.grouping) if edited.grouping != build.card.grouping else build.card
         study = self.with_fields(index, card=replace(edited, validation=now.validation, external=now.external))
-        if [(each.start, each.action) for each in now.grouping] == [
-            (each.start, each.action) for each in build.card.grouping
-        ]:
+        if starts_of(now.grouping) == starts_of(build.card.grouping):
             return study
         if (
             build.validation

@@ -14,7 +14,7 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.evidence import with_evidence
 from scorecard_app.evaluation.plan import Plan
-from scorecard_app.evaluation.validation import validate, validate_external
+from scorecard_app.evaluation.validation import validate, validate_totals, validation_data
 from scorecard_app.sheets.decisions import Outcome
 from solvers.control import Control
 
@@ -30,6 +30,14 @@ OLD_SCORE = Scorecard(
         Item(column="Urea", cuts=(7,), points=(0, 1), unknown=0),
     ),
 )
+
+
+def validate_external(table, cohort, card, plan=None, *, source="a new sheet", prevalence=None, comparators=()):
+    """A fixed card's test on a cohort that is ready, with any plan of subgroups."""
+    plan = plan or Plan()
+    data = validation_data(table, cohort, plan, prevalence, comparators, control=Control(), workers=None)
+    totals, unknown = card.score(table)
+    return validate_totals(data, card, totals[cohort.rows], unknown[cohort.rows]).marked(source=source, plan=plan)
 
 
 def ward(patients=400, seed=0):

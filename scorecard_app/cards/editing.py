@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from scorecard_app import __version__
 from scorecard_app.cards.build import NO_ITEMS, with_risks
-from scorecard_app.cards.groups import GroupRule, check_starts, with_words_of
+from scorecard_app.cards.groups import GroupRule, check_starts, starts_of, with_words_of
 from scorecard_app.cards.items import Item, item_for, possible_totals
 from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.scorecard import Scorecard
@@ -176,9 +176,7 @@ def _regrouped(card: Scorecard, rules: tuple[GroupRule, ...]) -> Scorecard:
                     f"The totals {row.totals} share one risk, so a group cannot start at {number(start.value)}. "
                     f"Start it at {number(row.low)}, or above {number(row.high)}."
                 )
-    if card.settings and [(each.start, each.action) for each in rules] != [
-        (each.start, each.action) for each in card.grouping
-    ]:
+    if card.settings and starts_of(rules) != starts_of(card.grouping):
         card = replace(card, settings=card.settings.grouped_by(rules))
     return card.regrouped(rules)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from scorecard_app.cards.risks import Risks, Rule, Share, choose_threshold
 from scorecard_app.errors import InputError
 from solvers.arrays import Floats
-from solvers.regression.likelihood import expit, logit
+from solvers.regression.likelihood import Z95, expit, logit
 
 GROUP_NAMES = {
     2: ("Lower risk", "Higher risk"),
@@ -21,7 +21,6 @@ GROUP_NAMES = {
     5: ("Very low risk", "Low risk", "Intermediate risk", "High risk", "Very high risk"),
 }
 MAX_GROUPS = max(GROUP_NAMES)
-_Z95 = 1.959963984540054
 
 
 class GroupRule(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -87,6 +86,11 @@ def group_rules(starts: Sequence[Rule], action: Rule | None = None) -> tuple[Gro
         GroupRule(start=start, name=name, action=index == acting)
         for index, (start, name) in enumerate(zip((None, *starts), GROUP_NAMES[len(starts) + 1], strict=True))
     )
+
+
+def starts_of(rules: Iterable[GroupRule]) -> list[tuple[Rule, bool]]:
+    """The groups without their words: each start, and whether it is the action threshold."""
+    return [(each.start, each.action) for each in rules if each.start]
 
 
 def with_action(rules: Sequence[GroupRule], start: Rule) -> tuple[GroupRule, ...]:
@@ -244,7 +248,7 @@ def _with_figures(group: RiskGroup, end: float, risks: Risks) -> RiskGroup:
         cases, others = events.sum() + 0.5, (patients - events).sum() + 0.5
         odds = math.log(cases / others) + logit(risks.prevalence) - logit(all_events / everyone)
         error, misfit = math.sqrt(1 / (seen["events"] + 0.5) + 1 / others), float(odds - logit(risk))
-        margin = _Z95 * error
+        margin = Z95 * error
         excess = math.copysign(max(abs(misfit) - error, 0), misfit)
         lower, upper = expit(logit(risk) + np.array([min(excess, 0) - margin, max(excess, 0) + margin])).tolist()
     shares = {"risk": round(risk, 8), "lower": round(lower, 8), "upper": round(upper, 8)}

@@ -9,7 +9,7 @@ from scorecard_app.methods.registry import METHODS
 from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort
 from solvers.arrays import Flags, Floats
-from solvers.regression.likelihood import Logistic
+from solvers.regression.likelihood import Z95, Logistic
 from solvers.regression.newton import newton
 
 MIN_MISSING = 10
@@ -45,7 +45,7 @@ def fit_not_known(items: tuple[Item, ...], cohort: Cohort, settings: Settings) -
         item, lacking = items[index], missing.pop(index)
         chi_squared, excess = tests[index]
         # The 95% interval must also lie nearer to other points than to the present ones.
-        if abs(excess) * (1 - 1.96 / chi_squared**0.5) < step / 2:
+        if abs(excess) * (1 - Z95 / chi_squared**0.5) < step / 2:
             continue
         wanted = item.unknown + excess
         # In the papers' methods the levels are weights, and an item's points are any multiple of them.

@@ -11,10 +11,9 @@ from msgspec.structs import replace
 from scorecard_app.cards.risks import MAX_ROWS, RiskRow, Risks
 from scorecard_app.outcomes.target import Endpoint, Target
 from solvers.arrays import Floats, Integers
-from solvers.regression.likelihood import Logistic, expit, logit
+from solvers.regression.likelihood import Z95, Logistic, expit, logit
 from solvers.regression.newton import newton
 
-_Z95 = 1.959963984540054
 _SLOPE_PRIOR = 3.0
 """Prior standard deviation of the log-odds per standard deviation of the total: it keeps separated groups finite."""
 _USUAL_SCATTER = 0.15
@@ -151,7 +150,7 @@ def _table(curve: RiskCurve, seen: Floats, places: Integers, starts: Integers, e
     # One bend does not capture all that may happen far from the middle.
     apart = (design[:, 1] - np.average(design[:, 1], weights=sizes)) ** 2
     tails = bool(curve.bend) * _TAIL_SCATTER * apart / max(float(np.average(apart, weights=sizes)), 1e-12)
-    margins = _Z95 * np.sqrt(((design @ curve.covariance) * design).sum(axis=1) + scatter + tails**2)
+    margins = Z95 * np.sqrt(((design @ curve.covariance) * design).sum(axis=1) + scatter + tails**2)
     lower = expit(np.minimum(log_odds - margins, shift + math.log(high / 3))).round(8).clip(max=risks)
     upper = expit(np.maximum(log_odds + margins, shift + math.log(3 / low))).round(8).clip(min=risks)
     events = np.add.reduceat(np.bincount(places, endpoint.events), starts)

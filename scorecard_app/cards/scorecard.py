@@ -127,6 +127,8 @@ class Scorecard(Struct, frozen=True, kw_only=True):
     """The sheet that the risks now come from, if not the one that gave the points."""
     first_risks: Risks | None = None
     """The risks before any recalibration. Their counts show when a "new" sheet is really the original one."""
+    censored_left_out: bool = False
+    """Whether its risks come from release 0.1.0, which left out the patients who were censored before the horizon."""
 
     def __post_init__(self) -> None:
         if (np.diff([each.from_total for each in self.groups]) <= 0).any():
@@ -169,9 +171,6 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         if group is None or group.sensitivity is None or group.specificity is None:
             return None
         return Threshold(total=group.from_total, sensitivity=group.sensitivity, specificity=group.specificity)
-
-    censored_left_out: bool = False
-    """Whether its risks come from release 0.1.0, which left out the patients who were censored before the horizon."""
 
     @property
     def all_risks(self) -> tuple[Risks, ...]:
@@ -278,23 +277,18 @@ class Scorecard(Struct, frozen=True, kw_only=True):
         """
         if self.risks is None:
             raise InputError("This card has points but no risks. Test it on patients with outcomes to get them.")
-        card = self
+        risks = self.risks
         if within is not None or grade is not None:
             from scorecard_app.sheets.cohorts.events import endpoint_index
 
-            card = replace(self, risks=self.all_risks[endpoint_index(self.outcome, within, grade)])
+            risks = self.all_risks[endpoint_index(self.outcome, within, grade)]
         read = self._reader(table, matching)
-        return card.risks_given(read, *add_up(self.items, read, len(table)))
-
-    def risks_given(self, read: Callable[[Item], Predictor], totals: Floats, unknown: Integers) -> Floats:
-        """The risks of patients who are scored already: NaN where no value is known, or if the card has no risks."""
-        if self.risks is None:
-            return np.full(len(totals), np.nan)
+        totals, unknown = add_up(self.items, read, len(table))
         nothing = (unknown == len(self.items)) & bool(self.items)
         # An "either of" counts as not known even when one of its parts is.
         for part in (part for item in self.items for part in item.either if nothing.any()):
             nothing &= part.positions(read(part)) < 0
-        return np.where(nothing, np.nan, self.risks.at(totals))
+        return np.where(nothing, np.nan, risks.at(totals))
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""

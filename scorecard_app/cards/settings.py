@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 from msgspec import Struct
 from msgspec.structs import replace
 
-from scorecard_app.cards.groups import MAX_GROUPS, GroupRule, check_starts, group_rules
+from scorecard_app.cards.groups import MAX_GROUPS, GroupRule, check_starts, group_rules, starts_of
 from scorecard_app.cards.items import POINT_DECIMALS, Item
 from scorecard_app.cards.risks import Rule
 from scorecard_app.errors import InputError
@@ -136,7 +136,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def grouped_by(self, rules: Iterable[GroupRule]) -> "Settings":
         """The settings that ask for these groups' starts."""
-        starts = [(each.start, each.action) for each in rules if each.start]
+        starts = starts_of(rules)
         rule = next((start for start, action in starts if action), None)
         several = tuple(start for start, _ in starts) if 1 < len(starts) < MAX_GROUPS else ()
         return replace(self, rule=rule, risk_groups=several)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from scorecard_app.commands.answers import option_for, with_option
 from scorecard_app.errors import InputError
-from scorecard_app.sheets.cells.spellings import name_key, quantity, text_of
+from scorecard_app.sheets.cells.spellings import name_key, plain_quantity
 from scorecard_app.sheets.cells.variable_text import property_changes
 from scorecard_app.sheets.decisions import FUNCTIONS, Comparison, Kind, Mark, Outcome, Reading, Rows
 from scorecard_app.sheets.notes import Note, OpenQuestion, quote
@@ -300,7 +300,6 @@ def _choice(option: str, text: str, choices: dict[str, Any]) -> Any:
 
 
 def _number(option: str, text: str) -> float:
-    found = quantity(text_of(text))
-    if found is None or found.unit or found.limit or "," in text:
+    if (found := plain_quantity(text)) is None:
         raise InputError(f"{option} needs a number with a decimal point and no separators, not “{text}”.")
-    return found.with_point
+    return found

@@ -3,7 +3,6 @@
 import dataclasses
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,7 +21,6 @@ from scorecard_app.evaluation.resamples.folds import Scorer, ValidationData
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.evaluation.training_rows import training_rows
 from scorecard_app.evaluation.validation import card_scorer, column_scorer, validate_totals
-from scorecard_app.outcomes.timed import Timed
 from scorecard_app.sheets.cells.names import added_by_scoring
 from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort, Patients
 from scorecard_app.sheets.cohorts.events import Events
@@ -136,7 +134,7 @@ def _reached(request: Request, table: NewTable) -> tuple[Scorecard, Events]:
     for index, span in enumerate(spans[1:]):
         further = dataclasses.replace(events, outcome=replace(events.outcome, within=(span,)))
         with suppress(InputError):
-            check_reach(further.outcome, cast(Timed, further.target()))
+            check_reach(further.outcome, further.target())
             kept += [index] * (index < len(card.further_risks))
     if not spans:
         return card, events

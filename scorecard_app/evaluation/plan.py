@@ -67,8 +67,8 @@ def _names(columns: str | tuple[str, ...] | None) -> tuple[str, ...]:
 
 def plan_from(keywords: dict[str, Any]) -> Plan:
     """A checked plan from a caller's keywords, where a list of columns will do."""
-    lists = {name: tuple(each) or None for name, each in keywords.items() if isinstance(each, list)}
-    plan = Plan(**keywords | lists)
+    given: Any = {name: tuple(each) or None if isinstance(each, list) else each for name, each in keywords.items()}
+    plan = Plan(**given)
     check_plan(plan)
     return plan
 

@@ -10,6 +10,7 @@ from scorecard_app.cards.groups import GroupFigures
 from scorecard_app.cards.risks import Rule, ThresholdTable
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.outcomes.tables import AssumptionTest, GradeTable, LifeTable
+from solvers.regression.likelihood import Z95
 
 Role = Literal["card", "continuous", "smooth", "existing"]
 Kind = Literal["resampled", "external", "apparent"]
@@ -28,7 +29,7 @@ class Estimate(Struct, frozen=True, array_like=True):
     @property
     def p_value(self) -> float:
         """For a difference, whose interval is symmetric: the two-sided P value against none."""
-        error = (self.upper - self.lower) / (2 * 1.959963984540054)
+        error = (self.upper - self.lower) / (2 * Z95)
         return math.erfc(abs(self.value) / error / math.sqrt(2)) if error > 0 else float(self.value == 0)
 
 

@@ -30,10 +30,7 @@ from scorecard_app.evaluation.statistics import curves, metrics
 from scorecard_app.evaluation.statistics.baseline import summarise_cohort
 from scorecard_app.evaluation.statistics.ratios import band_ratios
 from scorecard_app.evaluation.statistics.sample_size import candidate_parameters, sample_size_for
-from scorecard_app.evaluation.statistics.thresholds import (
-    cross_count,
-    threshold_rows,
-)
+from scorecard_app.evaluation.statistics.thresholds import cross_count, threshold_rows
 from scorecard_app.outcomes.target import Endpoint
 from solvers.arrays import Flags, Floats, Integers
 
@@ -49,20 +46,15 @@ def summarise(
     incomplete: Flags,
 ) -> Validation:
     """Everything that resampled and fixed cards have in common. `whole` is on all the patients."""
-    cohort, n_patients = data.cohort, int(data.patient_ids.max()) + 1
+    cohort, n_patients = data.cohort, data.n_patients
     own = ModelFolds(data, [each.card for each in folds], whole.card)
     completeness = Grouping("Items", ("Every item known", "An item not known"), incomplete.astype(np.intp))
     if (main := _for_endpoint(own, folds, whole)) is None:
         raise InputError("No test group had patients both with and without the event. Choose another validation.")
     table, totals = whole.card.tables[0], whole.card.scores
     rows = threshold_rows(table, card.risks, acts_at)
-    further = filter(
-        None,
-        (
-            _for_endpoint(dataclasses.replace(own, index=index), folds, whole)
-            for index in range(1, len(whole.card.tables))
-        ),
-    )
+    indices = range(1, len(whole.card.tables))
+    further = filter(None, (_for_endpoint(dataclasses.replace(own, index=index), folds, whole) for index in indices))
     validation = replace(
         main,
         cohort=summarise_cohort(cohort, n_patients, int(incomplete.sum())),
@@ -93,25 +85,19 @@ def _for_endpoint(own: ModelFolds, folds: Sequence[FoldResult], whole: FoldResul
     rate, known = data.prevalence or endpoint.rate, endpoint.weights > 0
     top = min(0.95, max(1 - (1 - rate) ** 4, rate))
     grid = np.linspace(top / 100, top, 100).round(8)
-    n_patients = int(data.patient_ids.max()) + 1
+    patients, events = (np.bincount(each, minlength=len(lows)).tolist() for each in (rows, rows[endpoint.events]))
     return Validation(
         kind="resampled" if data.resampling else "apparent",
         source=data.resampling.describe() if data.resampling else "",
         plan=data.resampling.plan if data.resampling else Plan(),
         endpoint=endpoint.label,
-        cohort=CohortSummary(n_rows=len(data.cohort), n_patients=n_patients, events=int(endpoint.events.sum())),
+        cohort=CohortSummary(n_rows=len(data.cohort), n_patients=data.n_patients, events=int(endpoint.events.sum())),
         prevalence=rate,
         prevalence_adjusted=data.prevalence is not None,
         models=tuple(_performance(model, own, grid) for model in (own, *others)),
         risk_grid=tuple(grid.tolist()),
         totals=_totals(whole.card.scores[known], endpoint.events[known]),
-        row_counts=tuple(
-            zip(
-                lows,
-                *(np.bincount(each, minlength=len(lows)).tolist() for each in (rows, rows[endpoint.events])),
-                strict=True,
-            )
-        ),
+        row_counts=tuple(zip(lows, patients, events, strict=True)),
     )
 
 

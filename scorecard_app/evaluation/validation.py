@@ -31,7 +31,6 @@ from solvers.control import Control, core_count
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Validation", "pool_pays", "validate", "validate_external"]
 
 _POOL_SECONDS = 0.6
 """About what it costs to start the workers and import NumPy and the solvers in them."""
@@ -80,27 +79,6 @@ def validate(
     test = _fixed(table, data, card, control, workers)
     test = test.marked(kind="external", risks_in_sample=False, source=kept.description, plan=plan)
     return replace(validation, held_out=test)
-
-
-def validate_external(
-    table: "pd.DataFrame",
-    cohort: Cohort,
-    card: Scorecard,
-    plan: Plan | None = None,
-    *,
-    source: str = "a new sheet",
-    prevalence: float | None = None,
-    control: Control | None = None,
-    workers: Workers | None = None,
-    comparators: Sequence[Scorecard] = (),
-) -> Validation:
-    """Test a card, unchanged, on another sheet. `prevalence` is that population's, if the sheet is case-control.
-
-    If the sheet turns out to hold mostly the patients that the card was fitted to, the result is marked "apparent".
-    """
-    plan, control = plan or Plan(), control or Control()
-    data = validation_data(table, cohort, plan, prevalence, comparators, control=control, workers=workers)
-    return _fixed(table, data, card, control, workers).marked(source=source, plan=plan)
 
 
 def pool_pays(cohort: Cohort, card: Scorecard, plan: Plan, build_seconds: float) -> bool:

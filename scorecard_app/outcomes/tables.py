@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 
 from solvers.arrays import Floats, Integers
+from solvers.regression.likelihood import Z95
 
 Counts = tuple[tuple[int, ...], ...]
-_Z95 = 1.959963984540054
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class AssumptionTest(Struct, frozen=True, forbid_unknown_fields=True):
 def log_log_interval(risks: Floats, variances: Floats, *, survival: bool) -> tuple[Floats, Floats]:
     """The 95% interval that is symmetric in log(−log), of 1 − risk for a `survival` curve and else of the risk."""
     shares = np.clip(1 - risks if survival else risks, 1e-12, 1 - 1e-12)
-    power = np.exp(np.minimum(_Z95 * np.sqrt(np.maximum(variances, 0)) / (shares * -np.log(shares)), 50))
+    power = np.exp(np.minimum(Z95 * np.sqrt(np.maximum(variances, 0)) / (shares * -np.log(shares)), 50))
     low, high = shares**power, shares ** (1 / power)
     return (1 - high, 1 - low) if survival else (low, high)
 

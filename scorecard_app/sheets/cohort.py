@@ -1,6 +1,7 @@
 """The patients that a card is built on, as arrays."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -97,7 +98,11 @@ class Cohort:
 
     def predictor(self, name: str) -> Predictor:
         """The predictor of that name."""
-        return {predictor.name: predictor for predictor in self.predictors}[name]
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Predictor]:
+        return {predictor.name: predictor for predictor in self.predictors}
 
     def take(self, positions: Integers) -> "Cohort":
         """The cohort of the patients at those positions, as for one resample."""

@@ -61,8 +61,8 @@ def _follow_up(table: NewTable, outcome: Outcome, given: Reading) -> tuple[Colum
         )
         if start.kind != "date":
             raise InputError(f"“{start.name}” does not hold dates, so it cannot be the start of the follow-up.")
-        if question := next((note for each in (end, start) for note in each.notes if note.blocks), None):
-            raise question.error()
+        end.refuse_doubt()
+        start.refuse_doubt()
         return end, start
     unit, told = outcome.time_unit, given.column(column.name).unit
     if unit and not column.unit:

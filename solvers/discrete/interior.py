@@ -13,7 +13,7 @@ import numpy as np
 from solvers.arrays import Floats
 
 # Two steps already point the right way, so a solve that is stopped at once still gives a usable direction.
-LEAST_STEPS = 2
+MIN_STEPS = 2
 MAX_STEPS = 200
 
 
@@ -42,7 +42,7 @@ def minimise_hinges(
         gap = float(np.vdot(shares, slacks))
         size = abs(slacks[1].sum() + theta @ (slope + 0.5 * ridge * theta))
         if (gap <= accuracy * (size + 1e-3) and np.abs(imbalance).max() <= accuracy**0.5) or (
-            taken >= LEAST_STEPS and over()
+            taken >= MIN_STEPS and over()
         ):
             break
         ratios = slacks / shares

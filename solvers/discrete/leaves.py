@@ -116,8 +116,7 @@ class Leaves:
         """The exact objective once the last category has its best levels, which go to the search if they are better."""
         search, lattice, last = self._search, self._tree.lattice, self._last
         problem = search.problem
-        places = (problem.level_table < weights[:, None]).sum(axis=1)
-        levels = np.array([each[place] for each, place in zip(lattice.levels, places, strict=True)])
+        levels = np.array([each[place] for each, place in zip(lattice.levels, problem.places(weights), strict=True)])
         levels[self._tree.last] = 0
         totals = lattice.rows @ levels + (lattice.gap - 1) * (problem.signs < 0)
         span, count = last.high - last.low, len(last.shifts)

@@ -76,8 +76,7 @@ def solve_milp(search: SearchState) -> None:
     earlier_nodes = search.nodes
 
     def chosen(weights: Floats) -> list[Any]:
-        places = (problem.level_table < weights[:, None]).sum(axis=1)
-        return [column[place] for column, place in zip(model.choices, places, strict=True)]
+        return [column[place] for column, place in zip(model.choices, problem.places(weights), strict=True)]
 
     def exclude(weights: Floats) -> None:
         cut_off.add(tuple(weights))

@@ -132,8 +132,7 @@ def _descend(search: SearchState, guide: Guide, weights: Floats, value: float) -
 
 def _near_moves(problem: SvmProblem, weights: Floats) -> tuple[Integers, Floats]:
     """Each weight's next level down and up, as columns and their new levels."""
-    table = problem.level_table
-    places = (table < weights[:, None]).sum(axis=1)
+    table, places = problem.level_table, problem.places(weights)
     columns = np.tile(np.arange(len(weights)), 2)
     levels = table[columns, np.concatenate([places - 1, places + 1]).clip(0, table.shape[1] - 1)]
     real = levels != weights[columns]
@@ -142,8 +141,7 @@ def _near_moves(problem: SvmProblem, weights: Floats) -> tuple[Integers, Floats]
 
 def _far_moves(problem: SvmProblem, weights: Floats) -> Floats:
     """The weights with one of them moved by two levels or more."""
-    table = problem.level_table
-    places = (table < weights[:, None]).sum(axis=1)
+    table, places = problem.level_table, problem.places(weights)
     columns, far = np.nonzero(np.abs(np.arange(table.shape[1]) - places[:, None]) > 1)
     return _moved(weights, columns[:, None], table[columns, far][:, None])
 

@@ -88,6 +88,10 @@ class SvmProblem:
         levels: Floats = table[np.arange(len(table)), distance.argmin(axis=-1)]
         return levels
 
+    def places(self, weights: Floats) -> Integers:
+        """Where each weight stands among its levels."""
+        return np.asarray((self.level_table < weights[:, None]).sum(axis=1))
+
     def objectives(self, candidates: Floats) -> Floats:
         """The objective of each row of weights, at its best intercept."""
         keys = candidates @ self.rows.T - self.shifts

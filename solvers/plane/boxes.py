@@ -1,6 +1,7 @@
 """Boxes of weights, the nodes of the search tree: how a certificate narrows them, and how they are divided."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from solvers.plane.simplex import cold_bases
 
 # Open boxes × columns past which a search finishes branches off, to bound its memory.
 MAX_OPEN_CELLS = 2_000_000
+
+Stack = TypeVar("Stack", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,10 @@ def fresh(lower: Floats, upper: Floats, bound: float) -> Boxes:
     return Boxes(lower, upper, np.full(count, bound), cold_bases(*lower.shape), points, np.zeros(count, np.intp))
 
 
-def joined(*parts: Boxes) -> Boxes:
-    """All these boxes in one stack."""
-    return Boxes(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Boxes)))
+def joined(*parts: Stack) -> Stack:
+    """These boxes, or these answers for boxes, in one stack."""
+    arrays = (np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(parts[0]))
+    return cast(Stack, type(parts[0])(*arrays))
 
 
 def faces(lower: Floats, upper: Floats, bound: float) -> Boxes:

@@ -11,6 +11,7 @@ import numpy as np
 from solvers.algorithms import Algorithm
 from solvers.arrays import Floats, Integers
 from solvers.control import REPORT_SECONDS, Control, Progress
+from solvers.plane.boxes import joined
 from solvers.plane.clusters import RowClusters
 from solvers.plane.norms import lengths, normalised, pulled_to_sphere
 from solvers.plane.problem import GAP, PlaneProblem, best_thresholds, sampling_stride
@@ -139,7 +140,7 @@ class Run:
 
         parts = np.array_split(np.arange(len(batch.lower)), -(-len(batch.lower) // self.batch_size))
         answers = self.mapped(solved, parts)
-        return Solutions(*(np.concatenate([getattr(a, field.name) for a in answers]) for field in fields(Solutions)))
+        return joined(*answers)
 
     def mapped(self, work: Callable[[Part], Answer], parts: Sequence[Part]) -> list[Answer]:
         """Share out the work among the threads, and report progress as it comes in."""

@@ -1,7 +1,7 @@
 """Branch and bound on the smoothed hinge's bounds, which clears most of the sphere before any LP is solved."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from solvers.plane.boxes import MAX_OPEN_CELLS, Boxes, divided, filled, joined, 
 from solvers.plane.norms import lengths
 from solvers.plane.run import Run
 from solvers.plane.search import descend
-from solvers.plane.smoothing import Screening, SmoothedHinges
+from solvers.plane.smoothing import SmoothedHinges
 
 MAX_BATCH = 1024
 MAX_BATCH_CELLS = 10_000_000  # Boxes × rows, which keeps Stop and progress prompt.
@@ -65,7 +65,7 @@ def _screened(run: Run, hinges: SmoothedHinges, boxes: Boxes, batch_size: int, h
     target = run.objective
     parts = np.array_split(np.arange(len(boxes)), -(-len(boxes) // batch_size))
     answers = run.mapped(lambda part: hinges.screened(boxes[part], target, run.control), parts)
-    found = Screening(*(np.concatenate([getattr(a, field.name) for a in answers]) for field in fields(Screening)))
+    found = joined(*answers)
     run.nodes += len(boxes)
     w = found.points[:, :-1]
     losses = found.losses / np.maximum(lengths(w, run.problem.norm), 1e-30)

@@ -32,7 +32,7 @@ SUM_ERROR = (BLOCK_ROWS / 2 + 4) * float(np.finfo(np.float32).eps)
 
 
 @dataclass(frozen=True)
-class Screening:
+class SmoothedBounds:
     """Each box's certificate, as in `Solutions`, and the last point (w, γ) of its steps, with about its loss.
 
     `undecided` says that the steps showed neither that the box can be closed nor that its LP would leave it open.
@@ -85,7 +85,7 @@ class SmoothedHinges:
         return np.asarray(self._growth * largest_errors(boxes.lower, boxes.upper, self._norm)[1].sum(axis=1))
 
     @np.errstate(all="ignore")  # Steps that break down fill with NaN, and end with no bound.
-    def screened(self, boxes: Boxes, target: float, control: Control) -> Screening:
+    def screened(self, boxes: Boxes, target: float, control: Control) -> SmoothedBounds:
         """Step from each box's point until its bound reaches `target`, or its relaxed loss is seen to be lower."""
         lower, upper, count = boxes.lower, boxes.upper, len(boxes)
         cuts, intercepts = chords(lower, upper, self._norm)
@@ -94,7 +94,7 @@ class SmoothedHinges:
         chord_losses = self.chord_losses(boxes)
         exact = chord_losses <= 0
         smoothing = SMOOTHING * np.where(exact, 2 * EXACT_BOX_ACCURACY * target, chord_losses)
-        found = Screening(
+        found = SmoothedBounds(
             bounds=np.full(count, -np.inf),
             slopes=np.zeros_like(lower),
             points=boxes.points.copy(),

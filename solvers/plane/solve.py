@@ -85,8 +85,6 @@ def separating_plane(
     rows, events, weights = checked_problem(X, y, sample_weight)
     _check_settings(rows, norm, clearance, engine, threads)
     directions = _checked_signs(signs, rows.shape[1])
-    if time_limit is not None and not time_limit >= 0:
-        raise ValueError(f"time_limit must be zero or more seconds, not {time_limit}.")
     job = (control or Control()).within(time_limit)
     cores = threads or job.threads or core_count()
     # The matrices are too small for BLAS to gain from threads of its own, which would only compete with these.
@@ -158,9 +156,9 @@ def _prefer_clear_plane(run: Run) -> None:
         if run.control.over:
             return
         wider = replace(problem, points=problem.points / sizes, clearance=clearance, norm="l1")
-        trial = Run(wider, run.control.within(None, quiet=True), 0, None)
-        relax_to_ball(trial)
-        w = trial.centre if trial.centre.any() else trial.weights
+        relaxed = Run(wider, run.control.within(None, quiet=True), 0, None)
+        relax_to_ball(relaxed)
+        w = relaxed.centre if relaxed.centre.any() else relaxed.weights
         planes, thresholds, losses = run.offer(normalised(w[None] * (sizes.min() / sizes), "l1"))
         w, threshold, loss = planes[0], float(thresholds[0]), float(losses[0])
         if loss <= problem.noise(w, threshold) and np.ptp(problem.points @ w) > 0:

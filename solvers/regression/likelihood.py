@@ -8,6 +8,9 @@ import numpy as np
 
 from solvers.arrays import Floats
 
+Z95 = 1.959963984540054
+"""A 95% interval reaches this many standard errors to each side."""
+
 
 class Likelihood(ABC):
     """The likelihood of the patients' outcomes, given each one's linear predictor η."""

@@ -59,6 +59,10 @@ class ValidationData:
     def patient_ids(self) -> Integers:
         return patient_ids_of(self.cohort)
 
+    @cached_property
+    def n_patients(self) -> int:
+        return int(self.patient_ids.max()) + 1
+
     def variance_inflation(self, ranks: Floats) -> float:
         return 1.0 if self.resampling is None else self.resampling.variance_inflation(ranks)
 

@@ -102,7 +102,7 @@ class ModelFolds:
             np.concatenate([run.scores for run in used]),
             np.concatenate([run.risks[self.index] for run in used]) if self.whole.risks else None,
             weights,
-            int(data.patient_ids.max()) + 1,
+            data.n_patients,
             stratified=data.prevalence is not None,
             cohort_endpoint=endpoint,
             target=None if self.index else data.cohort.target,

@@ -4,8 +4,10 @@ A card that has seen one such row has seen the others' outcome, so they must sta
 """
 
 import dataclasses
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from solvers.arrays import Floats, Integers
@@ -70,7 +72,7 @@ def _coordinates(predictor: Predictor) -> Floats:
     return np.asarray((columns - columns.mean(axis=0)) / spread)
 
 
-def _nearest(points: Floats, rows: Integers) -> tuple[Integers, Floats]:
+def _nearest(points: NDArray[np.floating[Any]], rows: Integers) -> tuple[Integers, Floats]:
     """For each of the rows, its nearest others and their squared distances, the nearest first."""
     squares, found, apart = np.square(points).sum(axis=1), [], []
     for block in np.array_split(rows, len(rows) * len(points) // 2_000_000 + 1):

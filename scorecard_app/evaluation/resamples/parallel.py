@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -63,11 +63,14 @@ def run_all(
         (*each, TimeShare(deadline, math.ceil((len(arguments) - index) / abreast)))
         for index, each in enumerate(arguments)
     ]
+    finished: Iterator[tuple[int, Result]]
     if workers is None:
         finished = enumerate(run_one(task, *order, control=control, workers=None) for order in orders)
+    else:
+        finished = workers.map(task, orders, control=control)
     results: dict[int, Result] = {}
     control.report(stage, done=0, total=len(orders))
-    for index, result in finished if workers is None else workers.map(task, orders, control=control):
+    for index, result in finished:
         results[index] = result
         control.report(stage, done=len(results), total=len(orders))
     if control.stopped or len(results) < len(orders):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from scorecard_app.evaluation.results import CalibrationPoint, Estimate, Numbers
-from scorecard_app.evaluation.statistics.intervals import Z95, wilson_interval
+from scorecard_app.evaluation.statistics.intervals import wilson_interval
 from scorecard_app.evaluation.statistics.metrics import Predictions
 from solvers.arrays import Floats
-from solvers.regression.likelihood import Logistic, expit
+from solvers.regression.likelihood import Z95, Logistic, expit
 from solvers.regression.newton import newton
 
 _CURVE_POINTS = 40

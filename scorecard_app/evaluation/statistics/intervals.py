@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 
 from scorecard_app.evaluation.results import Estimate
-
-Z95 = 1.959963984540054
+from solvers.regression.likelihood import Z95
 
 
 def normal_interval(value: float, variance: float) -> Estimate:

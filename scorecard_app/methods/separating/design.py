@@ -11,7 +11,7 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.methods.choices import arranged
 from scorecard_app.methods.selection import AdditiveModel, choose_items, fit_smooth
 from scorecard_app.methods.separating.step_grids import choose_grids
-from scorecard_app.methods.separating.steps import Draft, Steps, lean_of
+from scorecard_app.methods.separating.steps import ChosenColumn, Steps, lean_of
 from scorecard_app.outcomes.binary import Binary
 from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Cohort
@@ -115,7 +115,7 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
     weights = expit(log_odds) * expit(-log_odds) + 1e-9
     weights /= weights.sum()
     drafts = [
-        Draft(predictor, target, weights, settings)
+        ChosenColumn(predictor, target, weights, settings)
         for predictor, target in zip(chosen.predictors, _targets(smooth, chosen, log_odds, weights), strict=True)
     ]
     grids = {draft: grids for draft in drafts if (grids := draft.grids()) is not None}

@@ -57,7 +57,7 @@ def lean_of(settings: Settings) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class ChosenColumn:
     """One chosen column, with what its points should follow and each patient's weight in that."""
 
     predictor: Predictor

@@ -5,12 +5,12 @@ import math
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.evidence import chance_warning, size_warning
 from scorecard_app.evaluation.results import Estimate, Performance, Validation
-from scorecard_app.evaluation.statistics.intervals import Z95
 from scorecard_app.evaluation.statistics.metrics import METRICS
 from scorecard_app.methods.registry import METHODS
 from scorecard_app.reports.card.risk_wording import ratio_text, unmet_target
 from scorecard_app.sheets.decisions import OutcomeKind
 from scorecard_app.words import count, number, percent
+from solvers.regression.likelihood import Z95
 
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "fairly well"), (0.6, "only weakly"), (0.0, "very weakly"))
 

@@ -150,6 +150,12 @@ def quantity(text: str) -> Quantity | None:
     return Quantity(point, point, ".", limit, unit) if comma is None else Quantity(point, comma, None, limit, unit)
 
 
+def plain_quantity(text: str) -> float | None:
+    """The number in an option or a condition, which has a decimal point and no separator, unit or limit."""
+    found = quantity(text_of(text))
+    return None if found is None or found.unit or found.limit or "," in text else found.with_point
+
+
 def _value(digits: str, mark: str, sign: str, power: str) -> float | None:
     whole, _, fraction = digits.partition(mark)
     if fraction and not fraction.isdigit():

@@ -76,12 +76,8 @@ def outcome_values(column: Column) -> list[str]:
 
 def places_among(values: Sequence[str], wanted: Sequence[str], reading: ColumnReading) -> list[int | None]:
     """Where each wanted value stands among a column's values, in any spelling."""
-    cells = Cells(np.arange(len(wanted)), np.array(wanted, dtype=object))
-    places = read_categories(
-        cells,
-        ColumnReading(merged=reading.merged, match_case=reading.match_case, value_labels=reading.value_labels),
-        values,
-    )[0]
+    spelling = ColumnReading(merged=reading.merged, match_case=reading.match_case, value_labels=reading.value_labels)
+    places = read_categories(Cells.each(wanted), spelling, values)[0]
     return [None if np.isnan(place) else int(place) for place in places]
 
 
@@ -106,8 +102,7 @@ def resolve_outcome(
 
 def _with_status(outcome: Outcome, column: Column) -> Outcome:
     name = column.name
-    if column.doubt:
-        raise next(note for note in column.notes if note.blocks).error()
+    column.refuse_doubt()
     if not len(column.ordered):
         raise InputError(f"The outcome “{name}” is empty for every patient. Choose another column.")
     one_or_blank = len(column.levels) == 1 and column.blank_missing and len(column.ordered) < len(column.values)
@@ -228,7 +223,8 @@ def events_of(
         values = np.where(missing, np.nan, COMPARE[outcome.comparison](as_codes(column).values, outcome.threshold))
     else:
         values = np.full(len(missing), np.nan)
-        for level, meaning in zip(column.levels, _meanings(outcome, column), strict=True):
+        meanings = _meanings_of(outcome, [column.text(level) for level in column.levels])
+        for level, meaning in zip(column.levels, meanings, strict=True):
             np.putmask(values, column.values == level, meaning)
     if outcome.blank_is_no and column.blank_missing:
         blank = _meanings_of(outcome, [NO])[0] if outcome.threshold is None else 0.0
@@ -249,8 +245,7 @@ def events_of(
         _check_untimed(follow_up.name, values[~unknown] == EVENT, np.isnan(times[~unknown]))
         values[~(times >= 0)] = np.nan
     found = Events(outcome, values, times, tuple((reason, amount) for reason, amount in flow.items() if amount))
-    if isinstance(target := found.target(), Timed):
-        check_reach(outcome, target)
+    check_reach(outcome, found.target())
     return found
 
 
@@ -287,10 +282,6 @@ def endpoint_index(outcome: Outcome, within: float | str | None = None, grade: o
     return splits_of(len(outcome.grades), outcome.grades.index(outcome.event_values[0])).index(place)
 
 
-def _meanings(outcome: Outcome, column: Column) -> Floats:
-    return _meanings_of(outcome, [column.text(level) for level in column.levels])
-
-
 def outcome_labels(outcome: Outcome) -> tuple[list[str], list[float]]:
     """Every value that a resolved definition knows, and its status or grade. It is NaN for those left out."""
     if outcome.grades:
@@ -302,10 +293,8 @@ def outcome_labels(outcome: Outcome) -> tuple[list[str], list[float]]:
         non_events = [opposite] * (opposite not in outcome.competing)
     if outcome.blank_is_no and places_among([*events, *non_events, *outcome.left_out], [NO], outcome.reading) == [None]:
         non_events.append(NO)
-    meanings = [1.0] * len(events) + [0.0] * len(non_events) + [np.nan] * len(outcome.left_out)
-    return [*events, *non_events, *outcome.left_out, *outcome.competing], meanings + [COMPETING] * len(
-        outcome.competing
-    )
+    groups = (events, 1.0), (non_events, 0.0), (outcome.left_out, np.nan), (outcome.competing, COMPETING)
+    return [value for values, _ in groups for value in values], [meaning for values, meaning in groups for _ in values]
 
 
 def _meanings_of(outcome: Outcome, values: Sequence[str]) -> Floats:

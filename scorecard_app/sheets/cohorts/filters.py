@@ -10,7 +10,7 @@ import numpy as np
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.names import names_identifier, names_person
-from scorecard_app.sheets.cells.spellings import key_of, name_key, quantity, text_of
+from scorecard_app.sheets.cells.spellings import key_of, name_key, plain_quantity, text_of
 from scorecard_app.sheets.cohorts.events import COMPARE, places_among
 from scorecard_app.sheets.columns.categories import labels_by_code
 from scorecard_app.sheets.columns.column import Column
@@ -43,9 +43,9 @@ def parse_filter(text: str, known: Mapping[str, str]) -> Filter:
     if sign[0] not in "<>":
         values = tuple(map(text_of, value.split("|")))
         return Filter(column=header, test="is not" if sign == "!=" else "is", values=values)
-    test, found = cast(Comparison, sign), quantity(text_of(value))
-    if found is not None and not (found.unit or found.limit or "," in value):
-        return Filter(column=header, test=test, limit=found.with_point)
+    test, found = cast(Comparison, sign), plain_quantity(value)
+    if found is not None:
+        return Filter(column=header, test=test, limit=found)
     try:
         day = datetime.date.fromisoformat(value)
     except ValueError:

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from scorecard_app.errors import InputError
+from scorecard_app.outcomes.target import Target
 from scorecard_app.outcomes.timed import MIN_REACHING, Horizon, Timed
 from scorecard_app.sheets.cells.units import conversion
 from scorecard_app.sheets.columns.column import Column
@@ -63,8 +64,7 @@ def times_of(outcome: Outcome, follow_up: Column, start: Column | None) -> Float
 def with_follow_up(outcome: Outcome, follow_up: Column, start: Column | None) -> Outcome:
     """The definition with its columns checked, and the unit of its times settled."""
     for column in filter(None, (follow_up, start)):
-        if column.doubt:
-            raise next(note for note in column.notes if note.blocks).error()
+        column.refuse_doubt()
         if column.kind == "date" and start is None:
             raise OpenQuestion(f"“{column.name}” holds dates. Which column says when follow-up began?", "start")
         if column.kind != ("date" if start else "number") or column.name == outcome.column:
@@ -129,8 +129,10 @@ def round_span(outcome: Outcome, target: Timed) -> float | str:
     raise InputError(f"Fewer than {MIN_REACHING} patients have any follow-up in “{outcome.follow_up}”. Check it.")
 
 
-def check_reach(outcome: Outcome, target: Timed) -> None:
-    """Refuse a horizon that too few patients are followed up to."""
+def check_reach(outcome: Outcome, target: Target) -> None:
+    """Refuse any horizon that too few patients are followed up to."""
+    if not isinstance(target, Timed):
+        return
     for horizon in target.horizons:
         reaching, followed = target.reach(horizon.length)
         if followed < _MIN_FOLLOWED or (reaching < MIN_REACHING and followed < 0.9):

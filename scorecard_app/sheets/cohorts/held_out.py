@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorecard_app.errors import InputError
-from scorecard_app.outcomes.timed import Timed
 from scorecard_app.sheets.cells.spellings import name_key
 from scorecard_app.sheets.cohort import Cohort, HeldOut, Predictor
 from scorecard_app.sheets.cohorts.events import Events
@@ -36,8 +35,7 @@ class Split:
         """The test patients, with the columns that the build may use."""
         target, names = found.target(self.test), {each.name for each in predictors}
         try:
-            if isinstance(target, Timed):
-                check_reach(found.outcome, target)
+            check_reach(found.outcome, target)
             if not target.main.smaller_group:
                 raise InputError("They all had the same outcome.")
         except InputError as error:

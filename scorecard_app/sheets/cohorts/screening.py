@@ -97,8 +97,7 @@ class Screening:
         if name in self.wanted:
             if never and never not in UNINFORMATIVE:
                 raise InputError(f"“{name}” cannot be a predictor. {never.value}{_REMEDIES.get(column.kind, '')}")
-            if column.doubt:
-                raise next(note for note in column.notes if note.blocks).error()
+            column.refuse_doubt()
             if found in LEAKS and not never:
                 self.cautions.append(f"“{name}” was used although it seems to give the outcome away.")
             found = None

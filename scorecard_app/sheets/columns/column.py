@@ -82,6 +82,12 @@ class Column:
         """The open question that keeps this column from being used, if any."""
         return next((note.text for note in self.notes if note.blocks), "")
 
+    def refuse_doubt(self) -> None:
+        """Raise that question, if there is one."""
+        for note in self.notes:
+            if note.blocks:
+                raise note.error()
+
     @cached_property
     def ordered(self) -> Floats:
         """The known values in rising order."""

@@ -13,14 +13,6 @@ from scorecard_app.words import count
 from solvers.arrays import Flags, Floats
 
 
-def read_dates(cells: Cells, reading: ColumnReading, name: str = "") -> Floats:
-    """Each different cell's day. Raises OpenQuestion where nothing tells whether the day or the month comes first."""
-    days, _, _, unsure = _read(cells, reading)
-    if unsure:
-        raise _order_question(name, unsure).error()
-    return days
-
-
 def date_column(name: str, cells: Cells, reading: ColumnReading) -> Column:
     """The column as days. Its `reading` has the order of day and month, if its cells prove one."""
     days, missing, day_first, unsure = _read(cells, reading)
@@ -53,5 +45,5 @@ def _read(cells: Cells, reading: ColumnReading) -> tuple[Floats, Flags, bool | N
 def _order_question(name: str, example: str) -> Note:
     """It holds up only what needs these dates, so it is not among the sheet's questions."""
     answers = (Answer("Day first", {"day_first": True}), Answer("Month first", {"day_first": False}))
-    text = f"The dates{f' in “{name}”' if name else ''} do not show whether the day or the month comes first."
-    return Note(text, name or None, f"The file has “{example}”.", answers, "date_order", blocks=True)
+    text = f"The dates in “{name}” do not show whether the day or the month comes first."
+    return Note(text, name, f"The file has “{example}”.", answers, "date_order", blocks=True)

@@ -15,8 +15,8 @@ from scorecard_app.evaluation.evidence import with_rule
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.resamples.grouping import grouping_of
 from scorecard_app.evaluation.resamples.resampling import patient_ids_of, resampling_for
-from scorecard_app.evaluation.validation import validate_external
 from scorecard_app.reports.card.wording import card_status
+from tests.sample_validations import validate_external
 
 
 def clinic(size=900, seed=0):

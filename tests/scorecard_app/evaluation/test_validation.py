@@ -17,13 +17,13 @@ from scorecard_app.evaluation.evidence import validation_dict, with_evidence, wi
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.evaluation.resamples import folds
 from scorecard_app.evaluation.resamples.resampling import resampling_for
-from scorecard_app.evaluation.results import Estimate
+from scorecard_app.evaluation.results import Estimate, Validation
 from scorecard_app.evaluation.size_path import size_path
-from scorecard_app.evaluation.validation import Validation, pool_pays, validate, validate_external
+from scorecard_app.evaluation.validation import pool_pays, validate
 from scorecard_app.methods.registry import METHODS
 from scorecard_app.workers import Stopped, Workers
 from solvers.control import Control
-from tests.sample_validations import DIED, OLD_SCORE, QUICK, built, full_study, noise, ward
+from tests.sample_validations import DIED, OLD_SCORE, QUICK, built, full_study, noise, validate_external, ward
 
 
 @pytest.fixture(scope="module")

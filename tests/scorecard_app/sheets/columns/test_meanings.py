@@ -13,7 +13,6 @@ from scorecard_app import InputError, read_sheet
 from scorecard_app.sheets.cells.cells import Cells
 from scorecard_app.sheets.cells.units import conversion
 from scorecard_app.sheets.columns.categories import read_categories
-from scorecard_app.sheets.columns.dates import read_dates
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.preparing import prepare_cohort
 from tests.sample_sheets import patients, write_workbook
@@ -187,7 +186,7 @@ def test_the_order_of_day_and_month_is_never_guessed(read_cells, read_text):
     assert shown(read_cells("05/03/2024", day_first=False), 1) == ["2024-05-03"]
     assert shown(read_text("In,Out\n" + "03/25/2024,04/05/2024\n" * 5), 1) == ["2024-04-05"]
     with pytest.raises(InputError, match="day or the month"):
-        read_dates(Cells.each(["05/03/2024"]), ColumnReading())
+        sheet.column("X").refuse_doubt()
 
 
 @pytest.mark.parametrize(
