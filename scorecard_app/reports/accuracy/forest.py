@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from scorecard_app.evaluation.results import Estimates, Validation
 from scorecard_app.reports.accuracy.sentences import counted, endpoint_name, main_metric
 from scorecard_app.reports.accuracy.tables import source_note
-from scorecard_app.reports.document.charts import BLUE, GREY, Cells, Chart, shortened
+from scorecard_app.reports.document.charts import BLUE, GREY, Chart, shortened
 from scorecard_app.reports.document.counts import count_cells
 from solvers.arrays import Floats
 
@@ -55,9 +55,10 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
         f"Events / {counted(validation)}s",
         *(f"{a}{b}" for a in (label, "O/E") for b in ("", " lower", " upper")),
     )
-    numbers: Cells = (header,)
+    numbers: list[tuple[str | float, ...]] = [header]
     for column, group, size, ends in rows:
-        numbers += ((column, group, size, *ends),) * bool(size)
+        if size:
+            numbers.append((column, group, size, *ends))
     caption = (
         f"Lines are 95% confidence intervals, and events / {counted(validation)}s are in brackets. The dashed "
         "lines are the figure "
@@ -65,7 +66,7 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
     )
     arguments = names, [not row[1] for row in rows], np.array([row[3] for row in rows]), (label, ratio)
     inches = 6.2, min(0.9 + 0.2 * max(len(rows), 4), 7.8)
-    return Chart("Performance by subgroup", _draw, arguments, caption, inches, numbers)
+    return Chart("Performance by subgroup", _draw, arguments, caption, inches, tuple(numbers))
 
 
 def _draw(figure: "Figure", names: list[str], bold: list[bool], figures: Floats, labels: tuple[str, str]) -> None:

@@ -7,12 +7,13 @@ from scorecard_app.reports.card.page import card_html
 from scorecard_app.reports.card.wording import card_status
 from scorecard_app.reports.document.counts import SMALL
 from scorecard_app.reports.document.parts import Document, Facsimile, Paragraph
-from scorecard_app.reports.journal import results
+from scorecard_app.reports.journal import findings
 from scorecard_app.reports.journal.building import regression_name
 from scorecard_app.reports.journal.draft import Draft
 from scorecard_app.reports.journal.limitations import limitations
 from scorecard_app.reports.journal.methods import outcome_words, write_methods
 from scorecard_app.reports.journal.references import REFERENCES
+from scorecard_app.reports.journal.results import write_results
 from scorecard_app.reports.journal.tripod import tripod_table
 from scorecard_app.words import count, listing, percent
 
@@ -28,7 +29,7 @@ def manuscript(draft: Draft) -> Document:
     draft.heading("Introduction", 1)
     draft.ask("say why a score is needed, which ones exist, who would use it and when, and the aim of the study.")
     write_methods(draft)
-    results.write_results(draft)
+    write_results(draft)
     draft.heading("Discussion", 1)
     draft.ask("interpret the results beside earlier work, for all groups of patients, and give the next steps.")
     draft.heading("Limitations")
@@ -71,11 +72,11 @@ def _write_summary(draft: Draft) -> None:
     who = f" It is meant for: {card.population.rstrip('.')}." * bool(card.population)
     draft.say(f"To {aim} points score (the card) that predicts {outcome_words(draft)}.{who}", lead="Objective.")
     draft.say(*_summary_methods(draft), lead="Methods.")
-    found = [*results.cohort_sentences(draft, validation), results.card_sentence(card)]
+    found = [*findings.cohort_sentences(draft, validation), findings.card_sentence(card)]
     for test in draft.tests:
         size = f"The test cohort had {count(test.cohort.n_rows, counted(test))}." * (test is not validation)
-        found += [size, results.discrimination_sentence(test), calibration_sentence(card, test)]
-        found += [results.threshold_sentence(card, test), *results.comparison_sentences(test, "existing")]
+        found += [size, findings.discrimination_sentence(test), calibration_sentence(card, test)]
+        found += [findings.threshold_sentence(card, test), *findings.comparison_sentences(test, "existing")]
     draft.say(*found, lead="Results.")
     draft.say(*_conclusions(draft), lead="Conclusions.")
 
