@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.bedside_tools import TOOLS, bedside, fasterrisk, installed, splits, tables
 from benchmarks.folders import data_folder
+from scorecard_app import build_card, validate_card
 
 COLD = {
     "default card": "from scorecard_app import build_card, read_sheet\n"
@@ -117,14 +118,26 @@ def scale() -> None:
             print(pool.submit(measured, *size).result(), flush=True)
 
 
+def wide() -> None:
+    print("\nWide tables")
+    bedside(large_table(200, 10))
+    taken = seconds(lambda table: validate_card(build_card(table, "outcome", 1), table), large_table(10_000, 300))
+    print(f"10,000 × 300, built and validated: {taken:.2f} CPU s")
+    table = large_table(1_000, 5_000)
+    started = time.perf_counter()
+    bedside(table, time_limit=1)
+    print(f"1,000 × 5,000 with a time limit of 1 s: {time.perf_counter() - started:.2f} s on the clock")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=("fits", "cold", "scale"))
+    parser.add_argument("--only", choices=("fits", "cold", "scale", "wide"))
     parser.add_argument("--no-fasterrisk", action="store_true", help="leave out the tool that takes most of the time")
     arguments = parser.parse_args()
+    parts = {"scale": scale, "wide": wide, "fits": lambda: fits(not arguments.no_fasterrisk), "cold": cold}
     with threadpool_limits(1):
         # A child's peak memory starts from its parent's, so that is measured before the peers are loaded.
-        for name, part in {"scale": scale, "fits": lambda: fits(not arguments.no_fasterrisk), "cold": cold}.items():
+        for name, part in parts.items():
             if arguments.only in (None, name):
                 part()
 

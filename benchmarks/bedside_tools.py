@@ -1,6 +1,7 @@
 """The tables, the folds and the tools that the bedside benchmarks compare."""
 
 import itertools
+import logging
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,6 +14,7 @@ from benchmarks.folders import data_folder
 from scorecard_app import build_card
 
 warnings.filterwarnings("ignore", module="imodels")
+logging.getLogger("scorecard_app").setLevel(logging.ERROR)
 
 Predict = Callable[[pd.DataFrame], np.ndarray]
 Tool = Callable[[pd.DataFrame], Predict]

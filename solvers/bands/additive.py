@@ -58,7 +58,7 @@ class AdditiveFit:
     signal: bool
     """Whether the columns say more about the outcome than chance would."""
     by_chance: frozenset[int]
-    """The columns with four or more categories, which differ no more than chance would have them."""
+    """The columns with many categories, which differ no more than chance would have them."""
     finished: bool
 
     def effect(self, column: int, values: Floats) -> Floats:
@@ -113,7 +113,7 @@ def _fit(
     doubtful = [
         index
         for index, rows in enumerate(design.rows)
-        if len(bases[index].indicators) >= _FEW_CATEGORIES
+        if len(bases[index].indicators) > _FEW_CATEGORIES
         and not categories_differ(information[rows, rows], gradient[rows])
     ]
 

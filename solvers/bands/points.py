@@ -27,7 +27,7 @@ from solvers.regression.newton import newton
 _MAX_ROUNDS = 3
 _MISJUDGED = 0.1
 """Another round follows if the sum of squares missed the divergence by this share, as with risks near 0 or 1."""
-_CURVE_SHARES = 4
+_CURVE_SHARES = 6
 """A price as a share of the model's variance is about so many times that as a share of one item's curve."""
 _SCALES = np.array([0.7, 0.9, 1.15, 1.6])
 """The starts' log-odds per point, as multiples of the one at which the widest curve just spans the levels."""

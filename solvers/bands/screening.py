@@ -22,8 +22,8 @@ _ALONE, _TOGETHER = 0.04, 0.13
 """The levels of the two tests for a signal. The second has more power on clinical tables, so it gets more."""
 _PRIOR_PRECISION = 50.0
 """Damping the joint test by this aims it at many small effects of columns that go together, as in Goeman's test."""
-_CATEGORY_RATIO = 2.5
-"""A little over Akaike's 2. Chance reaches it with one in 17 columns of 4 categories, and one in 250 of 12."""
+_FREE_CONTRASTS, _CONTRAST_PRICE = 3, 3.0
+"""Chance pays for the other contrasts in about one of 10 columns with 8 categories, and one of 80 with 12."""
 _DAMPING = 2.0
 """Added to each term's information, because the χ² law fails for a term that rests on one or two events."""
 
@@ -107,12 +107,13 @@ def has_signal(information: Floats, scores: Floats, owners: Integers, hinges: Fl
 
 
 def categories_differ(information: Floats, scores: Floats) -> bool:
-    """Whether a column's score statistic is `_CATEGORY_RATIO` times what chance gives.
+    """Whether a column's score statistic pays for its contrasts, beyond as many as a number's curve has.
 
     Among many categories some always look risky, and banding them by their looks would hide how many were tried.
     """
     inverse = np.linalg.inv(information + _DAMPING * np.eye(len(scores)))
-    return bool(scores @ inverse @ scores > _CATEGORY_RATIO * (len(scores) - _DAMPING * inverse.trace()))
+    contrasts = len(scores) - _DAMPING * inverse.trace()
+    return bool(scores @ inverse @ scores > _CONTRAST_PRICE * (contrasts - _FREE_CONTRASTS))
 
 
 def _deviates(information: Floats, scores: Floats, groups: Integers, damping: float) -> Floats:

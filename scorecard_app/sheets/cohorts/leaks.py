@@ -45,14 +45,26 @@ def copies_time(column: Column, times: Floats) -> bool:
     """Whether the column is the follow-up time on another scale, or a second time that often ends with it."""
     if column.kind != "number" or len(column.levels) < 3:
         return False
-    step = len(times) // 5000 + 1
-    pairs = np.stack([column.values[::step], times[::step]])
-    values, times = pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
-    if len(times) < 20 or not np.ptp(pairs, axis=1).all():
+    known = np.flatnonzero(~np.isnan(column.values + times))
+    known = known[:: len(known) // 5000 + 1]
+    values, times, glance = column.values[known], times[known], slice(None, None, len(known) // 100 + 1)
+    if len(times) < 20:
         return False
-    ranks = [np.searchsorted(np.sort(each), each) + np.searchsorted(np.sort(each), each, "right") for each in pairs]
-    equal, by_chance = (float(np.mean(each == times)) for each in (values, np.roll(values, len(values) // 2)))
-    return bool(abs(np.corrcoef(ranks)[0, 1]) >= 0.9 or equal - by_chance >= 0.3)
+    equal = np.count_nonzero(values == times) / len(times)
+    if equal >= 0.3 and equal - np.mean(np.roll(values, len(values) // 2) == times) >= 0.3:
+        return True
+    # A glance at a hundred patients clears nearly every column, unless it finds that column constant.
+    return not _rank_correlation(values[glance], times[glance]) < 0.5 and _rank_correlation(values, times) >= 0.9
+
+
+def _rank_correlation(*pair: Floats) -> float:
+    """The size of Spearman's correlation, which is NaN if either array is constant."""
+    first, second = (
+        (ordered := np.sort(each)).searchsorted(each) + ordered.searchsorted(each, "right") - float(len(each))
+        for each in pair
+    )
+    spread = math.sqrt((first @ first) * (second @ second))
+    return abs(float(first @ second)) / spread if spread else math.nan
 
 
 def beyond_chance(size: int, hits: int, log_rules: float) -> bool:
