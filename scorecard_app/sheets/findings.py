@@ -64,7 +64,7 @@ def originals_of(cells: Cells, column: Column) -> Originals:
         labels = reading.value_labels if column.kind == "category" else {}
         as_typed = ColumnReading(match_case=reading.match_case, value_labels=labels)
         plain = category_column("", cells, as_typed, "category")
-        amounts = np.bincount(plain.ordered.astype(np.intp), minlength=len(plain.labels))
+        amounts = np.bincount(plain.values[~np.isnan(plain.values)].astype(np.intp), minlength=len(plain.labels))
         values = dict(zip(plain.labels.all(), amounts.tolist(), strict=True))
     for index, key in cells.keys.items():
         if is_missing(key) and cells.words[index] not in values:

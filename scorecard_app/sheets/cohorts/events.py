@@ -190,6 +190,15 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
     rest = [value for value in values if not any(value in group for group in groups)]
     opposite = [value for value in rest if answer is not None and words.get(key_of(value)) is (not answer)]
     rest = [value for value in rest if value not in opposite]
+    unstated = [*rest, *opposite] if outcome.follow_up and not (non_events or competing) else []
+    if len(unstated) == 1 and (means("competing", *unstated) or means("stay", outcome.follow_up)):
+        # To censor those who went home alive would give the risk of patients who could never leave.
+        raise OpenQuestion(
+            f"When “{outcome.follow_up}” ends with {quote(unstated)} in “{name}”, can the event still happen? If not, "
+            "as after a death, or after discharge for a death in hospital, that is a competing event. If it can, it "
+            "counts as no event so far.",
+            "competing",
+        )
     if len(rest) == 1 and not (non_events or opposite):
         non_events, rest = rest, []
     if rest:

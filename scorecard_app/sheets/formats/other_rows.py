@@ -171,13 +171,16 @@ def _is_statistic(grid: Grid, patients: Integers, row: int, *, apart: bool) -> b
     if any(np.isnan(value) or column.is_prose for column, value in values):
         return False
     for column, value in values:
-        codes = column.codes[patients]
-        numbers, blanks = column.numbers[codes], float(column.blank[codes].mean())
-        numbers = numbers[~np.isnan(numbers)]
-        numbers = numbers if len(numbers) > 1 else np.zeros(2)
-        counts = [blanks * len(codes), (1 - blanks) * len(codes), len(numbers) * numbers.any(), blanks, 100 * blanks]
-        statistics = [*counts, numbers.sum(), numbers.mean(), numbers.std(), numbers.std(ddof=1)]
-        statistics += [np.median(numbers), numbers.min(), numbers.max()] if apart else []
+        # Each different cell stands for all that equal it, which spares a long sheet a dozen passes.
+        amounts = np.bincount(column.codes[patients], minlength=len(column.distinct))
+        known, blanks = (amounts > 0) & ~np.isnan(column.numbers), float(amounts[column.blank].sum() / len(patients))
+        numbers, amounts = column.numbers[known], amounts[known]
+        numbers, amounts = (numbers, amounts) if amounts.sum() > 1 else (np.zeros(1), np.array([2]))
+        size, total = amounts.sum(), (numbers * amounts).sum()
+        squares = ((numbers - total / size) ** 2 * amounts).sum()
+        counts = [blanks * len(patients), (1 - blanks) * len(patients), size * numbers.any(), blanks, 100 * blanks]
+        statistics = [*counts, total, total / size, np.sqrt(squares / size), np.sqrt(squares / (size - 1))]
+        statistics += [np.median(numbers.repeat(amounts)), numbers.min(), numbers.max()] if apart else []
         decimals = len(text_of(float(value)).partition(".")[2])
         agreed &= np.abs(np.array(statistics) - value) <= max(0.5 * 10.0 ** -max(decimals, 1), 1e-9 * abs(value))
         if not agreed.any():
@@ -185,6 +188,6 @@ def _is_statistic(grid: Grid, patients: Integers, row: int, *, apart: bool) -> b
         # One cell tells if no patient could have it. Otherwise it takes several varied columns.
         impossible = not numbers.min() / 2 <= value <= 2 * numbers.max() and value != 0
         unrounded = decimals and (numbers.round(3 * (decimals > 6)) == numbers).all()
-        varied = len(column.distinct) > 10 and np.mean(numbers == value) < 0.1
+        varied = len(column.distinct) > 10 and amounts[numbers == value].sum() < 0.1 * size
         telling += 3 if impossible or unrounded else varied * (1 + apart / 2 + (value < numbers.min()) / 2)
     return telling >= 2.5

@@ -59,6 +59,7 @@ class OutcomeDialog(DataDialog):
         for form in (self.events, self.follow_up, self.grades):
             self.add(form)
             form.changed.connect(self._count)
+        self.follow_up.follow_up.activated.connect(self._follow_up_chosen)
         self.add(self.tally)
         self.kind.currentIndexChanged.connect(self._show_kind)
         self._show_kind()
@@ -80,6 +81,16 @@ class OutcomeDialog(DataDialog):
         for form in self._forms[self.kind.currentData()]:
             outcome = form.added_to(outcome)
         return checked_outcome(self._sheet, outcome)
+
+    def _follow_up_chosen(self) -> None:
+        """Who ends a stay without the event may not be censored at all, so the user says what that value means."""
+        from scorecard_app.sheets.cells.names import means
+
+        if means("stay", self.follow_up.follow_up.currentText()):
+            for box in self.events.meanings.values():
+                if box.currentData() == "non_events":
+                    box.setCurrentIndex(-1)
+            self._count()
 
     def _show_kind(self) -> None:
         for form in (self.events, self.follow_up, self.grades):

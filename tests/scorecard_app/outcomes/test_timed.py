@@ -169,6 +169,21 @@ def test_visits_on_a_running_clock_are_one_follow_up(repeats_status):
     assert validate_externally(card, visits(new))[1].auc == validate_externally(card, new)[1].auc
 
 
+@pytest.mark.parametrize(
+    ("time", "values"), [("Days", ("Discharged", "Died")), ("Length of stay (days)", ("No", "Yes"))]
+)
+def test_patients_who_went_home_are_not_censored_unasked(time, values):
+    table = followed(300)[0].rename(columns={"Days": time})
+    died = (table["Status"] == 1) & (table[time] <= 1000)
+    table["Status"] = np.array(values)[table["Status"]]
+    with pytest.raises(InputError, match="can the event still happen"):
+        build_card(table, "Status", values[1], follow_up=time, within=1000)
+    card = build_card(table, "Status", values[1], follow_up=time, within=1000, competing=values[0])
+    assert card.risks.prevalence == pytest.approx(died.mean())
+    censored = build_card(table, Outcome(column="Status", event=values[1], non_events=values[:1]), follow_up=time)
+    assert validate_card(censored, table, folds=2, repeats=1)[1].kind == "resampled"
+
+
 def test_a_status_that_names_the_event_free_is_asked_about():
     with pytest.raises(InputError, match="Which is the event"):
         build_card(followed(300)[0].rename(columns={"Status": "Alive"}), "Alive", follow_up="Days")

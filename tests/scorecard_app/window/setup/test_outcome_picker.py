@@ -140,3 +140,13 @@ def test_grades_in_words_are_put_in_order(show):
     picker.dialog.grades.down.click()
     picker.dialog.accept()
     assert picker.outcome.grades == ("Home", "Care home", "Died")
+
+
+def test_the_end_of_a_stay_is_not_taken_for_censoring(show):
+    picker = show(**{"Length of stay (days)": range(1, 61)})
+    picker.define.click()
+    choose(picker.dialog.kind, "Time to an event (survival)")
+    choose(picker.dialog.follow_up.follow_up, "Length of stay (days)")
+    assert picker.dialog.tally.text().startswith("Say what each value means")
+    choose(picker.dialog.events.meanings["No"], "Rules the event out for good (competing)")
+    assert picker.dialog.decision().competing == ("No",)
