@@ -66,7 +66,7 @@ def _summarise(predictor: Predictor, classes: Integers, patient_ids: Integers | 
     if not shown.any() or (len(names) == 2 and not shown.all()):
         # The one value's count would give the other's away.
         return ColumnSummary(name=predictor.name, label=reading.label, missing=missing)
-    ranks = {name: rank for rank, name in enumerate(reading.order)}
+    ranks = {name: rank for rank, name in enumerate(reading.order or reading.value_labels.values())}
     rows = [CategoryCounts(names[index], *counts[index].tolist()) for index in np.flatnonzero(shown)]
     rows.sort(key=lambda row: ranks.get(row.name, len(ranks)))
     if (rest := counts[~shown].sum(axis=0)).any():

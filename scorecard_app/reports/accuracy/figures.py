@@ -10,7 +10,7 @@ from scorecard_app.evaluation.results import CalibrationPoint, Performance, Size
 from scorecard_app.reports.accuracy.outcome_figures import totals_chart
 from scorecard_app.reports.accuracy.sentences import decimal, endpoint_name, for_endpoint
 from scorecard_app.reports.accuracy.tables import endpoints
-from scorecard_app.reports.document.charts import BLUE, GREY, VERMILION, Chart
+from scorecard_app.reports.document.charts import GREY, MAIN, VERMILION, Chart
 from scorecard_app.reports.document.curves import LEGEND, Curve, Frame, curve_chart
 from scorecard_app.words import number
 
@@ -154,8 +154,8 @@ def _draw_size_path(figure: "Figure", curve: SizePath, current: int | None) -> N
     axes = figure.add_subplot(xlabel="Most items allowed", ylabel="AUC")
     rows = [(each.max_items, each.auc.value, each.auc.lower, each.auc.upper, each.training) for each in curve.points]
     items, auc, lower, upper, training = np.array(rows).T
-    axes.fill_between(items, lower, upper, color=BLUE, alpha=0.15, linewidth=0)
-    lines = axes.plot(items, auc, "o-", color=BLUE, linewidth=2) + axes.plot(items, training, "--", color=GREY)
+    axes.fill_between(items, lower, upper, color=MAIN, alpha=0.15, linewidth=0)
+    lines = axes.plot(items, auc, "o-", color=MAIN, linewidth=2) + axes.plot(items, training, "--", color=GREY)
     ringed = items == current
     axes.plot(items[ringed], auc[ringed], "o", color=VERMILION, fillstyle="none", markersize=13, markeredgewidth=1.6)
     axes.set(xticks=items, xlim=(items[0] - 0.5, items[-1] + 0.5))

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from scorecard_app.evaluation.results import Estimates, Validation
 from scorecard_app.reports.accuracy.sentences import counted, endpoint_name, main_metric
 from scorecard_app.reports.accuracy.tables import source_note
-from scorecard_app.reports.document.charts import BLUE, GREY, Chart, shortened
+from scorecard_app.reports.document.charts import GREY, MAIN, Chart, shortened
 from scorecard_app.reports.document.counts import count_cells
 from solvers.arrays import Floats
 
@@ -74,8 +74,8 @@ def _draw(figure: "Figure", names: list[str], bold: list[bool], figures: Floats,
     places, panels = np.arange(len(names)), figures.T.reshape(2, 3, -1)
     for axes, (value, lower, upper), label, line in zip((left, right), panels, labels, (figures[0, 0], 1), strict=True):
         axes.axvline(line, color=GREY, linestyle="--", linewidth=0.9)
-        axes.hlines(places, lower, upper, color=BLUE, linewidth=1.3)
-        axes.plot(value[1:], places[1:], "s", value[:1], places[:1], "D", color=BLUE, markersize=4.5)
+        axes.hlines(places, lower, upper, color=MAIN, linewidth=1.3)
+        axes.plot(value[1:], places[1:], "s", value[:1], places[:1], "D", color=MAIN, markersize=4.5)
         axes.set_xlabel(label)
         axes.yaxis.grid(False)
         axes.tick_params(axis="y", length=0)

@@ -182,5 +182,8 @@ def _draw_grades(figure: "Figure", names: list[str], grades: tuple[str, ...], ba
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(False)
     labels = [shortened(each, 32) for each in grades]
-    across = max(1, int(figure.get_figwidth() / (0.75 + 0.065 * max(map(len, labels)))))
-    figure.legend(parts, labels, loc="outside upper center", ncols=min(across, len(grades)), **LEGEND)
+    across = min(max(1, int(figure.get_figwidth() / (0.75 + 0.065 * max(map(len, labels))))), len(grades))
+    # Matplotlib fills a legend by columns, and the grades should read along its rows.
+    order = sorted(range(len(grades)), key=lambda index: index % across)
+    handles, texts = [parts[each] for each in order], [labels[each] for each in order]
+    figure.legend(handles, texts, loc="outside upper center", ncols=across, **LEGEND)

@@ -122,13 +122,13 @@ def _how_good(card: Scorecard, validation: Validation) -> str:
         return f"In these patients the card has {found}. That is a training figure, and flatters it, because {why}."
     who = "patients that the build did not see" if validation.kind == "resampled" else "these patients"
     does = {
-        "binary": "tells the two outcomes apart",
-        "timed": "tells who has the event sooner",
-        "ordered": "tells worse grades from better ones",
+        "binary": f"tells the two outcomes apart {grade}",
+        "timed": f"ranks patients by their time to the event {grade}",
+        "ordered": f"tells worse grades from better ones {grade}",
     }[outcome_kind(card, validation)]
     if validation.endpoint and main_metric(validation)[0] == "auc":
-        does = f"tells who has {event_words(card, validation)}"
-    return f"In {who}, the {card.origin.noun} {does} {grade}: {found}."
+        does = f"predicts {event_words(card, validation)} {grade}"
+    return f"In {who}, the {card.origin.noun} {does}: {found}."
 
 
 def calibration_faults(validation: Validation) -> list[str]:

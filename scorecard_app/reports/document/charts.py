@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # From Okabe and Ito's palette, which colour-blind readers can tell apart. Lines differ in dashes too, for print.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 GREY = "#8A949E"
+MAIN = "C0"
+"""The style's first colour: blue, and a lighter one on dark paper."""
 EVENT, NO_EVENT = VERMILION, BLUE
 _OTHER_SCRIPTS = (
     *("Microsoft YaHei", "Microsoft JhengHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
@@ -125,7 +127,7 @@ def _style(dark: bool) -> dict[Any, Any]:
         "axes.spines.right": False,
         "axes.grid": True,
         "axes.axisbelow": True,
-        "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY]),
+        "axes.prop_cycle": cycler(color=["#5AAEF0" if dark else BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY]),
         "grid.color": rule,
         "legend.frameon": False,
         "pdf.fonttype": 42,

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from scorecard_app.reports.document.charts import (
-    BLUE,
     GREEN,
     GREY,
+    MAIN,
     ORANGE,
     PURPLE,
     SKY,
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LINES = (
-    (BLUE, "-", "o"),
+    (MAIN, "-", "o"),
     (ORANGE, "--", "s"),
     (GREEN, ":", "^"),
     (PURPLE, "-.", "D"),

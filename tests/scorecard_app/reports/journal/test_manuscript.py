@@ -1,5 +1,6 @@
 """What the manuscript says, for each kind of outcome and each method."""
 
+import dataclasses
 import re
 
 import docx
@@ -22,6 +23,7 @@ from scorecard_app.reports.journal.cohort import baseline_table, cohorts_table
 from scorecard_app.reports.journal.equations import equation_table, risk_equation_table
 from scorecard_app.reports.journal.flow import flow_chart
 from scorecard_app.reports.report import report_document
+from scorecard_app.sheets.decisions import ColumnReading
 from tests.sample_reports import OUTCOMES, exhibits, numbers_in, patients, prose, study, words
 from tests.sample_validations import OLD_SCORE, built, full_study, noise, ward
 
@@ -234,3 +236,13 @@ def test_rows_of_one_patient_are_not_called_patients():
         if each.title not in ("Risk for each total", "Patients needed")
     ]
     assert "patients" not in repr(headers).lower()
+
+
+def test_table_1_lists_categories_as_the_code_book_does():
+    table, cohort, card = built(ward())
+    coded = ColumnReading(value_labels={"1": "Male", "2": "Female"})
+    predictors = tuple(
+        dataclasses.replace(each, reading=coded) if each.name == "Sex" else each for each in cohort.predictors
+    )
+    validation = validate(table, dataclasses.replace(cohort, predictors=predictors), card, Plan(folds=2, repeats=1))
+    assert [name for name in rows_of(baseline_table(card, validation)) if name.endswith("ale")] == ["Male", "Female"]
