@@ -198,5 +198,6 @@ def _comparators(
         scorers.append(card_scorer(other, scores_of(other, matched, n_rows).totals[cohort.rows]))
     for name in request.compare_columns:
         found = read_new_column(new_column(table, name, request.reading), ColumnReading(), None, "")
-        scorers.append(column_scorer(found.predictor.name, found.predictor.values[cohort.rows], cohort))
+        label = labels_of(table)[names_of(table).index(found.predictor.name)] or found.predictor.name
+        scorers.append(column_scorer(label, found.predictor.values[cohort.rows], cohort))
     return tuple(scorers)

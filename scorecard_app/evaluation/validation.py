@@ -165,10 +165,12 @@ def _own_total(card: Scorecard) -> float | None:
 def _score_column(table: "pd.DataFrame", cohort: Cohort, column: str) -> Scorer:
     import pandas as pd
 
+    from scorecard_app.sheets.columns.frame import labels_of
+
     values = column_of(table, column).iloc[cohort.rows]
     if not pd.api.types.is_numeric_dtype(values):
         raise InputError(f"“{column}” does not hold numbers, so it cannot be compared as a score. Choose another.")
-    return column_scorer(column, values.to_numpy(dtype=np.float64, na_value=np.nan), cohort)
+    return column_scorer(labels_of(table)[str(values.name)], values.to_numpy(dtype=np.float64, na_value=np.nan), cohort)
 
 
 def column_scorer(column: str, scores: Floats, cohort: Cohort) -> Scorer:

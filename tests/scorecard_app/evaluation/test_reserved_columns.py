@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from scorecard_app import InputError, build_card, validate_card
+from scorecard_app import ColumnReading, InputError, Reading, build_card, read_sheet, validate_card, validate_externally
 from scorecard_app.cli import main
 
 RANDOM = np.random.default_rng(0)
@@ -31,6 +31,15 @@ def test_the_command_leaves_them_out(tmp_path, capsys):
 def test_a_card_that_has_one_is_refused(plan):
     with pytest.raises(InputError, match="cannot be an item"):
         validate_card(build_card(TABLE, "Died"), TABLE, **plan)
+
+
+def test_a_compared_score_goes_by_its_label(tmp_path):
+    TABLE.to_csv(tmp_path / "a.csv", index=False)
+    table = read_sheet(tmp_path / "a.csv", Reading(columns={"NEWS": ColumnReading(label="Early warning")})).table
+    card = build_card(table[:200], "Died", exclude=["NEWS"], max_items=2)
+    inside = validate_card(card, table[:200], score_column="NEWS", folds=2, repeats=1)[1]
+    outside = validate_externally(card, table[200:], compare=["NEWS"])[1]
+    assert inside.model("existing").name == outside.model("existing").name == "Early warning"
 
 
 def test_no_resample_may_choose_one():
