@@ -222,7 +222,7 @@ def _totals(totals: Floats, events: Flags) -> tuple[tuple[float, float, int, int
 
 def _versions(card: Scorecard) -> dict[str, str]:
     versions = {"Scorecard": __version__, "Python": platform.python_version(), "NumPy": np.__version__}
-    if card.settings is not None and card.settings.in_force().engine == "cbc":
+    if card.settings is not None and card.settings.solver == "cbc":
         from importlib import metadata
 
         # A bundled application holds the libraries without their metadata.

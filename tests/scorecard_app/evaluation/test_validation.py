@@ -9,9 +9,10 @@ import pytest
 from msgspec.structs import replace
 from sklearn import metrics as oracle
 
-from scorecard_app.cards.build import fit_card, with_risks
+from scorecard_app.cards.build import cohort_for, fit_card, with_risks
 from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
+from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.evidence import validation_dict, with_evidence, with_rule
 from scorecard_app.evaluation.plan import Plan
@@ -362,3 +363,11 @@ def test_each_point_of_the_item_curve_is_that_cards_validation(study):
 def test_the_item_curve_starts_with_room_for_required_items(study):
     settings = replace(study[2].settings, require=("Age", "Sex"))
     assert [point.max_items for point in size_path(*study[:2], settings, most=3).points] == [2, 3]
+
+
+def test_a_method_as_published_names_the_version_of_pulp():
+    table = ward(120)
+    settings = Settings(method="rounding", as_published=True, max_items=2)
+    card = fit_card(cohort := cohort_for(table, DIED, settings), settings, Control())[0]
+    assert card.search.engine == "cbc"
+    assert "PuLP" in validate(table, cohort, card, Plan(folds=2, repeats=1)).versions
