@@ -1,9 +1,10 @@
 """The checklist whose count of ticks best ranks the patients, judged by a smooth model's risks.
 
-    maximise  ((the count's expected AUC − ½) / (the smooth model's − ½))² − prices    over one tick a column
+    maximise  ((the count's expected AUC − ½) / (the smooth model's − ½))² − prices    over lists of ticks
 
 With equal points the cut-offs alone must weigh the items, and a count has so few values that its ties decide the AUC.
 So every tick that a column can give is judged by the AUC itself: in a beam search, then by exchanging one at a time.
+A strong column may give two ticks, as age 65 and age 75 do in CHA₂DS₂-VASc.
 """
 
 from collections.abc import Iterable, Sequence
@@ -35,18 +36,21 @@ Ticks = tuple[int, ...]
 def fit_checklist(
     candidates: Sequence[Candidate], log_odds: Floats, rules: Rules, prices: Prices, *, most: int, control: Control
 ) -> Points:
-    """At most `most` of the candidates, each with a table of 0 and 1. After Stop, one list is still completed."""
+    """At most `most` ticks. Each candidate's table counts its own. After Stop, one list is still completed."""
     risks = expit(log_odds)
     search = _Search(candidates, risks, rules, replace(prices, item=_ITEM_DISCOUNT * prices.item))
     kept = [index for index, each in enumerate(candidates) if each.kept and index in search.owners]
     beam: dict[Ticks, float] = {(): 0.0}
     found = {} if kept else beam
-    for size in range(min(most, len(candidates))):
+    for size in range(most):
         beam = search.extended(beam, 1 if control.over else _BEAM, kept[size : size + 1])
         if size + 1 >= len(kept):
             found = found | beam
     improved = dict(search.exchanged(ticks, found[ticks], most, kept, control) for ticks in _best(found, _EXCHANGED))
-    tables = {int(search.owners[tick]): search.tables[tick] for tick in _best(improved, 1)[0]}
+    tables: dict[int, Floats] = {}
+    for tick in _best(improved, 1)[0]:
+        owner = int(search.owners[tick])
+        tables[owner] = tables.get(owner, 0.0) + search.tables[tick]
     card = with_line(tables, [each.bins for each in candidates], log_odds, risks, risks * (1 - risks) + 1e-9)
     return replace(card, finished=not control.over)
 
@@ -92,11 +96,17 @@ class _Search:
         self._options = [ticks_of(each, rules) for each in candidates]
         self.tables = [table for tables in self._options for table in tables]
         self.owners = np.repeat(np.arange(len(candidates)), [len(tables) for tables in self._options])
-        costs = []
+        costs, sides, sizes = [], [], []
         for candidate, tables in zip(candidates, self._options, strict=True):
-            turns = np.count_nonzero(np.diff(tables[:, : len(candidate.bins.counts)]), axis=1) > 1
-            costs.append(prices.of(tables, candidate.bins) + _RANGE_PRICE * (turns & candidate.bins.ordered))
-        self._prices = np.concatenate(costs)
+            bins, known = candidate.bins, tables[:, : len(candidate.bins.counts)]
+            turns = np.count_nonzero(np.diff(known), axis=1) > 1
+            costs.append(prices.of(tables, bins) + _RANGE_PRICE * (turns & bins.ordered))
+            pairs = bins.ordered and not bins.missing_cell and candidate.fixed is None and rules.max_cuts > 1
+            sides.append(pairs * (known[:, -1] - known[:, 0]))
+            sizes.append(known @ bins.counts)
+        # A side is 1 for a tick above a cut-off, −1 for one below, and 0 for one that must be its column's only tick.
+        self._prices, self._sides, self._sizes = map(np.concatenate, (costs, sides, sizes))
+        self._min_patients = rules.min_patients
         spacing = -(-len(risks) // _MAX_PATIENTS)
         sample = np.argsort(risks)[spacing // 2 :: spacing]
         self._weights = np.array([risks[sample], 1 - risks[sample]])
@@ -104,7 +114,7 @@ class _Search:
         self._ceiling = max(float(auc_of_counts(*self._weights)) - 0.5, 1e-6)
 
     def values(self, ticks: Ticks) -> Floats:
-        """The objective of this list with each further tick, and −∞ for the ticks of its own columns."""
+        """The objective of this list with each further tick, and −∞ for those that cannot join it."""
         totals, width, used = np.zeros(self._weights.shape[1], dtype=np.intp), len(ticks) + 2, self.owners[list(ticks)]
         for tick, owner in zip(ticks, used.tolist(), strict=True):
             totals += self.tables[tick].astype(np.intp)[self._cells[owner]]
@@ -119,7 +129,11 @@ class _Search:
         joined[..., 1:] += moved[..., :-1]
         ranking = (auc_of_counts(joined[0], joined[1]) - 0.5) / self._ceiling
         values = ranking * np.abs(ranking) - self._prices - self._prices[list(ticks)].sum()
-        values[(self.owners[:, None] == used).any(axis=1)] = -np.inf
+        for tick, owner in zip(ticks, used.tolist(), strict=True):
+            beside = (self._sides * self._sides[tick] > 0) & (
+                abs(self._sizes - self._sizes[tick]) >= self._min_patients
+            )
+            values[(self.owners == owner) & ~(beside & (np.count_nonzero(used == owner) == 1))] = -np.inf
         return np.asarray(values.round(DIGITS))
 
     def extended(self, beam: Iterable[Ticks], width: int, only: Sequence[int] = ()) -> dict[Ticks, float]:
@@ -127,12 +141,12 @@ class _Search:
 
         Lists that differ only in their cut-offs would fill the beam, so each set of columns enters once.
         """
-        best: dict[frozenset[int], tuple[Ticks, float]] = {}
+        best: dict[tuple[int, ...], tuple[Ticks, float]] = {}
         for ticks in beam:
             values = self.values(ticks)
             ranked = np.argsort(-values, kind="stable")
             for tick in ranked[np.unique(self.owners[ranked], return_index=True)[1]].tolist():
-                columns = frozenset(self.owners[[*ticks, tick]].tolist())
+                columns = tuple(sorted(self.owners[[*ticks, tick]].tolist()))
                 if (not only or self.owners[tick] in only) and values[tick] > best.get(columns, ((), -np.inf))[1]:
                     best[columns] = tuple(sorted((*ticks, tick))), float(values[tick])
         found = dict(best.values())
@@ -147,7 +161,7 @@ class _Search:
             place, idle = (place + 1) % min(len(ticks) + 1, most), idle + 1
             rest = (*ticks[:place], *ticks[place + 1 :])
             values = self.values(rest)
-            if place < len(ticks) and (owner := self.owners[ticks[place]]) in kept:
+            for owner in set(kept) - set(self.owners[list(rest)].tolist()):
                 values[self.owners != owner] = -np.inf
             if values.max() > value + 10.0 ** (1 - DIGITS):
                 ticks, value, idle = tuple(sorted((*rest, int(values.argmax())))), float(values.max()), 0

@@ -48,9 +48,10 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
             [*locked, *candidates], smooth.log_odds, rules, prices, most=settings.max_items, control=control
         )
     added = [
-        _item(predictor, candidate.bins, levels[rules.heights.searchsorted(points.tables[index])], settings)
+        _item(predictor, candidate.bins, levels[rules.heights.searchsorted(table)], settings)
         for index, (predictor, candidate) in enumerate(zip(predictors, candidates, strict=True), len(locked))
         if index in points.tables
+        for table in _lines(points.tables[index], settings)
     ]
     items = (*settings.locked, *sorted(added, key=lambda item: (-max(item.possible_points()), item.column)))
     columns = {part.column for item in items for part in item.parts}
@@ -65,7 +66,7 @@ def fit(cohort: Cohort, settings: Settings, control: Control) -> Fit:
         diagnostics=lambda control: partial_effects(
             items, narrowed, fit_smooth(narrowed, on_card, control), points.scale
         ),
-        cautions=tuple(_against_the_data(item) for item in added if _disagrees(item, smooth, settings)),
+        cautions=tuple({_against_the_data(item): None for item in added if _disagrees(item, smooth, settings)}),
     )
 
 
@@ -76,6 +77,11 @@ def usable_levels(settings: Settings) -> Floats:
     """
     levels = np.array(settings.allowed_points, dtype=np.float64)
     return levels[levels >= 0] if 0 in levels[:-1] else levels
+
+
+def _lines(table: Floats, settings: Settings) -> list[Floats]:
+    """A column's points as the card's items. A checklist has one for each of the column's ticks."""
+    return [1.0 * (table > count) for count in range(int(table.max()))] if settings.checklist else [table]
 
 
 def _effective_parameters(points: Points, cohort: Cohort, smooth: AdditiveModel) -> float:

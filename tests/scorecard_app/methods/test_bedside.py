@@ -211,6 +211,16 @@ def test_a_checklist_has_one_tick_and_one_point_an_item():
     assert printed(card_of(cohort.take(np.arange(4000)[::-1]), checklist=True)) == printed(card)
 
 
+def test_a_strong_column_gives_a_checklist_two_lines():
+    random = np.random.default_rng(0)
+    age, flag = random.normal(65, 15, 3000).round(), random.random(3000) < 0.3
+    cohort = plain_cohort({"Age": age, "Flag": flag * 1}, random.logistic(size=3000) < (age - 75) / 10 + flag)
+    card = card_of(cohort, checklist=True, cuts={"Age": (65, 75)})
+    assert card.is_checklist
+    assert [(item.column, item.cuts) for item in card.items] == [("Age", (65,)), ("Age", (75,)), ("Flag", (1,))]
+    assert (card.total(cohort) == 1 * (age >= 65) + (age >= 75) + flag).all()
+
+
 def test_a_checklist_keeps_the_clinicians_choices():
     locked = Item(column="Troponin", cuts=(0.01,), points=(0, 1), unknown=0)
     card = build_card(

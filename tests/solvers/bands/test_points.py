@@ -116,9 +116,10 @@ def test_the_checklist_is_the_best_of_all(seed):
     codes = random.integers(4, size=(4, 400))
     effects = [random.uniform(0, 1, size=4).cumsum()[each] * random.uniform(0.3, 1.5) - 1 for each in codes]
     risks = expit(sum(effects))
-    options = [[1.0 * (each >= cut) for cut in (1, 2, 3, 4)] for each in codes]
-    best = max(expected_auc(sum(card), risks) for card in product(*options) if not all(map(np.any, card)))
+    lists = [card for size in (1, 2, 3) for card in combinations(product(range(4), (1, 2, 3)), size)]
+    allowed = [card for card in lists if np.bincount([column for column, _ in card]).max() <= 1 + seed % 2]
+    best = max(expected_auc(sum(1.0 * (codes[column] >= cut) for column, cut in card), risks) for card in allowed)
     candidates = [Candidate(given_bins(each), effect) for each, effect in zip(codes, effects, strict=True)]
-    rules, free = Rules(np.arange(2.0), 1, 10), Prices(0, 0, 0)
+    rules, free = Rules(np.arange(2.0), 1 + seed % 2, 10), Prices(0, 0, 0)
     found = fit_checklist(candidates, sum(effects), rules, free, most=3, control=Control())
     assert expected_auc(sum(table[codes[at]] for at, table in found.tables.items()), risks) == pytest.approx(best)
