@@ -11,6 +11,11 @@ def number(value: float) -> str:
     return format(Decimal(repr(float(value) + 0.0)).normalize(), "f").replace("-", "−")
 
 
+def number_range(*ends: float) -> str:
+    """Such as "2 to 5", or "2" where both ends are that."""
+    return " to ".join(dict.fromkeys(map(number, ends)))
+
+
 def legible(name: str) -> str:
     """A file's name that can be saved and printed, although the system gave it bytes that are not UTF-8."""
     return name.encode(errors="surrogateescape").decode(errors="replace")

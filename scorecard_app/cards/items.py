@@ -233,8 +233,8 @@ def item_for(
 ) -> Item:
     """The item that gives these points to a predictor's bands, or to its categories in their order.
 
-    Unless `unknown` is given, a gap scores as the median's band or the commonest category. A category that none
-    of these patients has is left off, and so scores as not known.
+    Unless `unknown` is given, a missing value scores as the median's band or the commonest category. A category
+    that none of these patients has is left off, and so scores as not known.
     """
     scores = tuple(plain_number(each) for each in points)
     known = predictor.values[~np.isnan(predictor.values)]

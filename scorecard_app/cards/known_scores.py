@@ -167,7 +167,7 @@ def likely_column(criterion: Criterion, predictors: Sequence[Predictor]) -> Pred
 
 
 def _words(predictor: Predictor) -> str:
-    name = predictor.reading.label or predictor.name
+    name = predictor.label
     return re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[_.]", " ", name).casefold()
 
 

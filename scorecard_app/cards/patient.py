@@ -12,7 +12,7 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.words import risk_percent
 
-Choices = Mapping[tuple[int, int], int]
+ChosenBands = Mapping[tuple[int, int], int]
 """From the places of an item and of its part to the chosen place in `Item.bands`. An absent part is not known."""
 
 TYPED_NUMBER = r"[-+−]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})|0,[0-9]{3})"
@@ -47,7 +47,7 @@ class Assessment:
     """Whether the missing values could change the action or the advice."""
 
 
-def assess(card: Scorecard, choices: Choices) -> Assessment:
+def assess(card: Scorecard, choices: ChosenBands) -> Assessment:
     """Score the chosen bands."""
     sums, unknown, points, assumed, to_find = np.zeros(3), 0, [], [], []
     for index, item in enumerate(card.items):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from scorecard_app.words import number, percent, risk_percent
+from scorecard_app.words import number, number_range, percent, risk_percent
 from solvers.arrays import Floats, Integers
 
 MAX_ROWS = 30
@@ -34,7 +34,7 @@ class RiskRow(Struct, frozen=True, kw_only=True):
     @property
     def totals(self) -> str:
         """The row's totals in words."""
-        return number(self.low) if self.low == self.high else f"{number(self.low)} to {number(self.high)}"
+        return number_range(self.low, self.high)
 
     @property
     def interval(self) -> str:

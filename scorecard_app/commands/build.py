@@ -109,7 +109,7 @@ def _data_file(arguments: Namespace) -> Path:
 def _in_sample_warnings(
     paths: list[str], comparators: "list[Scorecard]", sheet: "Sheet", cohort: "Cohort"
 ) -> list[str]:
-    """A note for each rival card that these patients shaped."""
+    """A note for each compared card that these patients shaped."""
     from scorecard_app.evaluation.overlap import shaped_by
 
     return [

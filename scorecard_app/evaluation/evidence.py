@@ -163,7 +163,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "overlap": validation.overlap,
         "useful": validation.useful,
         "prevalence": validation.prevalence,
-        "guessing_accuracy": max(validation.prevalence, 1 - validation.prevalence),
+        "guessing_accuracy": validation.guessing_accuracy,
         "rule": msgspec.to_builtins(validation.rule),
         "chosen": validation.selection_frequency,
         "sample_size": size and {**msgspec.to_builtins(size), "needed": size.needed, "too_small": validation.too_small},

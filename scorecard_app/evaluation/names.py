@@ -1,6 +1,6 @@
 """The standard name of each model, which every table, figure and file uses."""
 
-from scorecard_app.evaluation.results import Role
+from scorecard_app.evaluation.results import ModelRole
 
 CARD = "Scorecard"
 REGRESSIONS = {
@@ -12,7 +12,7 @@ REGRESSIONS = {
 """The regression that suits an outcome, by the name of its ratios."""
 
 
-def model_name(role: Role, method: str, ratio_name: str = "Odds ratio") -> str:
+def model_name(role: ModelRole, method: str, ratio_name: str = "Odds ratio") -> str:
     """The name of the card, or of a model beside a card that this method built."""
     regression = f"{REGRESSIONS[ratio_name]} model"
     if role == "continuous":

@@ -12,8 +12,8 @@ from scorecard_app.evaluation.plan import Plan
 from scorecard_app.outcomes.tables import AssumptionTest, GradeTable, LifeTable
 from solvers.regression.likelihood import Z95
 
-Role = Literal["card", "continuous", "smooth", "existing"]
-Kind = Literal["resampled", "external", "apparent"]
+ModelRole = Literal["card", "continuous", "smooth", "existing"]
+ValidationKind = Literal["resampled", "external", "apparent"]
 Numbers = tuple[float, ...]
 Counts = tuple[int, ...]
 _Z99_OVER_Z95 = 2.5758 / 1.96
@@ -66,7 +66,7 @@ class Equation(Struct, frozen=True):
 class Performance(Struct, frozen=True, kw_only=True):
     """How the card, or a model beside it, did."""
 
-    role: Role
+    role: ModelRole
     name: str
     patients: int
     events: int
@@ -236,7 +236,7 @@ class Validation(Struct, frozen=True, kw_only=True):
     "apparent": a fixed card on the patients that shaped it, so training figures only.
     """
 
-    kind: Kind
+    kind: ValidationKind
     source: str
     """Such as "10-fold cross-validation, repeated 3 times", or the name of the new sheet."""
     plan: Plan
@@ -309,6 +309,11 @@ class Validation(Struct, frozen=True, kw_only=True):
         return self.prevalence if self.prevalence_adjusted else None
 
     @property
+    def guessing_accuracy(self) -> float:
+        """That of always guessing the commoner outcome."""
+        return max(self.prevalence, 1 - self.prevalence)
+
+    @property
     def useful(self) -> bool:
         """Whether the card tells patients apart, and its discrimination's interval lies above chance.
 
@@ -327,7 +332,7 @@ class Validation(Struct, frozen=True, kw_only=True):
         """Whether there were fewer patients than Riley's criteria ask for."""
         return self.sample_size is not None and self.cohort.n_patients < self.sample_size.needed
 
-    def model(self, role: Role) -> Performance | None:
+    def model(self, role: ModelRole) -> Performance | None:
         """The first model in that role."""
         return next((model for model in self.models if model.role == role), None)
 

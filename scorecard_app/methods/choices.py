@@ -59,7 +59,7 @@ def direction_of(predictor: Predictor, settings: Settings) -> Literal[-1, 0, 1]:
 
 
 def with_categories(predictor: Predictor, categories: tuple[str, ...] | None) -> Predictor:
-    """The predictor with its values as places in these categories. Any other category becomes a gap."""
+    """The predictor with its values as places in these categories. Any other category becomes a missing value."""
     if predictor.categories is None or categories is None or categories == predictor.categories:
         return predictor
     place = {category: index for index, category in enumerate(categories)}

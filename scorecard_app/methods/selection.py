@@ -65,10 +65,9 @@ class AdditiveModel:
 
     def score(self, cohort: Cohort) -> Floats:
         """Each patient's log-odds."""
-        predictors = {predictor.name: predictor for predictor in cohort.predictors}
         log_odds = np.full(len(cohort), self.additive.intercept)
         for name in self.places:
-            log_odds += self.effect(predictors[name])
+            log_odds += self.effect(cohort.predictor(name))
         return log_odds
 
     def equation(self) -> tuple[tuple[str, float], ...]:
@@ -84,7 +83,7 @@ class AdditiveModel:
 def fit_smooth(cohort: Cohort, settings: Settings, control: Control | None = None) -> AdditiveModel:
     """Fit the additive logistic model to all the cohort's columns that are not excluded."""
     # Ties go to the first column, so the columns are taken by name and not as the table has them.
-    by_name = sorted(cohort.predictors, key=lambda each: each.reading.label or each.name)
+    by_name = sorted(cohort.predictors, key=lambda each: each.label)
     predictors = tuple(arranged(each, settings) for each in by_name if each.name not in settings.exclude)
     features = [feature_of(each, settings) for each in predictors]
     additive = fit_additive(features, cohort.target.likelihood, control, passed_over=cohort.unchecked)
@@ -143,7 +142,7 @@ def _one_way(smooth: AdditiveModel, predictor: Predictor, settings: Settings) ->
 
 
 def _terms(predictor: Predictor, basis: SplineBasis, weights: list[float]) -> Iterator[tuple[str, float]]:
-    name, categories = predictor.reading.label or predictor.name, predictor.categories or ()
+    name, categories = predictor.label, predictor.categories or ()
     if not basis.size:
         return
     missing = f"a gap counts as {categories[int(basis.fill)] if categories else number(basis.fill)}"

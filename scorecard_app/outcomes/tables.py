@@ -9,7 +9,7 @@ from msgspec import Struct
 from solvers.arrays import Floats, Integers
 from solvers.regression.likelihood import Z95
 
-Counts = tuple[tuple[int, ...], ...]
+CountTable = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,10 @@ class LifeTable(Struct, frozen=True, kw_only=True, tag="timed", tag_field="kind"
     """
 
     times: tuple[float, ...]
-    events: Counts
-    competing: Counts
-    censored: Counts
-    reaching: Counts
+    events: CountTable
+    competing: CountTable
+    censored: CountTable
+    reaching: CountTable
     """Those still followed at each time: the numbers at risk."""
 
     def incidence(self, classes: slice = slice(None)) -> Incidence:
@@ -63,7 +63,7 @@ class GradeTable(Struct, frozen=True, kw_only=True, tag="ordered", tag_field="ki
     """For each class, the patients with each grade, best first."""
 
     grades: tuple[str, ...]
-    counts: Counts
+    counts: CountTable
 
 
 class AssumptionTest(Struct, frozen=True, forbid_unknown_fields=True):
@@ -94,6 +94,6 @@ def counts_by(classes: Integers, size: int, cells: Integers, width: int) -> Inte
     return np.bincount(classes * width + cells, minlength=size * width).reshape(size, width)
 
 
-def saved(counts: Integers) -> Counts:
+def saved(counts: Integers) -> CountTable:
     """The counts as a file holds them."""
     return tuple(map(tuple, counts.tolist()))

@@ -16,7 +16,7 @@ FURTHER_ROW = "A further row of a patient who counts once"
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """One column. `values` holds numbers, or positions in `categories`; a gap is NaN."""
+    """One column. `values` holds numbers, or positions in `categories`; a missing value is NaN."""
 
     name: str
     values: Floats
@@ -27,6 +27,11 @@ class Predictor:
     limits: tuple[float, float] = (float("-inf"), float("inf"))
     """Laboratory limits (cells such as `<5` and `>200`): every cut-off must satisfy low < cut <= high."""
     reading: ColumnReading = field(default_factory=ColumnReading)
+
+    @property
+    def label(self) -> str:
+        """What cards, tables and plots call the column."""
+        return self.reading.label or self.name
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     missing: tuple[str, ...] = ()
     """Values that mean "not known", such as 999."""
     real: tuple[str, ...] = ()
-    """Values that look like gaps, missing codes or slips, and are meant."""
+    """Values that look like words or codes for missing, or like slips, and are meant."""
     merged: dict[str, str] = {}
     """Categories that are read as another."""
     blank_is_no: bool | None = None
@@ -96,7 +96,7 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
     factors: dict[str, float] = {}
     """For cells typed in another unit: what to multiply them by."""
     drop_unreadable: bool = False
-    """The user agrees that cells which cannot be read are gaps."""
+    """The user agrees that cells which cannot be read are missing."""
     source: Formula | None = None
     """How the column is computed. In a `Reading`, this adds a column that the file does not have."""
     ignore_code_book: bool = False
@@ -127,7 +127,7 @@ class ColumnReading(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Keeps the patients whose value is among `values`, or compares so with `limit`. A gap passes only "is not"."""
+    """Keeps the patients whose value is among `values`, or compares so with `limit`. NaN passes only "is not"."""
 
     column: str
     test: Literal["is", "is not", ">=", ">", "<=", "<", "known"] = "is"

@@ -54,7 +54,7 @@ class Originals:
 
 
 def originals_of(cells: Cells, column: Column) -> Originals:
-    """The values, the words for a gap, and the units that the cells hold."""
+    """The values, the words for missing, and the units that the cells hold."""
     if cells.is_prose:
         return Originals({}, {}, ())
     values: dict[str, int] = {}
@@ -77,7 +77,7 @@ def originals_of(cells: Cells, column: Column) -> Originals:
 
 
 def summarise(column: Column) -> Summary:
-    """The column's gaps and spread."""
+    """The column's missing values and spread."""
     ordered, values = column.ordered, outcome_values(column)
     amounts = np.diff(np.searchsorted(ordered, column.levels), append=len(ordered)).tolist() if values else []
     counts = dict(zip(values, amounts, strict=True))

@@ -18,7 +18,7 @@ from scorecard_app.sheets.columns.categories import read_categories
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.frame import ColumnFacts, cells_of, facts_of, place_of, stored_numbers
 from scorecard_app.sheets.columns.kinds import read_column
-from scorecard_app.sheets.columns.numbers import Numbers, numbers_among, other_units, read_numbers, units_in
+from scorecard_app.sheets.columns.numbers import ReadNumbers, numbers_among, other_units, read_numbers, units_in
 from scorecard_app.sheets.columns.ranges import in_range
 from scorecard_app.sheets.decisions import ColumnReading, Mark, Reading
 from scorecard_app.sheets.formats.repeating import carried_rows
@@ -59,7 +59,7 @@ class Found:
     typed: Floats
     """The plain numbers, before they were read as categories."""
     unreadable: Flags
-    """The cell is neither a gap nor readable: an unseen category, a word, a date, another unit."""
+    """The cell is neither missing nor readable: an unseen category, a word, a date, another unit."""
     filled: Flags
     """The cell was blank, and read as no."""
     beyond: NDArray[np.int8]
@@ -118,7 +118,7 @@ def read_new_column(column: NewColumn, reading: ColumnReading, categories: tuple
         missing=(*(code for code in reading.missing if code not in (*own.real, *own.value_labels)), *own.missing),
         factors=reading.factors | own.factors,
         value_labels={} if own.value_labels else reading.value_labels,
-        # Where reading has filled the blanks already, the gaps that remain are cells that say "unknown".
+        # Where reading has filled the blanks already, the missing values that remain are cells that say "unknown".
         blank_is_no=blank_is_no and (facts is None or facts.blank_missing),
         # The possible range is in the card's unit, so it is applied after any conversion.
         minimum=None,
@@ -129,7 +129,7 @@ def read_new_column(column: NewColumn, reading: ColumnReading, categories: tuple
     units, in_unit = list[str](), True
     if cells is not None and categories is not None:
         values, changes = read_categories(cells, used, categories)
-        read = Numbers(values, changes, np.zeros(len(values), dtype=np.int8))
+        read = ReadNumbers(values, changes, np.zeros(len(values), dtype=np.int8))
     else:
         if cells is None:
             read = _stored(np.asarray(stored), used, facts)
@@ -161,7 +161,7 @@ def read_new_column(column: NewColumn, reading: ColumnReading, categories: tuple
     )
 
 
-def _stored(values: Floats, reading: ColumnReading, facts: ColumnFacts | None) -> Numbers:
+def _stored(values: Floats, reading: ColumnReading, facts: ColumnFacts | None) -> ReadNumbers:
     """`read_numbers` for a column that a table holds as numbers, without looking for its different cells."""
     changes, beyond = np.zeros(len(values), dtype=np.uint8), np.zeros(len(values), dtype=np.int8)
     if reading.blank_is_no:
@@ -173,7 +173,7 @@ def _stored(values: Floats, reading: ColumnReading, facts: ColumnFacts | None) -
     for side, limit in ((-1, facts.low), (1, facts.high)) if facts else ():
         if facts and limit is not None:
             beyond[values == limit] = side * (1 + facts.measured_at_limit)
-    return Numbers(values, changes, beyond)
+    return ReadNumbers(values, changes, beyond)
 
 
 def _recoded(column: NewColumn, reading: ColumnReading, categories: tuple[str, ...] | None) -> Cells:

@@ -78,7 +78,7 @@ class Sheet:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Numbers as floats, categories as text, and gaps as NA. Raises OpenQuestion while the alphabet is unknown."""
+        """Numbers as floats, categories as text, missing as NA. Raises OpenQuestion while the alphabet is unknown."""
         if unsure := [note for note in self.findings if note.blocks and note.decision == "encoding"]:
             raise OpenQuestion(f"{unsure[0]} Give it as the reading's encoding.", "encoding")
         return note_facts(table_of(self.columns, self.flow))
@@ -109,6 +109,10 @@ class Sheet:
     def column(self, name: str) -> Column:
         """The column with that name or label."""
         return self.columns[place_among(self.columns, name)]
+
+    def value_counts(self, name: str) -> dict[str, int]:
+        """How many patients have each value of that column, if it has few."""
+        return self.summaries[self.names.index(name)].counts
 
     def variable(self, place: int, reading: Reading) -> ColumnReading:
         """What the user and the code book together say of the column at that place."""

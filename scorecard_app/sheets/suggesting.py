@@ -32,13 +32,13 @@ def likely_column(sheet: "Sheet") -> str | None:
         if _SCALE.search(f"{each.name} {each.label}") and not _BEFORE.search(each.name)
     )
     return sheet.likely_outcome() or next(
-        (name for name in scales if 2 < len(_values(sheet, name)) <= MAX_GRADES), None
+        (name for name in scales if 2 < len(sheet.value_counts(name)) <= MAX_GRADES), None
     )
 
 
 def suggested(sheet: "Sheet", name: str) -> Outcome:
     """The likeliest definition for a column. The order of any grades is only a guess."""
-    values = _values(sheet, name)
+    values = sheet.value_counts(name)
     if 2 <= len(values) <= _MAX_STATUSES and not _OWN_SPAN.search(f"{name} {sheet.column(name).label}"):
         timed = as_kind(sheet, name, "timed")
         if timed.follow_up:
@@ -51,7 +51,7 @@ def suggested(sheet: "Sheet", name: str) -> Outcome:
 def as_kind(sheet: "Sheet", name: str, kind: OutcomeKind) -> Outcome:
     """A first definition of that kind. It lacks the follow-up or the grades if the sheet suggests none."""
     if kind == "ordered":
-        values = _values(sheet, name)
+        values = sheet.value_counts(name)
         order = [each for each in sheet.column(name).reading.order if each in values]
         return Outcome(column=name, grades=tuple(dict.fromkeys((*order, *values))))
     if kind == "timed":
@@ -63,11 +63,6 @@ def as_kind(sheet: "Sheet", name: str, kind: OutcomeKind) -> Outcome:
             if start := _start_for(sheet, end):
                 return Outcome(column=name, follow_up=end.name, start=start)
     return Outcome(column=name)
-
-
-def _values(sheet: "Sheet", name: str) -> list[str]:
-    column, counts = sheet.column(name), sheet.summaries[sheet.names.index(name)].counts
-    return [column.text(level) for level in column.levels] if counts else []
 
 
 def _is_follow_up(column: Column) -> bool:

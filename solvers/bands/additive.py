@@ -5,10 +5,9 @@
 Each fⱼ is a line plus hinges, or indicators, with weights θ. The precision is tuned between the steps of Newton's
 method (see `prior`), so the fit needs no cross-validation.
 
-That a test was ordered often betrays the outcome. Were gaps fitted as the median, a curve would bend there to follow
-them. So during the fit a gap has the mean terms of the known values, which says nothing about the curve. In the
-finished model it counts as the median, as it does on a card.
-"""
+That a test was ordered often gives away the outcome. Were missing values fitted as the median, a curve would bend
+there to follow them. So during the fit a missing value has the mean terms of the known values, which says nothing
+about the curve. In the finished model it counts as the median, as it does on a card."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -185,7 +184,7 @@ class _Design:
             yield patients, block
 
     def filling(self, weights: Floats) -> Floats:
-        """What each patient's log-odds gain when their gaps count as the fill, and not as the mean."""
+        """What each patient's log-odds gain when their missing values count as the fill, and not as the mean."""
         gains = np.zeros(self._patients)
         for index, offsets in self._neutral.items():
             gains -= (weights[self.rows[index]] @ offsets) * np.isnan(self._columns[index].values)
@@ -209,7 +208,7 @@ class _Design:
 
 
 def _neutral(basis: SplineBasis, column: Feature) -> Floats:
-    """The known values' mean terms, less those of a gap. Zeros if there is no gap, or if gaps have their own term."""
+    """The known values' mean terms, less those of a missing value. Zeros if there is none, or it has its own term."""
     missing = np.isnan(column.values)
     if basis.missing_term or not basis.size or not missing.any():
         return np.zeros(basis.size)

@@ -21,7 +21,7 @@ _HIDDEN = 4
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """Numbers, or for a category the codes 0 to `categories` − 1. A gap is NaN."""
+    """Numbers, or for a category the codes 0 to `categories` − 1. A missing value is NaN."""
 
     values: Floats
     categories: int = 0
@@ -34,14 +34,14 @@ class Feature:
 
 @dataclass(frozen=True)
 class SplineBasis:
-    """A column's terms, in this order: the line, a hinge at each knot, the indicators, and one for a gap.
+    """A column's terms, in this order: the line, a hinge at each knot, the indicators, and one for a missing value.
 
     A number x is held within `limits`. With u = log(x + `shift`), or u = x without a shift, the line is
     (u − u(fill)) / `spread`, and a hinge is max(0, u − u(knot)) / `spread`.
     """
 
     fill: float
-    """What stands in for a gap: the median, or the commonest category."""
+    """What stands in for a missing value: the median, or the commonest category."""
     limits: tuple[float, float] | None = None
     shift: float | None = None
     spread: float = 1.0

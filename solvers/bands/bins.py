@@ -16,7 +16,7 @@ _MAX_CATEGORIES = 40
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """Each patient's cell. Gaps lie in the median's or the commonest cell, or in an extra last cell if they score."""
+    """Each patient's cell. A missing value has the median's or the commonest, or an extra last one if it scores."""
 
     cells: Integers
     counts: Integers
@@ -32,7 +32,7 @@ class Bins:
 
     @property
     def size(self) -> int:
-        """The number of cells, with the one for gaps."""
+        """The number of cells, with the one for missing values."""
         return len(self.counts) + self.missing_cell
 
     def can_score(self, min_patients: int) -> bool:

@@ -1,9 +1,12 @@
 """The package's public names."""
 
 import ast
+import re
 import subprocess
 import sys
+from collections import Counter
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +21,18 @@ def test_type_checkers_see_the_names_that_programs_get(package):
     homes = {name.name: node.module for node in typed.body for name in node.names}
     assert homes == {name: getattr(package, name).__module__ for name in package.__all__}
     assert (files(package) / "py.typed").is_file()
+
+
+def test_no_two_types_share_a_name():
+    names = Counter()
+    for path in (path for package in (scorecard_app, solvers) for path in Path(package.__file__).parent.rglob("*.py")):
+        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+            if isinstance(node, ast.ClassDef):
+                names[node.name] += 1
+            elif isinstance(node, ast.Assign) and not isinstance(node.value, ast.Call):
+                names.update(re.findall(r"^[A-Z][a-z]\w*$", ast.unparse(node.targets[0])))
+    assert {"Scorecard", "Floats"} <= names.keys()
+    assert [name for name, times in names.items() if times > 1] == []
 
 
 def test_a_card_is_built_and_shown_without_qt_or_the_optional_libraries():

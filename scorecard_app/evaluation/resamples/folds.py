@@ -15,7 +15,7 @@ from scorecard_app.evaluation.names import CARD, model_name
 from scorecard_app.evaluation.resamples.grouping import Grouping
 from scorecard_app.evaluation.resamples.parallel import TimeShare
 from scorecard_app.evaluation.resamples.resampling import Resampling, patient_ids_of, probe_ranks
-from scorecard_app.evaluation.results import Equation, Role
+from scorecard_app.evaluation.results import Equation, ModelRole
 from scorecard_app.methods.fit import Fit
 from scorecard_app.outcomes.roc import Roc
 from scorecard_app.outcomes.target import Endpoint
@@ -26,14 +26,14 @@ from solvers.control import Control
 _PICKS = np.arange(4 * MAX_ROWS)
 _CARD_SHARE = 0.75
 """Of a resample's time, what the card may take. The rest is kept for the model with unrestricted weights."""
-_BUILT: tuple[Role, ...] = ("card", "continuous", "smooth")
+_BUILT: tuple[ModelRole, ...] = ("card", "continuous", "smooth")
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
     """The card, or a model beside it: a score for each row of the cohort, rising with the risk, or NaN if not known."""
 
-    role: Role
+    role: ModelRole
     scores: Floats
     title: str = ""
     held_total: float | None = None
@@ -71,7 +71,7 @@ class ValidationData:
 class Scored:
     """One model's predictions for a fold's `test` rows, with risks (if it has any) and thresholds for each endpoint."""
 
-    role: Role
+    role: ModelRole
     name: str
     test: Integers
     scores: Floats

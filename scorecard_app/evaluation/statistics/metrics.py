@@ -34,7 +34,7 @@ class Predictions:
     weights: Floats
     """They add up to about 1 for each row of the cohort."""
     population: int
-    """The number of people in the cohort."""
+    """The number of patients in the cohort."""
     stratified: bool = False
     """Whether the event rate was stated, and so is no source of error."""
     cohort_endpoint: Endpoint | None = None
@@ -75,7 +75,7 @@ class Predictions:
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """A figure, and each person's share of its sampling error. The squares of these add up to its variance."""
+    """A figure, and each patient's share of its sampling error. The squares of these add up to its variance."""
 
     value: float
     influence: Floats

@@ -96,7 +96,7 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
     """Choose the items from the smooth model, and give each the steps or indicators that best follow it."""
     control.report("Choosing the items")
     smooth = fit_smooth(cohort, settings, control)
-    # In a resample, even a required column can be all gaps.
+    # In a resample, even a required column can be wholly missing.
     names = [
         name
         for name in choose_items(smooth, settings, monotone=True)
@@ -114,23 +114,23 @@ def design_for(cohort: Cohort, settings: Settings, control: Control) -> Design:
         return Design(chosen, (), smooth)
     weights = expit(log_odds) * expit(-log_odds) + 1e-9
     weights /= weights.sum()
-    drafts = [
+    columns = [
         ChosenColumn(predictor, target, weights, settings)
         for predictor, target in zip(chosen.predictors, _targets(smooth, chosen, log_odds, weights), strict=True)
     ]
-    grids = {draft: grids for draft in drafts if (grids := draft.grids()) is not None}
-    groups = {draft: draft.groups() for draft in drafts if draft.predictor.categories is not None}
+    grids = {column: grids for column in columns if (grids := column.grids()) is not None}
+    groups = {column: column.groups() for column in columns if column.predictor.categories is not None}
     lean = lean_of(settings)
     sizes = np.array([lean * level for level in settings.allowed_points if lean * level >= 0])
-    summaries = [draft.means(group[draft.places()]) for draft, group in groups.items()]
+    summaries = [column.means(group[column.places()]) for column, group in groups.items()]
     picks = dict(zip(grids, choose_grids(list(grids.values()), summaries, sizes), strict=True))
     steps = []
-    for draft in drafts:
-        if draft in groups:
-            steps.append(draft.category_steps(groups[draft]))
+    for column in columns:
+        if column in groups:
+            steps.append(column.category_steps(groups[column]))
         else:
-            cuts = grids[draft].cuts[picks[draft]] if draft in grids else np.empty(0)
-            steps.append(draft.number_steps(cuts[np.isfinite(cuts)]))
+            cuts = grids[column].cuts[picks[column]] if column in grids else np.empty(0)
+            steps.append(column.number_steps(cuts[np.isfinite(cuts)]))
     return Design(chosen, tuple(steps), smooth).only([each.item.column for each in steps if each.labels])
 
 

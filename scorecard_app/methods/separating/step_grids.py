@@ -21,7 +21,7 @@ _SCALES = 48
 
 @dataclass(frozen=True, eq=False)
 class Grids:
-    """Rival sets of cut-offs for one number, each with the moments of its count of steps."""
+    """Candidate sets of cut-offs for one number, each with the moments of its count of steps."""
 
     cuts: Floats
     """A row for each set, filled up with infinity."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from scorecard_app.cards.items import POINT_DECIMALS, Item, item_for
+from scorecard_app.cards.items import POINT_DECIMALS, Item, item_for, plain_number
 from scorecard_app.cards.settings import Settings
 from scorecard_app.methods.choices import direction_of, order_of
 from scorecard_app.methods.separating.step_grids import MAX_BANDS, Grids, equal_steps, grids_for, joined
@@ -27,13 +27,13 @@ class Steps:
     item: Item
     """The bands or categories, without points yet."""
     counts: Floats
-    """A row for each band and a last for a gap, and a column for each weight."""
+    """A row for each band and a last for a missing value, and a column for each weight."""
     labels: tuple[str, ...]
     levels: tuple[tuple[float, ...], ...]
     signs: tuple[int, ...]
     """1 or −1 where the user's direction fixes the sign of a weight, and otherwise 0."""
     span: tuple[float, float, float] | None = None
-    """For a measured number: the range within which its first column is held, and what stands in for a gap."""
+    """For a measured number: the range within which its first column is held, and what a missing one counts as."""
 
     def columns(self, cohort: Cohort) -> Floats:
         """Each patient's row of `counts`."""
@@ -41,7 +41,7 @@ class Steps:
 
     def scored(self, weights: Floats) -> Item:
         """The item with these weights."""
-        *points, unknown = (_plain(each) for each in self.counts @ weights)
+        *points, unknown = (plain_number(round(float(each), POINT_DECIMALS)) for each in self.counts @ weights)
         if self.item.categories:
             categories = dict(zip(self.item.categories, points, strict=True))
             return msgspec.structs.replace(self.item, categories=categories, unknown=unknown)
@@ -94,7 +94,7 @@ class ChosenColumn:
         return float(np.bincount(self.known.astype(np.intp)).argmax())
 
     def places(self) -> Integers:
-        """Each patient's category, or −1 for a gap."""
+        """Each patient's category, or −1 for a missing value."""
         return np.where(self.missing, -1, self.predictor.values).astype(np.intp)
 
     def means(self, bands: Integers, count: int = 0) -> tuple[Floats, Floats]:
@@ -103,7 +103,7 @@ class ChosenColumn:
         return (np.bincount(bands, self.weights * self.target, count) / masses).round(DIGITS), masses
 
     def grids(self) -> Grids | None:
-        """A number's rival cut-offs: the user's alone, if there are any."""
+        """A number's candidate cut-offs: the user's alone, if there are any."""
         if self.predictor.categories is not None:
             return None
         if self.predictor.name in self.settings.cuts:
@@ -119,7 +119,7 @@ class ChosenColumn:
         return grids
 
     def groups(self) -> Integers:
-        """The group of each category and, last, of a gap. Grades keep their order; others go by rising risk."""
+        """The group of each category and, last, of missing. Grades keep their order; others go by rising risk."""
         count, places = len(self.predictor.categories or ()), self.places()
         apart = self.unknown_fitted and not self.graded
         places[self.missing] = count if apart else self.typical
@@ -170,7 +170,7 @@ class ChosenColumn:
         return self._steps(item, counts, labels, needed=len(labels) - 1)
 
     def _ordered_steps(self, item: Item, bands: Integers) -> Steps:
-        """One weight for ordered bands, and another for a gap if the user lets gaps earn points."""
+        """One weight for ordered bands, and another for a missing value if the user lets that earn points."""
         lean, top = lean_of(self.settings), int(bands.max())
         places = np.where(self.missing & self.unknown_fitted, top + 1, bands[item.positions(self.predictor)])
         means, masses = self.means(places, top + 2)
@@ -181,7 +181,7 @@ class ChosenColumn:
         labels = [_step_label(item, counts[:-1, 0], rising)] if top else []
         counts = counts[:, : len(labels)]
         if self.unknown_fitted:
-            # The gap starts from the furthest band that it equals or passes, so its own weight needs no other sign.
+            # Missing starts from the furthest band that it equals or passes, so its own weight needs no other sign.
             passed = int((lean * means[:-1] <= lean * means[-1]).sum())
             counts[-1] = max(passed - 1, 0)
             counts = np.column_stack([counts, (np.arange(len(counts)) == len(counts) - 1) == bool(passed)])
@@ -218,8 +218,3 @@ def _step_label(item: Item, counts: Floats, rising: bool) -> str:
         return f"{item.name}: each {'grade' if item.categories else 'band'} {'higher' if rising else 'lower'}"
     unit = "" if item.unit in item.name else f" {item.unit}"
     return f"{item.name}: each {number(widths.pop())}{unit} {'more' if rising else 'less'}"
-
-
-def _plain(points: float) -> float:
-    rounded = round(float(points), POINT_DECIMALS)
-    return int(rounded) if rounded.is_integer() else rounded

@@ -19,7 +19,7 @@ from scorecard_app.reports.accuracy.tables import BRACKETS, joined, source_note
 from scorecard_app.reports.card.wording import PHRASES, item_title
 from scorecard_app.reports.document.counts import SUPPRESSION_NOTE, count_cells, suppression_note
 from scorecard_app.reports.document.table import INDENT, NONE, Table, heading_row
-from scorecard_app.words import number, percent, risk_percent
+from scorecard_app.words import number, number_range, percent, risk_percent
 
 _Rows = list[tuple[str, ...]]
 
@@ -71,7 +71,7 @@ def group_spans(card: Scorecard) -> list[tuple[str, str, float, float]]:
     edges = pairwise([-math.inf, *(each.from_total for each in card.groups[1:]), math.inf])
     for index, (group, (start, end)) in enumerate(zip(card.groups, edges, strict=False), 1):
         within = totals[(totals >= start) & (totals < end)]
-        words = " to ".join(dict.fromkeys(map(number, (*within[:1], *within[-1:]))))
+        words = number_range(*within[:1], *within[-1:])
         spans.append((group.name or f"Group {index}", words, start, end))
     return spans
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from scorecard_app.reports.accuracy.sentences import with_interval
 from scorecard_app.reports.document.table import Table
 from scorecard_app.study import Build, Study
 from scorecard_app.words import listing, percent
@@ -77,4 +78,4 @@ def _figures(build: Build) -> tuple[str, ...]:
     auc, estimates = build.validation.discrimination, build.validation.card.estimates
     rates = (percent(estimates[name].value) if name in estimates else "" for name in ("sensitivity", "specificity"))
     brier = f"{estimates['brier'].value:.3f}" if "brier" in estimates else ""
-    return f"{auc.value:.3f} ({auc.lower:.3f} to {auc.upper:.3f})", *rates, brier
+    return with_interval(auc, 3), *rates, brier

@@ -32,7 +32,7 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
             for end in (astuple(estimates[name]) if name in estimates else _BLANK)
         ]
 
-    rows = [
+    rows: list[tuple[str, str, str, list[float]]] = [
         (
             f"All {counted(validation)}s",
             "",

@@ -10,10 +10,10 @@ from scorecard_app.evaluation.results import FollowUp, Validation
 from scorecard_app.outcomes.tables import GradeTable, LifeTable
 from scorecard_app.reports.accuracy.card_tables import group_spans
 from scorecard_app.reports.accuracy.sentences import for_endpoint
-from scorecard_app.reports.document.charts import EVENT, GREY, NO_EVENT, Cells, Chart, shortened
+from scorecard_app.reports.document.charts import EVENT, GREY, NO_EVENT, Chart, ChartNumbers, shortened
 from scorecard_app.reports.document.counts import SMALL, count_cells, suppression_note
 from scorecard_app.reports.document.curves import LEGEND, Curve, Frame, add_legend, curve_numbers, draw_curves
-from scorecard_app.words import number
+from scorecard_app.words import number, number_range
 from solvers.arrays import Floats, Integers
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def totals_chart(card: Scorecard, validation: Validation, *, suppress_small: boo
     if card.outcome.kind == "timed":
         caption += "Patients who were censored before the horizon are left out. "
     arguments = validation.totals, card.threshold.total if card.threshold else None
-    numbers: Cells = (
+    numbers: ChartNumbers = (
         ("From total", "To total", "Patients without the event", "Patients with the event"),
         *validation.totals,
     )
@@ -158,10 +158,7 @@ def _grades_chart(card: Scorecard, validation: Validation, table: GradeTable, su
         return None
     highs = {row.low: row.high for row in card.risks.rows} if card.risks and validation.kind == "resampled" else {}
     lasts = [highs.get(lows[each - 1], lows[each - 1]) for each in (*starts[1:], len(lows))]
-    names = [
-        " to ".join(dict.fromkeys((number(lows[first]), number(last))))
-        for first, last in zip(starts, lasts, strict=True)
-    ]
+    names = [number_range(lows[first], last) for first, last in zip(starts, lasts, strict=True)]
     numbers = ("Total", *table.grades), *((name, *bar) for name, bar in zip(names, bars.tolist(), strict=True))
     caption = f"Darker is worse. Totals that few patients had share a bar. {_whose(validation)}"
     inches = 5.6, 1.3 + 0.2 * max(len(bars), 5)

@@ -8,6 +8,7 @@ import numpy as np
 from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.methods.registry import L2_ALGORITHM, describe_levels
+from scorecard_app.reports.accuracy.sentences import main_metric
 from scorecard_app.reports.document.charts import BLUE, GREY, ORANGE, Chart, shortened
 from scorecard_app.words import number
 from solvers.arrays import Floats
@@ -31,7 +32,7 @@ def paired_chart(validations: Mapping[str, Validation]) -> Chart:
     arguments = (
         [shortened(name.removesuffix(f" ({L2_ALGORITHM})"), 30) for name in validations],
         _estimates(tests),
-        _guessing(tests[0]),
+        100 * tests[0].guessing_accuracy,
         _metrics(tests[0]),
     )
     size, numbers = (7.5, 1.1 + 0.4 * len(tests)), _numbers(list(validations), tests)
@@ -47,7 +48,7 @@ def level_path_chart(settings: Settings, points: "Sequence[LevelPoint]") -> Char
     return Chart(
         title,
         _draw_path,
-        (labels, _estimates(tests), _guessing(tests[0]), _metrics(tests[0])),
+        (labels, _estimates(tests), 100 * tests[0].guessing_accuracy, _metrics(tests[0])),
         f"The levels are {sets}.",
         (7.5, 2.6),
         _numbers([_levels(each.levels) for each in points], tests),
@@ -70,12 +71,7 @@ def _levels(levels: tuple[float, ...]) -> str:
 
 
 def _metrics(validation: Validation) -> dict[str, str]:
-    ranking = {"c_index": "C-index"} if "c_index" in validation.card.estimates else {"auc": "AUC"}
-    return ranking | {"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)"}
-
-
-def _guessing(validation: Validation) -> float:
-    return 100 * max(validation.prevalence, 1 - validation.prevalence)
+    return dict([main_metric(validation)]) | {"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)"}
 
 
 def _estimates(validations: Sequence[Validation]) -> Floats:

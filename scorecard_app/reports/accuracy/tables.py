@@ -101,7 +101,7 @@ def comparison_table(card: Scorecard, validation: Validation) -> Table:
 def _comparison_notes(card: Scorecard, validation: Validation) -> Iterator[str]:
     yield _scope(card, validation)
     if not validation.endpoint:
-        guess = percent(max(validation.prevalence, 1 - validation.prevalence))
+        guess = percent(validation.guessing_accuracy)
         yield f"Always guessing the commoner outcome would have an accuracy of {guess}."
     if validation.model("continuous"):
         yield "The two continuous models have no bands or points, and each has its own threshold, by the card's rule."
@@ -125,10 +125,10 @@ def difference_table(validation: Validation) -> Table | None:
         keys = [key for key in _metrics(validation) if key in model.differences and key not in _CALIBRATION]
         rows += [heading_row(f"{validation.card.name} minus {model.name}", 3)] * bool(keys)
         for key in keys:
-            gap, places = card_minus(model, key), _places(key)
-            scaled = gap if places else Estimate(100 * gap.value, 100 * gap.lower, 100 * gap.upper)
+            lead, places = card_minus(model, key), _places(key)
+            scaled = lead if places else Estimate(100 * lead.value, 100 * lead.lower, 100 * lead.upper)
             label = INDENT + METRICS[key].label + ", percentage points" * (not places)
-            rows.append((label, with_interval(scaled, places or 1, signed=True), p_value(gap.p_value, named=False)))
+            rows.append((label, with_interval(scaled, places or 1, signed=True), p_value(lead.p_value, named=False)))
     note = (
         f"Differences are paired, on the patients who have both. {BRACKETS} A positive one favours the card, except "
         "for the Brier score. Each model has its own threshold. P values are two-sided, and not adjusted for the "

@@ -10,7 +10,7 @@ from scorecard_app.cards.risks import Risks
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.document.counts import count_cells
 from scorecard_app.reports.document.table import Table
-from scorecard_app.words import count, number, percent, risk_percent, sample_size
+from scorecard_app.words import count, number_range, percent, risk_percent, sample_size
 from solvers.regression.likelihood import logit
 
 
@@ -96,7 +96,7 @@ def group_wordings(card: Scorecard) -> tuple[GroupWording, ...]:
         end = groups[index + 1].from_total if index + 1 < len(groups) else math.inf
         within = totals[(totals >= group.from_total) & (totals < end)]
         if len(within) and (named or group.advice):
-            span = " to ".join(dict.fromkeys((number(within[0]), number(within[-1]))))
+            span = number_range(within[0], within[-1])
             figures = tuple(_figures(card, index)) if named else ()
             wordings.append(GroupWording(group.name * named, span, group.advice, named and group.acts, figures))
     return tuple(wordings)

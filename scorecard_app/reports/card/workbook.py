@@ -96,7 +96,7 @@ class _Writer:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _CardRows:
     """Some rows of the sheet "Card"."""
 
     first: int
@@ -191,8 +191,8 @@ def _part(part: Item, score: _Writer, tables: _Writer, *, inner: bool) -> int:
     first = tables.row + 1
     for index, ((wording, points), cut) in enumerate(zip(bands, cuts, strict=True)):
         tables.line(None if index else item_title(part), wording, points, cut, None, index + 1)
-    known = _Rows(first, tables.row)
-    every = _Rows(first, tables.line(None, PHRASES["not_known"], part.unknown))
+    known = _CardRows(first, tables.row)
+    every = _CardRows(first, tables.line(None, PHRASES["not_known"], part.unknown))
 
     row, sheet = score.line(item_title(part), bold=not inner), score.sheet
     value, place = sheet[f"B{row}"], f"{_PLACE}{row}"
@@ -254,7 +254,7 @@ def _doubted(limits: Limits, value: str) -> str:
     return f"OR({','.join([*ends, *(f'{value}={code}' for code in limits.codes), 'FALSE'])})"
 
 
-def _band_formula(part: Item, value: str, bands: _Rows) -> str:
+def _band_formula(part: Item, value: str, bands: _CardRows) -> str:
     """The place of the value's band, counted from 1, or 0 for not known."""
     if part.categories:
         # EXACT, because MATCH would read * and ? in a category as wildcards.
@@ -287,7 +287,7 @@ def _result(
         sheet[f"{column}{row}"].font = Font(name="Calibri", size=14, bold=True, color=_ACCENT)
     score.row += 1
 
-    def looked_up(rows: _Rows, letter: str, value: str) -> str:
+    def looked_up(rows: _CardRows, letter: str, value: str) -> str:
         """The text of the last row that starts at the value or below it."""
         return f'INDEX({rows.column(letter)},MAX(1,SUMPRODUCT(({rows.column("F")}<={value})*1)))&""'
 
@@ -316,7 +316,7 @@ def _result(
             tables.put(6, group.from_total)
             tables.put(7, words)
             tables.sheet.row_dimensions[tables.row].hidden = True
-        action = looked_up(_Rows(tables.row - len(card.groups) + 1, tables.row), "G", total)
+        action = looked_up(_CardRows(tables.row - len(card.groups) + 1, tables.row), "G", total)
     if edges := [crosses(each.from_total) for each in card.groups[1:]]:
         side = '""'
         if threshold := card.threshold:
@@ -329,7 +329,7 @@ def _result(
         score.paragraph(wording.risks.note, size=9)
 
 
-def _risk_tables(card: Scorecard, wording: CardWording, tables: _Writer) -> _Rows:
+def _risk_tables(card: Scorecard, wording: CardWording, tables: _Writer) -> _CardRows:
     """A table for each endpoint. Beside the main one stand the sentences of them all."""
     assert wording.risks is not None
     counted = "Events seen / patients" if card.outcome.follow_up else "Events / patients"
@@ -342,6 +342,6 @@ def _risk_tables(card: Scorecard, wording: CardWording, tables: _Writer) -> _Row
             counts = f"{row.events:,} / {row.patients:,}"
             tables.line(row.totals, risk, row.interval, counts, *hidden, bold=index == wording.risks.marked)
         if risks is card.risks:
-            rows = _Rows(start, tables.row)
+            rows = _CardRows(start, tables.row)
     tables.paragraph(wording.risks.note)
     return rows

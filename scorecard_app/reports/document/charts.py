@@ -33,7 +33,7 @@ _OTHER_SCRIPTS = (
 """Fonts that come with Windows, macOS and Linux, for Chinese, Japanese, Korean, Thai and Indian scripts."""
 
 
-Cells = tuple[tuple[str | float, ...], ...]
+ChartNumbers = tuple[tuple[str | float, ...], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Chart:
     """How to read the figure, in plain words."""
     inches: tuple[float, float] = (5.5, 3.6)
     """Its size in print."""
-    numbers: Cells = ()
+    numbers: ChartNumbers = ()
     """What it shows, under a header row. A number that is NaN is left blank."""
     letter: str = ""
     """Its place among a figure's panels."""

@@ -13,8 +13,8 @@ from scorecard_app.reports.document.charts import (
     PURPLE,
     SKY,
     VERMILION,
-    Cells,
     Chart,
+    ChartNumbers,
     shortened,
 )
 from solvers.arrays import Floats
@@ -67,7 +67,7 @@ def curve_chart(title: str, caption: str, frame: Frame, curves: list[Curve]) -> 
     return Chart(title, _draw, (frame, curves), caption, inches, curve_numbers(frame, curves))
 
 
-def curve_numbers(frame: Frame, curves: list[Curve]) -> Cells:
+def curve_numbers(frame: Frame, curves: list[Curve]) -> ChartNumbers:
     """A header, and a row for each point."""
     rows: list[tuple[str | float, ...]] = [("Curve", frame.x_label, frame.y_label, "Lower 95%", "Upper 95%")]
     for curve in curves:

@@ -15,21 +15,21 @@ _YES |= {"checked", "evet", "tak", "ano", "igen", "kyllä"}
 _NO = {"no", "n", "false", "f", "0", "nein", "nee", "nej", "non", "não", "falsch", "faux", "нет", "όχι"}
 _NO |= {"unchecked", "hayır", "nie", "nem"}
 DASHES = {"-", "--", "---"}
-_GAP_WORDS = (
+_MISSING_WORDS = (
     "na|n/a|n.a|n\\a|nan|<na>|nat|null|.|..|...|?|??|???|unknown|unk|not known|nk|n/k|missing|not done|nd|n/d|"
     "n.d|not recorded|not available|not measured|not tested|not assessed|not documented|not stated|not reported|"
     "no data|pending|(blank)|k.a|unbekannt|inconnu|desconocido|inf|-inf|#error|error|"
     "fehler|erreur|asku|nask|nav|navu|pinf|ninf"
 )
 REDCAP_CODES = {"ni", "inv", "msk", "np", "qs", "qi", "trc", "unc", "der", "oth"}
-"""REDCap's missing codes that could also be a category, such as MSK. Those that could not are among the gaps."""
-_GAPS = {*_GAP_WORDS.split("|"), *DASHES}
+"""REDCap's missing codes that could also be a category, such as MSK. The others are among the words above."""
+_MISSING_KEYS = {*_MISSING_WORDS.split("|"), *DASHES}
 # Stata's and SAS's missing values, and Excel's errors in any language. #NOF is a fracture, and no error.
 _ERROR = re.compile(
     r"\.[a-z_]|#{3,}|err:\d{3}|#(?:\S{2,20}!|\w/\w|nv|yok|hiányzik|getting_data|není_k_dispozici|nedostupný"
     r"|¿?(?:n[aoi]\w{1,4}|név|název|ad|имя|ονομα)\?)"
 )
-GAP = re.compile("|".join((*map(re.escape, sorted(_GAPS)), _ERROR.pattern)))
+MISSING = re.compile("|".join((*map(re.escape, sorted(_MISSING_KEYS)), _ERROR.pattern)))
 """Matches the keys for which `is_missing` holds."""
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\0"))
 # Dashes of every kind, and the full-width characters of East Asian keyboards.
@@ -114,7 +114,7 @@ def name_key(name: object) -> str:
 
 def is_missing(key: str) -> bool:
     """Whether the cell says that the value is not known."""
-    return key in _GAPS or (key[:1] in "#e." and _ERROR.fullmatch(key) is not None)
+    return key in _MISSING_KEYS or (key[:1] in "#e." and _ERROR.fullmatch(key) is not None)
 
 
 def yes_or_no(key: str) -> bool | None:

@@ -1,4 +1,4 @@
-"""Cells read as categories: spellings, yes and no, gaps, merges and blanks."""
+"""Cells read as categories: spellings, yes and no, missing values, merges and blanks."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.cells import Cells, Texts
 from scorecard_app.sheets.cells.spellings import (
     DASHES,
-    GAP,
+    MISSING,
     NO,
     REDCAP_CODES,
     YES,
@@ -192,7 +192,7 @@ def text_column(name: str, cells: Cells, reading: ColumnReading) -> Column:
     texts = np.array(cells.texts, dtype=object)
     joined, missing = "\0".join(cells.texts), set(map(name_key, reading.missing))
     unknown = np.zeros(len(texts), dtype=np.bool_)
-    unknown[[*cells.matching(GAP), *np.flatnonzero(cells.blank)]] = True
+    unknown[[*cells.matching(MISSING), *np.flatnonzero(cells.blank)]] = True
     if missing or joined not in (joined.upper(), joined.lower()) or cells.texts != cells.distinct[:].tolist():
         keys = np.array(joined.casefold().split("\0"), dtype=object)
         unknown |= np.fromiter(map(missing.__contains__, keys), dtype=np.bool_)

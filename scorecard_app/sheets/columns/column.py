@@ -22,7 +22,7 @@ _EXCEL_EPOCH = 25_569
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` holds numbers, days since 1970, or for categories and text positions in `labels`. A gap is NaN."""
+    """`values` holds numbers, days since 1970, or for categories and text positions in `labels`. NaN is missing."""
 
     name: str
     kind: Kind
@@ -35,9 +35,9 @@ class Column:
     assumed_no: bool = False
     """Blanks were read as no, and the user has not said that this is right."""
     blank_missing: bool = True
-    """Whether a gap may be a blank cell, as opposed to one that says "unknown"."""
+    """Whether a missing value may be a blank cell, as opposed to one that says "unknown"."""
     worded_missing: bool = False
-    """Whether some gaps are cells that say "unknown" or the like."""
+    """Whether some missing values are cells that say "unknown" or the like."""
     notes: tuple[Note, ...] = ()
     changes: NDArray[np.uint8] | None = None
     """Each cell's `Change`, if any cell has one."""

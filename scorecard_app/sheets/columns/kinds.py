@@ -95,7 +95,7 @@ def names_codes(name: str) -> bool:
 
 
 def _known(cells: Cells, reading: ColumnReading) -> Flags:
-    """Which different cells are no gap."""
+    """Which different cells are not missing."""
     missing, real = missing_keys(reading), {key_of(text_of(text)) for text in reading.real}
     known = ~np.isin(cells.numbers, numbers_among(reading.missing))
     for index, key in cells.keys.items():
@@ -104,7 +104,7 @@ def _known(cells: Cells, reading: ColumnReading) -> Flags:
 
 
 def _with_redcap_codes(cells: Cells, reading: ColumnReading) -> ColumnReading:
-    """A code such as NI is a gap beside numbers, beside yes and no, and beside another of REDCap's codes."""
+    """A code such as NI is missing beside numbers, beside yes and no, and beside another of REDCap's codes."""
     meant = {*labels_by_code(reading), *(key_of(text_of(text)) for text in reading.real)}
     found = {cells.words[index] for index, key in cells.keys.items() if key in REDCAP_CODES and key not in meant}
     if not found:
@@ -223,7 +223,7 @@ def _kind(name: str, cells: Cells, known: Flags, unit: str) -> Kind:
         return "date"
     if numbers + dates >= 0.97 * total or (2 * numbers + 2 * dates >= total and (varied > 10 or 2 * varied > numbers)):
         return "number"
-    # However often it occurs, one word among many different numbers is an error or a gap, and no category.
+    # However often it occurs, one word among many different numbers is an error or a missing value, and no category.
     lone_word = different - varied == 1 and not any(map(str.isdigit, words[others[0]])) and words[others[0]] != "none"
     if (varied > 20 and different - varied < 10) or (varied > 5 and lone_word):
         return "number"

@@ -50,7 +50,7 @@ def lost_facts(table: pd.DataFrame, name: str) -> list[ColumnFacts]:
         earlier = [each for each in earlier if each.spans(values).any()]
     else:
         earlier = [each for each in earlier if own is None and each.facts.kind == "category"]
-    # A gap cannot have come from a sheet that had none.
+    # A missing value cannot have come from a sheet that had none.
     return [
         replace(each.facts, blank_missing=each.facts.blank_missing or not each.facts.worded_missing) for each in earlier
     ]

@@ -35,7 +35,7 @@ _FLAGS = ("H", "HH", "L", "LL")
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers:
+class ReadNumbers:
     """For each different cell: its number, what was done to it, and −1 or 1 if it lies beyond a limit."""
 
     values: Floats
@@ -70,7 +70,7 @@ def as_codes(column: Column) -> Column:
     return dataclasses.replace(column, kind="number", values=values, labels=Texts())
 
 
-def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: bool = True) -> Numbers:
+def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: bool = True) -> ReadNumbers:
     """Each cell by itself and the decisions, with no regard to the other cells."""
     values = cells.numbers + 0.0
     changes, beyond = np.zeros(len(values), dtype=np.uint8), np.zeros(len(values), dtype=np.int8)
@@ -108,7 +108,7 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
         values[among], changes[among] = [float(f"{each * factor:.12g}") for each in values[among]], Change.CONVERTED
     outside = impossible(values, reading)
     values[outside], changes[outside], beyond[outside] = np.nan, Change.IMPOSSIBLE, 0
-    return Numbers(values, changes, beyond)
+    return ReadNumbers(values, changes, beyond)
 
 
 def _rescaled(values: Floats, reading: ColumnReading) -> list[tuple[Flags, float]]:
@@ -235,7 +235,7 @@ def _range_note(name: str, cells: Cells, outside: Flags, reading: ColumnReading,
     return Note(text, name, quoted, answers[not asks :], "range", asks, bool(asks and many))
 
 
-def _drop_day_numbers(read: Numbers, reading: ColumnReading) -> None:
+def _drop_day_numbers(read: ReadNumbers, reading: ColumnReading) -> None:
     """An entry such as 2.5 that Excel took for a date shows as about 45,000 once the date format is lost."""
     days = (read.values >= 36_526) & (read.values < 55_000)
     days[days] = read.values[days] % 1 == 0
@@ -300,7 +300,7 @@ def _borrowed_unit_notes(name: str, unit: str, stating: int, cells: Cells) -> It
 
 
 def _unreadable_notes(
-    name: str, cells: Cells, read: Numbers, reading: ColumnReading, asked: set[int]
+    name: str, cells: Cells, read: ReadNumbers, reading: ColumnReading, asked: set[int]
 ) -> Iterator[Note]:
     unreadable = read.changes == Change.UNREADABLE
     unreadable[list(asked)] = False
@@ -323,7 +323,7 @@ def _unreadable_notes(
                 Answer("Leave them as gaps", {"drop_unreadable": True}),
                 Answer("Read the column as categories", {"kind": "category"}),
             )
-            # Many words among numbers usually mean something, such as "negative", and are no random gaps.
+            # Many words among numbers usually mean something, such as "negative", and are not missing at random.
             many = not advice and 5 * amount > int(cells.counts[~cells.blank].sum())
             settled = reading.drop_unreadable
             yield Note(text, name, quoted, () if settled else answers, "unreadable", not settled, many and not settled)

@@ -27,10 +27,10 @@ def read_rectangle(
     )
     mark: Mark = "," if delimiter != "," and any("," in cells.marks for cells in samples) else "."
     found = (_gap_among_numbers(cells, mark, delimiter == "," and not commas) for cells in samples)
-    gaps = {place: gap for place, gap in enumerate(found) if gap is not None}
+    missing = {place: spelling for place, spelling in enumerate(found) if spelling is not None}
     # Other columns stay text, since 007 and 1.234 need a second look.
-    spellings: Any = {place: [gap] for place, gap in gaps.items()}
-    kinds: Any = {place: object for place in range(len(header)) if place not in gaps}
+    spellings: Any = {place: [spelling] for place, spelling in missing.items()}
+    kinds: Any = {place: object for place in range(len(header)) if place not in missing}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             table = pd.read_csv(
@@ -52,7 +52,7 @@ def read_rectangle(
     del table  # Each column's memory then serves the next.
     for place, (name, cells) in enumerate(zip(header, samples, strict=True)):
         series = waiting.pop(place)
-        if (column := _column(series, cells, gaps.get(place, ""))) is None:
+        if (column := _column(series, cells, missing.get(place, ""))) is None:
             return None
         columns.append(column.under(name))
         if quoted:
@@ -64,24 +64,24 @@ def read_rectangle(
 
 
 def _gap_among_numbers(sample: Cells, mark: Mark, sure_of_mark: bool) -> str | None:
-    """How a column writes its gaps, if it holds numbers whose spelling says nothing more than their value."""
-    gaps = [index for index in sample.words if index not in sample.quantities]
+    """How a column writes its missing values, if it holds numbers whose spelling says nothing more than their value."""
+    missing = [index for index in sample.words if index not in sample.quantities]
     worded = any(each.unit or each.limit for each in sample.quantities.values())
-    if worded or len(gaps) > 1 or (gaps and sample.keys[gaps[0]] and not is_missing(sample.keys[gaps[0]])):
+    if worded or len(missing) > 1 or (missing and sample.keys[missing[0]] and not is_missing(sample.keys[missing[0]])):
         return None
-    whole = not sample.marks and not sample.quantities and len(sample.distinct) > len(gaps)
+    whole = not sample.marks and not sample.quantities and len(sample.distinct) > len(missing)
     # Programs write measurements with equally many decimals, or with no final zero. As codes, 250.1 and 250.10 differ.
     decimals = {text.partition(mark)[2] for text in sample.texts if text[-1:].isdigit()}
     coded = len(set(map(len, decimals))) > 1 and any(len(each) > 1 and each.endswith("0") for each in decimals)
     if (whole and sure_of_mark) or (sample.marks == {mark} and not coded):
-        return str(sample.distinct[gaps[0]]) if gaps else ""
+        return str(sample.distinct[missing[0]]) if missing else ""
     return None
 
 
-def _column(series: "pd.Series[Any]", sample: Cells, gap: str) -> Cells | None:
+def _column(series: "pd.Series[Any]", sample: Cells, spelling: str) -> Cells | None:
     """None where later rows have made the parser lose something: the digits of a long code, or the word inf."""
     if series.dtype.kind == "O":
-        return Cells.of(series.to_numpy(object, na_value=gap) if gap else series.to_numpy(object))
+        return Cells.of(series.to_numpy(object, na_value=spelling) if spelling else series.to_numpy(object))
     values = series.to_numpy()
     if max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= 1e15:
         return None
@@ -92,5 +92,5 @@ def _column(series: "pd.Series[Any]", sample: Cells, gap: str) -> Cells | None:
         codes = np.arange(len(values)) if known.all() else np.where(known, np.cumsum(known), len(numbers)) - 1
     else:
         codes, numbers = pd.factorize(values, use_na_sentinel=False)
-    words = dict.fromkeys(np.flatnonzero(np.isnan(numbers)).tolist(), gap)
+    words = dict.fromkeys(np.flatnonzero(np.isnan(numbers)).tolist(), spelling)
     return Parsed(numbers.astype(np.float64, copy=False), words, sample.marks).cells(codes)

@@ -192,11 +192,11 @@ def _choose(candidates: list[_Candidate]) -> tuple[str, list[Note]]:
         return not describes_another(each), each.expected, each.cells * each.weight
 
     best, *others = sorted(candidates, key=rank, reverse=True)
-    rivals = [each for each in others if rank(each)[:2] == rank(best)[:2]]
+    peers = [each for each in others if rank(each)[:2] == rank(best)[:2]]
     # A telling name alone does not settle it against a sheet as full.
     close = [
         each.name
-        for each in rivals
+        for each in peers
         if rank(each)[2] >= rank(best)[2] / 2 or (each.weight >= 1 and each.cells >= best.cells / 2)
     ]
     if close:

@@ -1,4 +1,4 @@
-"""Every decision about one column: its name, kind and unit, its gaps, and which categories are merged."""
+"""Every decision about one column: its name, kind and unit, its missing values, and which categories are merged."""
 
 from typing import TYPE_CHECKING
 

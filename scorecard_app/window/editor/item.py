@@ -51,7 +51,7 @@ def column_button(text: str, predictors: Sequence[Predictor], chosen: Callable[[
     menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
     for predictor in predictors:
         menu.addAction(
-            literal(predictor.reading.label or predictor.name),
+            literal(predictor.label),
             partial(lambda each: chosen(first_item(each)), predictor),
         )
     widget.setMenu(menu)

@@ -32,7 +32,7 @@ class CriterionRow:
         self.column = QComboBox(minimumContentsLength=22)
         self.column.setAccessibleName(f"Column for {criterion.describe()}")
         self.column.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.column.addItems(["Not recorded", *(each.reading.label or each.name for each in predictors)])
+        self.column.addItems(["Not recorded", *(each.label for each in predictors)])
         self.category = QComboBox(placeholderText="Choose")
         self.category.setAccessibleName(f"Value that counts for {criterion.name}")
         self.negated = QComboBox()

@@ -38,7 +38,7 @@ class Link(NamedTuple):
 
 
 Block = Sentence | Charts | Link | Table | None
-Content = Callable[[Scorecard, Validation], Iterator[Block]]
+PageContent = Callable[[Scorecard, Validation], Iterator[Block]]
 
 
 def _summary(card: Scorecard, validation: Validation) -> Iterator[Block]:
@@ -101,7 +101,7 @@ def _subgroups(card: Scorecard, validation: Validation) -> Iterator[Block]:
     yield Link("Choose the subgroup columns…", "plan")
 
 
-CONTENT: dict[str, Content | None] = {
+CONTENT: dict[str, PageContent | None] = {
     "Summary": _summary,
     "Figures": _figures,
     "Tables": _tables,

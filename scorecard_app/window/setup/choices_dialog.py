@@ -28,7 +28,7 @@ _DIRECTIONS = {"": "As the data show", "rising": "Higher values, more points", "
 
 
 class ChoicesDialog(Dialog):
-    """Require or leave out a column, fix its direction, cut-offs or order, or let its gaps score. See `settings`.
+    """Require or leave out a column, fix its direction, cut-offs or order, or let its missing values score.
 
     `cohort` holds every column that may be used, including those that `settings` leaves out.
     """
@@ -172,5 +172,5 @@ class ChoicesDialog(Dialog):
             "graded" * (name in settings.orders),
             "gaps score" * (name in settings.score_gaps),
         ]
-        label = self._cohort.predictor(name).reading.label or name
+        label = self._cohort.predictor(name).label
         return f"{label}  ·  {', '.join(filter(None, marks))}" if any(marks) else label

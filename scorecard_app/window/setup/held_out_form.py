@@ -71,7 +71,7 @@ class HeldOutForm(QWidget):
         name = self.column.currentData()
         self.value.clear()
         if name is not None:
-            self.value.addItems(list(self._sheet.summaries[self._sheet.names.index(name)].counts))
+            self.value.addItems(list(self._sheet.value_counts(name)))
             self.sign.setCurrentIndex(self.sign.findData("=" if self._sheet.column(name).kind == "category" else ">="))
         for part in (self.sign, self.value):
             part.setEnabled(name is not None)

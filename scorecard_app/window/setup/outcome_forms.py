@@ -48,7 +48,7 @@ class EventForm(QWidget):
 
     def __init__(self, sheet: "Sheet", outcome: Outcome) -> None:
         super().__init__()
-        column, counts = sheet.column(outcome.column), sheet.summaries[sheet.names.index(outcome.column)].counts
+        column, counts = sheet.column(outcome.column), sheet.value_counts(outcome.column)
         self.by_values, self.by_threshold = QRadioButton("The event is one of some values"), QRadioButton("The number")
         self.meanings: dict[str, QComboBox] = {}
         self._page, form = Page(margin=8), QFormLayout()
@@ -185,7 +185,7 @@ class GradesForm(QWidget):
 
     def __init__(self, sheet: "Sheet", outcome: Outcome) -> None:
         super().__init__()
-        counts = sheet.summaries[sheet.names.index(outcome.column)].counts
+        counts = sheet.value_counts(outcome.column)
         self.grades = named(QListWidget(), "Grades, from best to worst")
         self.grades.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         for value in dict.fromkeys((*(each for each in outcome.grades if each in counts), *counts)):

@@ -149,7 +149,7 @@ class OutcomePicker(QWidget):
         self._check(sheet, draft)
         self.event_value.setPlaceholderText("Choose the main split" if draft.grades else "Choose the event")
         shown = self._outcome or draft
-        values = sheet.summaries[sheet.names.index(draft.column)].counts
+        values = sheet.value_counts(draft.column)
         choices: dict[str, object] = {**(split_choices(shown.grades) or {value: value for value in values})}
         plain = shown.threshold is None and not shown.also
         if not plain:
