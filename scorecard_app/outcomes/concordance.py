@@ -46,7 +46,7 @@ def concordance(
     if not shares.sum() > 0:
         return None
     scale = (shares / shares.sum() / np.maximum(totals, 1e-300))[resamples]
-    value = float(scale @ agreeing / 2)
+    value = round(float(scale @ agreeing / 2), 12)
     return value, scale * (agreeing - value * paired)
 
 

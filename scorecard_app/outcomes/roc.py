@@ -30,7 +30,7 @@ class Roc:
         midway = self._below + counts / divisors[:, owners] / 2
         placements = np.stack([1 - midway[1], midway[0]])[outcome, steps]
         weights = endpoint.weights * (self.shares / divisors)[outcome, resamples]
-        self.auc = float(weights @ (placements * outcome))
+        self.auc = round(float(weights @ (placements * outcome)), 12)
         """The mean of the resamples' AUCs, with ties counted as a half."""
         self.influence: Floats = weights * (placements - self.auc)
         """Each prediction's share of the AUC's sampling error, as in DeLong's variance."""

@@ -122,7 +122,9 @@ class _Flagging:
         sums, sizes = (np.bincount(counts.events, weights * each, 2) for each in (expected - held_out, 1))
         # A bootstrap sample fits its own patients about twice as much too well, unless it merely learns them by heart.
         factor = 1 - self.model.training_weight * 0.5 / 0.368
-        return np.asarray(np.clip(training - factor * sums / np.maximum(sizes, 1e-300), 0, 1))
+        false_alarms, found = factor * sums / np.maximum(sizes, 1e-300)
+        # Resamples that did better on new patients were lucky. To follow them could leave a group with no events.
+        return np.asarray(np.clip(training - [min(false_alarms, 0), max(found, 0)], 0, 1))
 
     def figures(self, shares: Floats) -> Estimates:
         return figures(shares, _effective(self.model), *self.rate)
@@ -223,7 +225,11 @@ def _at_rows(validation: Validation, firsts: list[Integers], rows: dict[float, I
         differences = _differences(gains, np.fmax(discordant, np.abs(gains)), other.model.effective, *other.rate)
         model = _with_figures(other, first, shares, resampled)
         models.append(replace(model, differences=_without(model.differences) | differences))
-    by_row = _in_order(np.array([card.validated(each) for each in rows.values()]).reshape(-1, 2), [*rows], acts_at)
+    validated, trained = (
+        np.array([shares(each) for each in rows.values()]).reshape(-1, 2) for shares in (card.validated, card.training)
+    )
+    # Half of the patients between two thresholds stay there, however the two corrections differ.
+    by_row = (_in_order(validated - trained / 2, [*rows], acts_at) + trained / 2).clip(0, 1)
     thresholds = tuple(
         replace(
             row,
@@ -236,9 +242,11 @@ def _at_rows(validation: Validation, firsts: list[Integers], rows: dict[float, I
         # The curve is that of the printed thresholds, so that each of them lies on it.
         curve = np.interp(np.linspace(0, 1, ROC_POINTS) + 1e-12, *np.vstack([[0, 0], by_row[::-1], [1, 1]]).T)
         models[0] = replace(models[0], roc=tuple(curve.round(4).tolist()))
-    optimism = card.training(firsts[0]) - own
-    breakdowns = tuple(_within_groups(each, card.model, firsts[0], optimism) for each in validation.breakdowns)
-    completeness = validation.completeness and _within_groups(validation.completeness, card.model, firsts[0], optimism)
+    # Each subgroup keeps the same share of its correct calls as the whole cohort does.
+    correct, in_training = np.abs(np.array([own, card.training(firsts[0])]) - [1, 0])
+    kept = np.divide(correct, in_training, out=np.ones(2), where=in_training > 0)
+    breakdowns = tuple(_within_groups(each, card.model, firsts[0], kept) for each in validation.breakdowns)
+    completeness = validation.completeness and _within_groups(validation.completeness, card.model, firsts[0], kept)
     return replace(
         validation, models=tuple(models), thresholds=thresholds, breakdowns=breakdowns, completeness=completeness
     )
@@ -289,13 +297,13 @@ def _with_figures(flagging: _Flagging, firsts: Integers, shares: Floats, resampl
     return replace(model, estimates=_without(model.estimates) | flagging.figures(shares), training=training)
 
 
-def _within_groups(breakdown: Breakdown, card: Performance, firsts: Integers, optimism: Floats) -> Breakdown:
+def _within_groups(breakdown: Breakdown, card: Performance, firsts: Integers, kept: Floats) -> Breakdown:
     counts, groups = _Counts(breakdown.test_counts, card), []
     for index, group in enumerate(breakdown.groups):
         shares = counts.shares(counts.card_rows >= firsts[-1], counts.whole & (counts.classes == index))
-        found = figures(np.clip(shares - optimism, 0, 1), group.effective, 0.5, True)
-        kept = {name: found[name] for name in ("sensitivity", "specificity") if name in found}
-        groups.append(replace(group, estimates=_without(group.estimates) | kept))
+        found = figures(np.abs(np.abs(shares - [1, 0]) * kept - [1, 0]), group.effective, 0.5, True)
+        pair = {name: found[name] for name in ("sensitivity", "specificity") if name in found}
+        groups.append(replace(group, estimates=_without(group.estimates) | pair))
     return replace(breakdown, groups=tuple(groups))
 
 

@@ -176,7 +176,7 @@ def roc_summary(scores: Floats, endpoint: Endpoint) -> RocSummary:
     roc = Roc(scores.round(9), endpoint)
     alarms, found = roc.points()
     best = int(np.argmax((found - alarms).round(12)))
-    return RocSummary(round(roc.auc, 12), float(found[best]), float(1 - alarms[best]))
+    return RocSummary(roc.auc, float(found[best]), float(1 - alarms[best]))
 
 
 def drawn(events: Flags) -> Integers:

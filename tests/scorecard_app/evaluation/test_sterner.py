@@ -121,3 +121,21 @@ def test_the_held_out_patients_test_the_finished_card():
     card = with_rule(card, validation, Rule("sensitivity", 0.95))[0]
     flagged = card.total(later) >= card.threshold.total
     assert [each.sensitivity for each in card.external] == [pytest.approx(flagged[later["Died"] == 1].mean())]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_validation_never_makes_a_group_look_safer_than_its_own_patients_were(seed):
+    table = clinic(200, seed)
+    groups = validate_card(build_card(table, "Died", risk_groups=[0.08, 0.2, 0.5]), table, repeats=1)[1].groups
+    assert groups[0].risk >= groups[0].events / groups[0].patients - 1e-9
+    assert all(each.risk > 0 for each in groups if each.events)
+
+
+def test_a_timed_card_without_items_is_exactly_as_good_as_chance():
+    random = np.random.default_rng(3)
+    table = pd.DataFrame(
+        {"X": random.normal(size=150), "Days": random.integers(1, 900, 150), "Died": np.arange(150) % 2}
+    )
+    card, validation = validate_card(build_card(table, "Died", follow_up="Days"), table, folds=3, repeats=1)
+    assert (card.items, validation.discrimination.lower) == ((), 0.5)
+    assert "no better than chance" in card.validation.cautions[0]

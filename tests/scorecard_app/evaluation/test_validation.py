@@ -60,8 +60,8 @@ def test_the_figures_are_those_of_building_in_each_fold_by_hand(rule):
     assert [model.estimates["auc"].value for model in validation.models] == pytest.approx(
         np.mean(aucs, axis=0), abs=1e-3
     )
-    sensitivity = card.threshold.sensitivity - np.concatenate(optimism)[events].mean()
-    specificity = card.threshold.specificity + np.concatenate(optimism)[~events].mean()
+    sensitivity = card.threshold.sensitivity - max(np.concatenate(optimism)[events].mean(), 0)
+    specificity = card.threshold.specificity + min(np.concatenate(optimism)[~events].mean(), 0)
     hits, passes = events.mean() * sensitivity, (~events).mean() * specificity
     assert (found["sensitivity"], found["specificity"]) == pytest.approx((sensitivity, specificity))
     assert found["accuracy"] == pytest.approx(hits + passes)
