@@ -81,7 +81,7 @@ def usable_levels(settings: Settings) -> Floats:
 
 def _lines(table: Floats, settings: Settings) -> list[Floats]:
     """A column's points as the card's items. A checklist has one for each of the column's ticks."""
-    return [1.0 * (table > count) for count in range(int(table.max()))] if settings.checklist else [table]
+    return [(table > count).astype(np.float64) for count in range(int(table.max()))] if settings.checklist else [table]
 
 
 def _effective_parameters(points: Points, cohort: Cohort, smooth: AdditiveModel) -> float:
