@@ -79,6 +79,15 @@ def ward_card(**fields):
     return replace(advised(card, "Routine observations.", "Senior review within one hour."), **fields)
 
 
+def checklist_card():
+    items = (
+        Item(column="Confused", cuts=(1,), points=(0, 1), yes_no=True, unknown=0),
+        Item(column="Temperature", unit="°C", cuts=(36, 38), points=(1, 0, 1), unknown=0),
+        Item(column="Age", cuts=(65,), points=(0, 1), unknown=1),
+    )
+    return card_of(*items, settings=Settings(checklist=True)).acting_at(Rule("total", 2))
+
+
 def crowded_card():
     """Twelve items with long names and seven bands, and a full risk table."""
     items = [

@@ -46,14 +46,16 @@ class StartPage(QScrollArea):
         column.addLayout(row(icon, title, None, spacing=14))
         column.addWidget(
             plain_label(
-                "Bring a spreadsheet with one row for each patient and a column that says what happened. "
+                "Bring a spreadsheet of patients, with a column that says what happened to each. "
                 "You get a few items with whole points, the risk for each total, and an honest check of its accuracy.",
                 "lead",
             )
         )
         column.addLayout(row(self.open_button, None))
-        column.addWidget(plain_label("You can also drop an Excel, OpenDocument or CSV file on this window.", "muted"))
-        column.addLayout(row(plain_label("Or try invented patients:", wrap=False), *self.examples.values(), None))
+        column.addWidget(
+            plain_label("Or drop a file here: Excel, CSV, REDCap, SPSS, Stata, SAS or OpenDocument.", "muted")
+        )
+        column.addLayout(row(plain_label("Try invented patients:", wrap=False), *self.examples.values(), None))
         column.addWidget(self.status)
         column.addLayout(self._files)
         column.addWidget(

@@ -16,7 +16,14 @@ from scorecard_app.reports.card.patient_wording import (
     verdict,
 )
 from scorecard_app.reports.card.risk_wording import risk_title
-from scorecard_app.reports.card.wording import PHRASES, CardWording, card_wording, item_title, steps_sentence
+from scorecard_app.reports.card.wording import (
+    PHRASES,
+    CardWording,
+    as_answered,
+    card_wording,
+    item_title,
+    steps_sentence,
+)
 from scorecard_app.reports.document.pages import fill
 from scorecard_app.words import risk_percent
 
@@ -26,7 +33,7 @@ _PAGE_PIXELS = 940
 
 def card_calculator(card: Scorecard) -> bytes:
     """The page. The whole card is in its markup, so it can still be added up where scripts do not run."""
-    wording = card_wording(card)
+    wording, card = card_wording(card), as_answered(card)
     rules = {
         "items": [{"name": item.name, "parts": [_part(part) for part in item.parts]} for item in card.items],
         "rows": [

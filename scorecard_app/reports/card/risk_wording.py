@@ -1,6 +1,7 @@
 """What a card says of its risks and its risk groups."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -136,7 +137,7 @@ def _figures(card: Scorecard, index: int) -> list[str]:
     tests = [("Validated", card.validation if card.origin.testable else None)]
     tests += [("In the latest test", each) for each in card.external[-1:]]
     tested = [
-        f"{label}: {_risk(found, 'risk')}{_tested_ratio(found)}."
+        f"{label}: {_risk(found, 'risk', _observed)}{_tested_ratio(found)}."
         for label, test in tests
         if test and len(test.groups) == len(card.groups) and (found := test.groups[index])
     ]
@@ -151,8 +152,13 @@ def _figures(card: Scorecard, index: int) -> list[str]:
     return [f"{own} (training figures).", *tested]
 
 
-def _risk(found: RiskGroup | GroupFigures, title: str) -> str:
-    risk, lower, upper = (risk_percent(each or 0) for each in (found.risk, found.lower, found.upper))
+def _observed(rate: float) -> str:
+    """No event among a few patients is 0%, which "<0.1%" would pass off as a precise finding."""
+    return risk_percent(rate) if 0 < rate < 1 else percent(rate)
+
+
+def _risk(found: RiskGroup | GroupFigures, title: str, written: Callable[[float], str] = risk_percent) -> str:
+    risk, lower, upper = (written(each or 0) for each in (found.risk, found.lower, found.upper))
     return f"{title} {risk} ({lower.removesuffix('%')} to {upper})"
 
 

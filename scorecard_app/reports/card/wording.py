@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from msgspec.structs import replace
+
 from scorecard_app.cards.items import Band, Item
 from scorecard_app.cards.scorecard import Evidence, Scorecard
 from scorecard_app.methods.registry import METHODS, NORMS
@@ -22,6 +24,7 @@ from scorecard_app.words import count, listing, number, percent, sample_size
 PHRASES = {
     "score": "Score each item",
     "tick": "Tick each that applies",
+    "answer": "Answer each line. Every yes is one point.",
     "risk": "Read the risk",
     "action": "Action",
     "evidence": "How well it works",
@@ -101,19 +104,54 @@ def card_status(card: Scorecard) -> str:
     if failed := [test for test in external if not test.useful]:
         some = f"{len(failed)} of {len(external)} external tests"
         return f"{first} · {_chance(failed)} in {'external testing' if len(failed) == len(external) else some}"
-    if not any(_is_external(card, test) for test in external):
-        return f"{first} · tested on another sheet, overlap with the training patients not checked"
-    return f"{first} · " + (f"tested on {external[0].source}" if external[-1].held_out else "externally tested")
+    elsewhere = [test for test in external if not test.held_out]
+    if any(_is_external(card, test) for test in elsewhere):
+        return f"{first} · externally tested"
+    tests = [f"tested on {test.source}" for test in external if test.held_out]
+    tests += ["tested on another sheet, overlap with the training patients not checked"] * bool(elsewhere)
+    return " · ".join((first, *tests))
 
 
 def _is_external(card: Scorecard, test: Evidence) -> bool:
     return card.origin.independent or test.overlap is not None
 
 
+def threshold_rates(card: Scorecard) -> tuple[Literal["Validated", "Training"], float, float] | None:
+    """The one sensitivity and specificity that are shown for the action threshold, and where they come from."""
+    if card.threshold is None:
+        return None
+    # Cards of release 0.1.0 hold the validated figures of the threshold's rule, which are not those of its total.
+    test = _validation(card) if card.provenance.program else None
+    if test and test.sensitivity is not None and test.specificity is not None:
+        return "Validated", test.sensitivity, test.specificity
+    return "Training", card.threshold.sensitivity, card.threshold.specificity
+
+
 def item_title(item: Item) -> str:
     """The item's name, with its unit unless the name gives that already."""
     named = any(f"{start}{item.unit}{end}" in item.name for start, end in ("()", "[]"))
     return item.name if not item.unit or named or item.name.endswith(f" {item.unit}") else f"{item.name} ({item.unit})"
+
+
+def as_answered(card: Scorecard) -> Scorecard:
+    """The card as it is filled in for one patient. Each line of a checklist becomes a question of yes or no.
+
+    A box without a tick would not tell "no" from "not asked", and a patient of whom nothing is known would get a risk.
+    """
+    if not card.is_checklist:
+        return card
+    lines = [
+        Item(
+            column=item.column,
+            label="; or ".join(filter(None, map(_tick_line, item.parts))) or item.name,
+            cuts=(1,),
+            points=(0, 1),
+            yes_no=True,
+            unknown=max(part.unknown for part in item.parts),
+        )
+        for item in card.items
+    ]
+    return replace(card, items=tuple(lines))
 
 
 def band_rows(part: Item, across: int) -> list[tuple[Band, ...]]:
@@ -140,14 +178,13 @@ def steps_sentence(card: Scorecard, part: Item) -> str:
 
 
 def _ticks(card: Scorecard) -> tuple[str, ...]:
-    if not card.is_checklist:
-        return ()
-    lines = []
-    for item in card.items:
-        bands = [band.wording for band in item.bands() if band.points]
-        line = item.name if bands == ["Yes"] else f"{item_title(item)}: {', or '.join(bands)}"
-        lines.append(line + f" (or {PHRASES['not_known']})" * bool(item.unknown))
-    return tuple(lines)
+    ticks = as_answered(card).items if card.is_checklist else ()
+    return tuple(each.name + f" (or {PHRASES['not_known']})" * bool(each.unknown) for each in ticks)
+
+
+def _tick_line(part: Item) -> str:
+    bands = [band.wording for band in part.bands() if band.points]
+    return part.name if bands == ["Yes"] else f"{item_title(part)}: {', or '.join(bands)}" * bool(bands)
 
 
 def _scoring_notes(card: Scorecard) -> list[str]:
@@ -158,7 +195,7 @@ def _scoring_notes(card: Scorecard) -> list[str]:
             f"For {listing(fitted)}, “not known” scores what the patients without a value showed. "
             "That holds only where values are missing for the same reasons."
         )
-    if any(part.counts_whole and not part.reading.levels for part in card.parts):
+    if not card.is_checklist and any(part.counts_whole and not part.reading.levels for part in card.parts):
         notes.append("A value between two bands counts in the lower one.")
     return notes
 
@@ -189,15 +226,12 @@ def _evidence(card: Scorecard) -> list[str]:
     elif not card.external:
         sentences.append(f"No validated {measure}: this card has not been checked on patients that it has not seen.")
     for test in card.external:
-        sentences.append(
-            " ".join([_test(card, "External" if _is_external(card, test) else "Test", test), *_remarks(card, test)])
-        )
+        kind = "External" if _is_external(card, test) and not test.held_out else "Test"
+        sentences.append(" ".join([_test(card, kind, test), *_remarks(card, test)]))
     if card.recalibrated_on:
         sentences.append(f"The risks were recalibrated on {card.recalibrated_on}, with the points unchanged.")
-    # Cards of release 0.1.0 hold the validated figures of the threshold's rule, which are not those of its total.
-    said = validation and validation.sensitivity is not None and card.provenance.program
-    if card.threshold and not said:
-        figures = _rates(card.threshold.sensitivity, card.threshold.specificity)
+    if (rates := threshold_rates(card)) and rates[0] == "Training":
+        figures = _rates(*rates[1:])
         sentences.append(f"In the patients behind the risk table, the threshold has {figures} (training figures).")
     return sentences
 

@@ -33,7 +33,7 @@ from scorecard_app.reports.card.patient_wording import (
     verdict,
 )
 from scorecard_app.reports.card.risk_wording import printed_risks, risk_title
-from scorecard_app.reports.card.wording import PHRASES, CardWording, card_wording, item_title
+from scorecard_app.reports.card.wording import PHRASES, CardWording, as_answered, card_wording, item_title
 from scorecard_app.words import risk_percent
 
 _ACCENT, _TINT, _INPUT, _DOUBT = "17405C", "EDF1F4", "FFF8DC", "F9C9A8"
@@ -131,7 +131,7 @@ def workbook_bytes(book: Workbook) -> bytes:
 
 def card_workbook(card: Scorecard) -> bytes:
     """The .xlsx file."""
-    book, wording = Workbook(), card_wording(card)
+    book, wording, card = Workbook(), card_wording(card), as_answered(card)
     book.remove(book.worksheets[0])
     score, tables = _Writer(book.create_sheet("Score")), _Writer(book.create_sheet("Card"))
     book.properties.title, book.properties.creator = cell_text(card.heading), "Scorecard"
@@ -143,7 +143,8 @@ def card_workbook(card: Scorecard) -> bytes:
         for caution in wording.cautions:
             writer.paragraph(caution, shaded=True)
         writer.row += 1
-    score.paragraph("Type or choose each value in the yellow cells. Leave a cell empty if the value is not known.")
+    asked = PHRASES["answer"] if wording.ticks else "Type or choose each value in the yellow cells."
+    score.paragraph(f"{asked} Leave a cell empty if the value is not known.")
     first = score.line("Item", "Value", "Band", "Points", header=True) + 1
     tables.line("Item", "Band", "Points", "Cut-off", header=True)
     inputs = [row for item in card.items for row in _item(item, score, tables)]

@@ -47,11 +47,19 @@ def parse_filter(text: str, known: Mapping[str, str]) -> Filter:
     if found is not None:
         return Filter(column=header, test=test, limit=found)
     try:
-        day = datetime.date.fromisoformat(value)
-    except ValueError:
+        return date_filter(header, test, value)
+    except InputError:
         raise InputError(
             f"“{text}” needs a number with a decimal point and no separators, or a date such as 2020-07-01."
         ) from None
+
+
+def date_filter(header: str, test: Comparison, typed: str) -> Filter:
+    """The condition that compares a column of dates with a typed day."""
+    try:
+        day = datetime.date.fromisoformat(typed)
+    except ValueError:
+        raise InputError("Type the date as year, month and day, such as 2020-07-01.") from None
     return Filter(column=header, test=test, values=(day.isoformat(),), limit=(day - datetime.date(1970, 1, 1)).days)
 
 

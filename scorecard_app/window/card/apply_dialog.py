@@ -1,6 +1,6 @@
 """Scoring a new sheet with a card, and testing the card on it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from scorecard_app.cards.applying.request import Request, with_sources
+from scorecard_app.cards.applying.request import Request, sources_of, with_sources
+from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import typed_number
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.errors import InputError
@@ -88,7 +89,7 @@ class ApplyDialog(Dialog):
             match.refused.connect(lambda text: self._tell(text, "error"))
         for part in with_sources(card.parts):
             if part.reading.source:
-                self.matches[part.column].column.setPlaceholderText("Computed from the next columns")
+                self.matches[part.column].column.setPlaceholderText("Choose, or compute")
         self.outcome = ItemMatch("Outcome")
         self.outcome.mapped.connect(lambda name: self._ask(outcome=name))
         self.outcome.changed.connect(self._change)
@@ -152,13 +153,12 @@ class ApplyDialog(Dialog):
 
     def _lay_out(self, card: Scorecard) -> None:
         form = self._form = QFormLayout()
-        form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft)
         form.addRow("S&heet", self.sheet)
         form.addRow("&Patients", self.patients)
         form.addRow(plain_label("The card's items in this sheet", "heading"))
         for column, title in {part.column: item_title(part) for part in with_sources(card.parts)}.items():
-            form.addRow(plain_label(breakable(title), wrap=len(title) > 30), self.matches[column])
+            form.addRow(plain_label(breakable(title), wrap=len(title) > 24), self.matches[column])
         form.addRow(plain_label("Outcomes, to test the card", "heading"))
         form.addRow(plain_label(f"On the card: {card.outcome.describe()}", "muted"))
         form.addRow("&Outcome", self.outcome)
@@ -169,7 +169,7 @@ class ApplyDialog(Dialog):
                 if card.outcome.follow_up
                 else {}
             ),
-            "&True event rate, %": self.prevalence,
+            **({"&True event rate, %": self.prevalence} if card.outcome.kind == "binary" else {}),
             "&Name of this cohort": self.cohort_name,
             **({} if card.origin.independent else {"Tra&ining patients": self.training}),
             "E&xisting scores": self.compare,
@@ -276,6 +276,9 @@ class ApplyDialog(Dialog):
         for column, match in self.matches.items():
             name = found.columns[column]
             match.show_column(found.names, name, found.values.get(column), reading.column(name or ""))
+        needed = set(_needed(request.card.parts, found))
+        for column, match in self.matches.items():
+            self._form.setRowVisible(match, column in needed)
         self.outcome.show_column(("", *found.names), found.outcome, found.statuses, reading.column(found.outcome))
         fill_names(self.follow_up, found.names, found.follow_up)
         fill_names(self.start, ("", *found.names), found.start, "None")
@@ -373,6 +376,14 @@ class ApplyDialog(Dialog):
         else:
             self._enable()
             show_error(self, error)
+
+
+def _needed(parts: Iterable[Item], found: Preview) -> Iterator[str]:
+    """Each part's column, and what it is computed from unless the sheet holds the result."""
+    for part in parts:
+        yield part.column
+        if not found.columns[part.column]:
+            yield from _needed(sources_of(part), found)
 
 
 def _short(text: str) -> str:

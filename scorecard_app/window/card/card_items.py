@@ -71,13 +71,16 @@ class BandButton(QAbstractButton):
 
 
 class BandPicker(QWidget):
-    """Chooses one band of a one-column item. Arrow keys move between the bands."""
+    """Chooses one band of a one-column item. Arrow keys move between the bands.
+
+    `indented` keeps the room of the box for a value, so that the bands of all items line up.
+    """
 
     changed = Signal()
     typed = Signal(str, bool)
     """The text, and whether the user has said that it is right."""
 
-    def __init__(self, part: Item) -> None:
+    def __init__(self, part: Item, *, indented: bool = True) -> None:
         super().__init__()
         self.part, self._limits = part, limits_of(part)
         self._held = False
@@ -95,7 +98,7 @@ class BandPicker(QWidget):
         self.field.textEdited.connect(lambda text: self.typed.emit(text, False))
         self.field.editingFinished.connect(self._check)
         grid.addWidget(self.field, 0, 0)
-        grid.setColumnMinimumWidth(0, self.field.width())
+        grid.setColumnMinimumWidth(0, self.field.width() if indented else 0)
         self.field.setHidden(bool(part.categories) or part.yes_no)
 
         self.buttons: list[BandButton] = []

@@ -10,8 +10,8 @@ from scorecard_app.cards.items import Item
 from scorecard_app.cards.patient import Assessment, assess
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.reports.card.patient_wording import patient_sentences, points_sentence, risk_sentences
-from scorecard_app.reports.card.risk_wording import narrow_risk_table
-from scorecard_app.reports.card.wording import PHRASES, card_wording, item_title, steps_sentence
+from scorecard_app.reports.card.risk_wording import GroupWording, narrow_risk_table
+from scorecard_app.reports.card.wording import PHRASES, as_answered, card_wording, item_title, steps_sentence
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.card.card_items import BandPicker
 from scorecard_app.window.widgets.basics import (
@@ -48,6 +48,7 @@ class CardView(QWidget):
         self.pickers: dict[tuple[int, int], BandPicker] = {}
         self.refusals: dict[str, QPushButton] = {}
         self._confirmed: set[str] = set()
+        self._answered: Scorecard | None = None
         self._head, self._items, self._foot = QVBoxLayout(), QVBoxLayout(), QVBoxLayout()
         for column, spacing in ((self._head, 4), (self._items, 6), (self._foot, 3)):
             column.setSpacing(spacing)
@@ -84,7 +85,7 @@ class CardView(QWidget):
     def show_card(self, card: Scorecard) -> None:
         """Show the card. The patient stays if the items are the same, as when validation has just finished."""
         earlier, self.card = self.card, card
-        wording = card_wording(card)
+        wording, self._answered = card_wording(card), as_answered(card)
         clear_layout(self._head)
         self.status = _line(wording.status, {"good": "good", "open": "warning", "bad": "error"}[wording.tone])
         facts = _line("   ·   ".join(f"{label}: {text}" for label, text in wording.facts), "muted")
@@ -93,19 +94,19 @@ class CardView(QWidget):
         if wording.cautions:
             self._head.addWidget(_line("\n".join(wording.cautions), "warning"))
         if earlier is None or (earlier.items, earlier.origin) != (card.items, card.origin):
-            self._show_items(card)
+            self._show_items(self._answered)
+            self._page.verticalScrollBar().setValue(0)
         clear_layout(self._foot)
         self.change_groups = button("Risk groups and advice…", self.groups_requested.emit, "link")
         self._foot.addLayout(action := row(_line(wording.action, "heading"), self.change_groups))
         action.setStretch(0, 1)
         for group in wording.groups:
-            lines = filter(None, (f"{group.heading}. {group.advice}".rstrip(), *group.figures))
-            self._foot.addWidget(_line("\n".join(lines), "card"))
+            self._foot.addWidget(_group_box(group))
         if wording.notes:
             self._foot.addWidget(_line(" ".join(wording.notes), "muted"))
         if wording.risks and card.further_risks:
             self._foot.addWidget(TableView(wording.risks))
-        self._foot.addWidget(_line(" ".join(wording.evidence)))
+        self._foot.addWidget(_line("\n".join(wording.evidence)))
         self._foot.addWidget(_line(wording.footer, "muted"))
         self.risk_table.setVisible(wording.risks is not None)
         self._no_risks.setVisible(wording.risks is None)
@@ -114,19 +115,17 @@ class CardView(QWidget):
             table = Table(table.title, table.header, table.rows, note, 1, table.marked)
             if table != self.risk_table.table:
                 self.risk_table.show_table(table)
-        grid = self.risk_table.grid
-        needed = sum(
-            max(grid.sizeHintForColumn(position), grid.horizontalHeader().sectionSizeHint(position)) + 4
-            for position in range(grid.columnCount())
+        self._side_width = max(
+            self.risk_table.least_width() + 40,
+            self.fontMetrics().horizontalAdvance("0" * (50 if card.further_risks else 45)),
         )
-        self._side_width = max(needed + 40, self.fontMetrics().horizontalAdvance("0" * 45))
         self._arrange()
         self._score()
 
     def forget(self) -> None:
         """Start again for another study, in which no item has been confirmed."""
         self.clear_patient()
-        self.card = None
+        self.card = self._answered = None
         self._confirmed.clear()
 
     def clear_patient(self) -> None:
@@ -185,9 +184,10 @@ class CardView(QWidget):
         clear_layout(self._items)
         self.pickers, self.refusals = {}, {}
         for position, item in enumerate(card.items):
-            block = QVBoxLayout()
+            line, block = row(), QVBoxLayout()
             block.setSpacing(2)
-            self._items.addLayout(block)
+            line.addLayout(block, 1)
+            self._items.addLayout(line)
             if item.either:
                 block.addWidget(_line(f"{item_title(item)}: {PHRASES['either']}", "heading"))
             for place, part in enumerate(item.parts):
@@ -196,12 +196,19 @@ class CardView(QWidget):
                 if steps := steps_sentence(card, part):
                     heading.addWidget(plain_label(f"{steps}   ", "muted", wrap=False))
                 block.addLayout(heading)
-                picker = self.pickers[position, place] = BandPicker(part)
+                picker = self.pickers[position, place] = BandPicker(part, indented=not card.is_checklist)
                 picker.changed.connect(self._score)
                 picker.typed.connect(partial(self._typed, part.column))
-                block.addWidget(picker)
-                if card.origin.repeatable and part.column not in self._confirmed:
-                    heading.addWidget(self._question(part))
+                questions = (
+                    [self._question(part)] if card.origin.repeatable and part.column not in self._confirmed else []
+                )
+                if card.is_checklist:
+                    picker.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 30))
+                    block.addLayout(row(*questions, None))
+                    line.addWidget(picker)
+                else:
+                    heading.addLayout(row(*questions))
+                    block.addWidget(picker)
 
     def _question(self, part: Item) -> QWidget:
         question = QWidget()
@@ -227,14 +234,15 @@ class CardView(QWidget):
         self._score()
 
     def _score(self) -> None:
-        if (card := self.card) is None:
+        if (card := self._answered) is None:
             return
         choices = {place: band for place, picker in self.pickers.items() if (band := picker.band) is not None}
         patient = self.patient = assess(card, choices)
         self.total.setText("Score a patient" if patient.nothing_known else f"Total {number(patient.total)}")
         sentences = patient_sentences(card, patient)
         if patient.nothing_known:
-            sentences = ("Click a band of each item, or type the values.", *sentences)
+            how = PHRASES["answer"] if card.is_checklist else "Click a band of each item, or type the values."
+            sentences = (how, *sentences)
         self.advice.setText(breakable("\n".join(sentences)))
         self.advice.setVisible(bool(sentences))
         self.sources.setText(breakable(points_sentence(card, patient)))
@@ -255,6 +263,18 @@ class CardView(QWidget):
             grid.selectionModel().select(index, flags.Select | flags.Rows)
             if not self._stacked and (content := self._risks.widget()):
                 self._risks.ensureVisible(0, grid.viewport().mapTo(content, grid.visualRect(index).center()).y(), 0, 40)
+
+
+def _group_box(group: GroupWording) -> QFrame:
+    box = QFrame()
+    box.setProperty("role", "panel")
+    lines = QVBoxLayout(box)
+    lines.setContentsMargins(8, 6, 8, 6)
+    lines.setSpacing(2)
+    for text, role in ((group.heading, "heading"), (group.advice, ""), ("\n".join(group.figures), "muted")):
+        if text:
+            lines.addWidget(_line(text, role))
+    return box
 
 
 def _line(text: str, role: str = "") -> QLabel:

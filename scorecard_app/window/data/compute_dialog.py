@@ -1,5 +1,6 @@
 """Adding and removing computed columns."""
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from PySide6.QtWidgets import (
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import name_key, text_of
 from scorecard_app.sheets.decisions import ColumnReading, Formula, Function, Reading
-from scorecard_app.window.data.dialog import DataDialog, choice_box, fill_choices
+from scorecard_app.window.data.dialog import DataDialog, by_label, choice_box, fill_choices
 from scorecard_app.window.widgets.basics import button, plain_label, row
 from scorecard_app.words import listing, number
 
@@ -39,6 +40,8 @@ _FORMS: dict[Function, tuple[str, tuple[str, ...], str]] = {
     "group": ("Values put into groups", ("Column",), "{0} group"),
 }
 """For each function: its title, what its columns are called, and a name for the result."""
+_LIKELY = {"years": (r"birth|\bdob\b|born", r"admi|visit|enrol|inclusion|baseline"), "bmi": ("weight", "height")}
+"""Words in the labels of the columns that are proposed."""
 _PREVIEW_ROWS = 2000
 
 
@@ -68,7 +71,7 @@ class ComputeDialog(DataDialog):
         self._form.addRow("&Groups", self.groups)
         self._form.addRow("&Name", self.name)
         self.add(self._form, self.preview)
-        self.body.addStretch()
+        self.preview.setFixedWidth(560)
         self.removers: dict[str, QWidget] = {}
         for header, own in reading.columns.items():
             if own.source and (column := self._columns.get(header)) and column.reading.source:
@@ -79,16 +82,19 @@ class ComputeDialog(DataDialog):
                 line.setLayout(parts := row(words, self.removers[header]))
                 parts.setStretchFactor(words, 1)
                 self.add(line)
-        self.function.currentIndexChanged.connect(self._show_function)
+        self.function.currentIndexChanged.connect(lambda: self._show_function(propose=True))
         for changed in (self.ticks.itemChanged, self.groups.itemChanged):
             changed.connect(self._show_result)
-        self._show_function()
-        self.resize(600, 430)
+        # OK adds whatever is shown, which a user who came to remove a column would not expect.
+        self._show_function(propose=not self.removers)
+        self.fit_content()
 
-    def _show_function(self) -> None:
+    def _show_function(self, *, propose: bool) -> None:
         function = self.function.currentData()
-        offered = {each.name: each.header for each in self._sheet.columns if self._suits(function, each)}
-        roles = _FORMS[function][1]
+        offered = {
+            label: each.header for label, each in by_label(self._sheet.columns).items() if self._suits(function, each)
+        }
+        roles, hints = _FORMS[function][1], _LIKELY.get(function) if propose else None
         self.ticks.clear()
         for name, header in offered.items() if function == "count" else ():
             item = QListWidgetItem(name)
@@ -97,9 +103,7 @@ class ComputeDialog(DataDialog):
             self.ticks.addItem(item)
         for place, (label, box) in enumerate(zip(self._labels, self.sources, strict=True)):
             role = roles[place] if place < len(roles) else ""
-            likely = [
-                header for name, header in offered.items() if function == "bmi" and name_key(role) in name_key(name)
-            ]
+            likely = [header for name, header in offered.items() if hints and re.search(hints[place], name, re.I)]
             fill_choices(box, offered if role else {}, next(iter(likely), None))
             label.setText(role)
             self._form.setRowVisible(box, bool(role))
@@ -162,7 +166,7 @@ class ComputeDialog(DataDialog):
             return None
         if None in chosen or (function == "count" and len(chosen) < 2):
             raise InputError("Choose another column as well.")
-        self.name.setPlaceholderText(name.format(*(self._columns[header].name for header in chosen)))
+        self.name.setPlaceholderText(name.format(*(self._columns[header].label for header in chosen)))
         texts = self.groups.model().index
         pairs = (
             (texts(place, 0).data(), text_of(texts(place, 1).data() or "")) for place in range(self.groups.rowCount())

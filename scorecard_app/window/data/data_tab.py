@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec.structs import replace
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFileDialog, QLabel, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QLabel, QMenu, QSplitter, QVBoxLayout, QWidget
 
 from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
@@ -58,20 +58,21 @@ class DataTab(QWidget):
         self.sheets.activated.connect(lambda: self._choose_sheet(self.sheets.currentData()))
         self._sheet_label = plain_label("Sheet", wrap=False)
         self.summary = plain_label("", "heading")
-        self.layout_button = button("Header and rows…", self.edit_layout)
         self.filter_button = button("Only patients where…", self.edit_filters)
-        self.code_book_button = button("Code book…", self.choose_code_book)
-        self.code_book_button.setToolTip("Take labels, units and codes from a code book or a REDCap data dictionary")
         self.compute_button = button("Computed columns…", self.edit_computed)
         self.compute_button.setToolTip("An age from dates, BMI, a ratio, a difference, a count of ticks, or groups")
-        self.patients_button = button("Several rows a patient…", self.edit_patients)
+        self.reading_button = button("Code book and rows", lambda: None)
+        self.reading_button.setMenu(menu := QMenu(self.reading_button))
+        self.code_book_action = menu.addAction("Code book or REDCap data dictionary…", self.choose_code_book)
+        self.patients_action = menu.addAction("Several rows a patient…", self.edit_patients)
+        self.layout_action = menu.addAction("Header and rows…", self.edit_layout)
         self.problem = plain_label("", "error")
         self.problem.hide()
         self.columns, self.notes, self.cells = ColumnsView(), NotesPanel(), CellsView()
         self.column_button = button("Change this column…", lambda: self.edit_column(self.columns.currentIndex().row()))
         self.column_button.setEnabled(False)
 
-        top = row(self._sheet_label, self.sheets, self.summary, self.code_book_button, self.layout_button)
+        top = row(self._sheet_label, self.sheets, self.summary)
         top.setStretchFactor(self.summary, 1)
         self.notes.setMinimumWidth(290)
         lower = QWidget()
@@ -88,7 +89,7 @@ class DataTab(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 10, 12, 12)
         layout.addLayout(top)
-        layout.addLayout(row(self.compute_button, self.patients_button, self.filter_button, None))
+        layout.addLayout(row(self.compute_button, self.filter_button, self.reading_button, None))
         layout.addWidget(self.problem)
         self._halves = _splitter(Qt.Orientation.Vertical, self.columns, lower, (300, 280))
         layout.addWidget(self._halves, 1)

@@ -1,6 +1,8 @@
 """What the dialogs about data share: OK only closes them once their entries make sense."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
@@ -8,6 +10,9 @@ from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QLayout, QVBoxLayout,
 from scorecard_app.cards.patient import typed_number
 from scorecard_app.errors import InputError
 from scorecard_app.window.widgets.basics import Dialog, plain_label
+
+if TYPE_CHECKING:
+    from scorecard_app.sheets.columns.column import Column
 
 DECIMALS = {"From the file": None, "Point: 1,234.5": ".", "Comma: 1.234,5": ","}
 
@@ -49,6 +54,13 @@ class DataDialog(Dialog):
             self.problem.show()
         else:
             super().accept()
+
+
+def by_label(columns: Iterable["Column"]) -> dict[str, "Column"]:
+    """The columns under what a list calls them: the label, with the name where two have the same label."""
+    listed = list(columns)
+    uses = Counter(each.label for each in listed)
+    return {each.label + f" ({each.name})" * (uses[each.label] > 1): each for each in listed}
 
 
 def choice_box(name: str, choices: Mapping[str, object], chosen: object = None) -> QComboBox:

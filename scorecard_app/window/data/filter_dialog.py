@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QPushButton, QVBoxLay
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import text_of
 from scorecard_app.sheets.decisions import Filter, Reading
-from scorecard_app.window.data.dialog import DataDialog, choice_box, fill_choices, required_number
+from scorecard_app.window.data.dialog import DataDialog, by_label, choice_box, fill_choices, required_number
 from scorecard_app.window.widgets.basics import button, literal, plain_label, row
 from scorecard_app.words import listing
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
 
 COMPARISON_WORDS = {"is at least": ">=", "is over": ">", "is at most": "<=", "is under": "<"}
+DATE_WORDS = {"is on or after": ">=", "is after": ">", "is on or before": "<=", "is before": "<"}
 _MEMBERSHIP = {"is": "is", "is not": "is not"}
 
 
@@ -27,8 +28,8 @@ class Condition(QWidget):
         super().__init__()
         self._sheet = sheet
         self._columns = {column.header: column for column in sheet.columns}
-        # A condition on an identifier or a date would put a patient's details into the study file.
-        offered = {each.name: each.header for each in sheet.columns if each.kind in ("number", "category")}
+        # A condition on an identifier or on one day would put a patient's details into the study file.
+        offered = {label: each.header for label, each in by_label(sheet.columns).items() if each.kind != "text"}
         self.column = choice_box("Column", offered, condition.column if condition else None)
         self.column.setPlaceholderText("Choose a column")
         self.test = choice_box("Test", COMPARISON_WORDS)
@@ -52,7 +53,9 @@ class Condition(QWidget):
         values = self._sheet.choices.get(column.header, ()) if column else ()
         numeric = column is not None and column.kind == "number"
         tests = _MEMBERSHIP | COMPARISON_WORDS if len(values) in range(1, 6) else COMPARISON_WORDS | _MEMBERSHIP
-        tests = (tests if numeric else _MEMBERSHIP) | {"is known": "known"}
+        dated = self._dated()
+        tests = (DATE_WORDS if dated else tests if numeric else _MEMBERSHIP) | {"is known": "known"}
+        self.number.setPlaceholderText("Such as 2020-07-01" * dated)
         self.menu.clear()
         for value in values:
             action = self.menu.addAction(literal(value))
@@ -63,6 +66,10 @@ class Condition(QWidget):
         self.number.setText("" if condition is None else "; ".join(condition.values) or text_of(condition.limit))
         fill_choices(self.test, tests, condition.test if condition else next(iter(tests.values())))
         self._show_test()
+
+    def _dated(self) -> bool:
+        column = self._columns.get(self.column.currentData())
+        return column is not None and column.kind == "date"
 
     def _ticked(self) -> tuple[str, ...]:
         return tuple(action.data() for action in self.menu.actions() if action.isChecked())
@@ -80,6 +87,10 @@ class Condition(QWidget):
         header, test, name = self.column.currentData(), self.test.currentData(), self.column.currentText()
         if test == "known":
             return Filter(column=header, test=test)
+        if self._dated():
+            from scorecard_app.sheets.cohorts.filters import date_filter
+
+            return date_filter(header, test, self.number.text().strip())
         if test not in _MEMBERSHIP:
             return Filter(column=header, test=test, limit=required_number(self.number.text(), f"“{name}”"))
         values = self._ticked() if self._ticking() else tuple(filter(None, map(text_of, self.number.text().split(";"))))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFormLayout, QRadioButton, QWidget
 from scorecard_app.cards.settings import Settings
 from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Rows
-from scorecard_app.window.data.dialog import DataDialog, choice_box
+from scorecard_app.window.data.dialog import DataDialog, by_label, choice_box
 from scorecard_app.window.widgets.basics import plain_label
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class PatientsDialog(DataDialog):
         super().__init__(parent, "Several rows a patient")
         patients, outcome = (cohort.patients, cohort.outcome.columns) if cohort else (None, ())
         found = f" ({patients.column})" if patients and settings.patient is None else ""
-        columns = {each.name: each.name for each in sheet.columns if each.name not in outcome}
+        columns = {label: each.name for label, each in by_label(sheet.columns).items() if each.name not in outcome}
         choices = {f"Find it from the values{found}": None, "Nothing: every row is another patient": "", **columns}
         self.column = choice_box("A patient is identified by", choices, settings.patient)
         self.rules = {rule: QRadioButton(text) for rule, text in _RULES.items()}

@@ -6,7 +6,7 @@ from scorecard_app.cards.editing import Editing
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.outcomes.roc import Roc
 from scorecard_app.reports.card.risk_wording import group_notes, narrow_risk_table
-from scorecard_app.reports.card.wording import card_wording
+from scorecard_app.reports.card.wording import card_wording, threshold_rates
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.widgets.basics import Page, button, plain_label, set_role
 from scorecard_app.window.widgets.table_view import TableView
@@ -48,14 +48,13 @@ class FiguresPanel(Page):
             return
         self.risks.show_table(narrow_risk_table(card) or wording.risks)
         lines = [wording.action]
-        if card.threshold:
-            rates = percent(card.threshold.sensitivity), percent(card.threshold.specificity)
-            lines.append("Training sensitivity {}, specificity {}.".format(*rates))
+        if rates := threshold_rates(card):
+            lines.append("{} sensitivity {}, specificity {}.".format(rates[0], *map(percent, rates[1:])))
         if editing.cohort is not None:
             auc = Roc(editing.totals(card), editing.cohort.target.main).auc
             self._first_auc = auc if self._first_auc is None else self._first_auc
-            lines.append(
-                f"Training AUC {auc:.3f}" + (f" (it was {self._first_auc:.3f})." if auc != self._first_auc else ".")
-            )
+            endpoint = f", {card.risks.endpoint}:" if card.risks and card.risks.endpoint else ""
+            earlier_auc = f" (it was {self._first_auc:.3f})" * (auc != self._first_auc)
+            lines.append(f"Training AUC{endpoint} {auc:.3f}{earlier_auc}.")
         lines += [f"\n{each.heading}. {each.figures[0]}" for each in wording.groups if each.figures]
         self.training.setText("\n".join([*lines, *group_notes(card)]))

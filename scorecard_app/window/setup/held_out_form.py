@@ -1,37 +1,38 @@
 """Keeping later years or other hospitals for a test."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
 from scorecard_app.errors import InputError
-from scorecard_app.window.data.dialog import choice_box
+from scorecard_app.window.data.dialog import choice_box, fill_choices
+from scorecard_app.window.data.filter_dialog import DATE_WORDS
 from scorecard_app.window.widgets.basics import plain_label, row
 from scorecard_app.words import count
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
 
-_SIGNS = {"is": "=", "is not": "!=", "is at least": ">=", "is over": ">", "is at most": "<=", "is under": "<"}
+_MEMBERSHIP = {"is": "=", "is not": "!="}
+_COMPARISONS = {"is at least": ">=", "is over": ">", "is at most": "<=", "is under": "<"}
 _ABOUT = "Later years, or other hospitals. These patients shape nothing, and the finished card is tested on them."
 
 
 class HeldOutForm(QWidget):
-    """Edits `Settings.test_where`."""
+    """Edits `Settings.test_where`. Columns are given as label and name."""
 
-    def __init__(self, sheet: "Sheet", columns: list[str], condition: str | None) -> None:
+    def __init__(self, sheet: "Sheet", columns: Mapping[str, str], condition: str | None) -> None:
         super().__init__()
         self._sheet = sheet
-        # A condition on an identifier would put a patient's details into the study file.
-        offered = {each.label: each.name for each in map(sheet.column, columns) if each.kind != "text"}
         parts = re.fullmatch(r"(.*?)\s*(!=|[<>]=?|=)=?\s*([^<>=]*)", condition or "")
         name, sign, value = parts.groups() if parts else (None, "=", "")
         self.column = choice_box(
-            "Column that picks the test patients", {"(Nobody)": None} | offered, offered.get(name or "", name)
+            "Column that picks the test patients", {"(Nobody)": None} | dict(columns), columns.get(name or "", name)
         )
-        self.sign = choice_box("Comparison", _SIGNS, sign)
+        self.sign = choice_box("Comparison", _MEMBERSHIP, sign)
         self.value = choice_box("Value, number or date", {})
         self.value.setEditable(True)
         self.value.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
@@ -72,7 +73,9 @@ class HeldOutForm(QWidget):
         self.value.clear()
         if name is not None:
             self.value.addItems(list(self._sheet.value_counts(name)))
-            self.sign.setCurrentIndex(self.sign.findData("=" if self._sheet.column(name).kind == "category" else ">="))
+            kind = self._sheet.column(name).kind
+            signs = _MEMBERSHIP | (DATE_WORDS if kind == "date" else _COMPARISONS)
+            fill_choices(self.sign, signs, "=" if kind == "category" else ">=")
         for part in (self.sign, self.value):
             part.setEnabled(name is not None)
         self._count()

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from scorecard_app.errors import InputError
 from scorecard_app.outcomes.timed import COMPETING, EVENT
+from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import Outcome, OutcomeKind
 from scorecard_app.sheets.suggesting import as_kind
 from scorecard_app.window.data.dialog import DataDialog, choice_box
@@ -19,30 +21,51 @@ if TYPE_CHECKING:
 KINDS = {"Yes or no": "binary", "Time to an event (survival)": "timed", "Grades, from best to worst": "ordered"}
 
 
-def checked_outcome(sheet: "Sheet", outcome: Outcome) -> tuple[Outcome, str]:
-    """The outcome in full, and how many patients have it in words. Raises InputError if it is not complete."""
+def checked_outcome(sheet: "Sheet", outcome: Outcome, repeated: Cohort | None = None) -> tuple[Outcome, str]:
+    """The outcome in full, and how many patients have it in words. Raises InputError if it is not complete.
+
+    `repeated` is a cohort of this sheet in which some patients have several rows, and says which of them count.
+    """
     from scorecard_app.sheets.preparing import find_events
 
     outcome, found = find_events(sheet.columns, outcome)
-    main, patients = found.target().main, len(found.rows)
-    words = f"{int(main.events.sum()):,} of {count(patients, 'patient')} ({percent(main.rate, 1)})"
+    rows, noun, gone = found.rows, "row" if repeated else "patient", len(sheet) - len(found.rows)
+    if (
+        repeated
+        and repeated.patients
+        and repeated.patients.rows != "each"
+        and repeated.outcome.describe() == outcome.describe()
+    ):
+        counted = np.zeros(len(sheet), dtype=np.bool_)
+        for each in (repeated, *([repeated.held_out.cohort] if repeated.held_out else [])):
+            counted[each.rows] = True
+        rows, noun = rows[counted[rows]], "patient"
+        gone = repeated.patients.n_patients - len(rows)
+    main, patients = found.target(rows).main, count(len(rows), noun)
+    words = f"{int(main.events.sum()):,} of {patients} ({percent(main.rate, 1)})"
     if outcome.follow_up:
-        events, competing = (int((found.values == status).sum()) for status in (EVENT, COMPETING))
+        events, competing = (int((found.values[rows] == status).sum()) for status in (EVENT, COMPETING))
         first, *others = map(outcome.span_words, outcome.spans)
         words = f"{count(events, 'event')}{f' and {competing:,} competing' * bool(competing)} in "
-        words += f"{count(patients, 'patient')}, timed by “{sheet.column(outcome.follow_up).label}”. "
-        words += f"Risk within {first}: {percent(main.rate, 1)}"
-        words += f" (the card adds {listing(others)})" * bool(others)
-    gone = len(sheet) - patients
+        words += f"{patients}, timed by “{sheet.column(outcome.follow_up).label}”. "
+        words += f"Risk within {first}: {percent(main.rate, 1)} ({count(int(main.events.sum()), 'event')}"
+        words += f"; the card adds {listing(others)}" * bool(others) + ")"
     return outcome, words + f"; {gone:,} left out" * bool(gone)
 
 
 class OutcomeDialog(DataDialog):
     """For one column. It shows the forms of the chosen kind, and counts the events as they change."""
 
-    def __init__(self, parent: QWidget | None, sheet: "Sheet", outcome: Outcome, kind: OutcomeKind) -> None:
+    def __init__(
+        self,
+        parent: QWidget | None,
+        sheet: "Sheet",
+        outcome: Outcome,
+        kind: OutcomeKind,
+        repeated: Cohort | None = None,
+    ) -> None:
         super().__init__(parent, "Define the outcome")
-        self._sheet, self._column = sheet, outcome.column
+        self._sheet, self._column, self._repeated = sheet, outcome.column, repeated
         self.kind = choice_box("Kind of outcome", KINDS, kind)
         self.events = EventForm(sheet, outcome)
         timed = outcome if outcome.follow_up else as_kind(sheet, outcome.column, "timed")
@@ -80,7 +103,7 @@ class OutcomeDialog(DataDialog):
         outcome = Outcome(column=self._column)
         for form in self._forms[self.kind.currentData()]:
             outcome = form.added_to(outcome)
-        return checked_outcome(self._sheet, outcome)
+        return checked_outcome(self._sheet, outcome, self._repeated)
 
     def _follow_up_chosen(self) -> None:
         """Who ends a stay without the event may not be censored at all, so the user says what that value means."""

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import key_of, text_of, yes_or_no
 from scorecard_app.sheets.decisions import Outcome
-from scorecard_app.window.data.dialog import choice_box, fill_choices, required_number
+from scorecard_app.window.data.dialog import by_label, choice_box, fill_choices, required_number
 from scorecard_app.window.data.filter_dialog import COMPARISON_WORDS
 from scorecard_app.window.widgets.basics import Page, button, named, plain_label, row
 
@@ -128,9 +128,9 @@ class FollowUpForm(QWidget):
 
     def __init__(self, sheet: "Sheet", outcome: Outcome) -> None:
         super().__init__()
-        others = [each for each in sheet.columns if each.name != outcome.column]
-        self._dates = {each.label: each.name for each in others if each.kind == "date"}
-        times = {each.label: each.name for each in others if each.kind in ("number", "date")}
+        others = [(label, each) for label, each in by_label(sheet.columns).items() if each.name != outcome.column]
+        self._dates = {label: each.name for label, each in others if each.kind == "date"}
+        times = {label: each.name for label, each in others if each.kind in ("number", "date")}
         self.follow_up = choice_box("Time or date of the event or of the last contact", times, outcome.follow_up)
         self.start = choice_box("Date when follow-up began", self._dates, outcome.start)
         units = {"As the column suggests": ""} | {unit: unit for unit in (*_UNITS, outcome.time_unit) if unit}

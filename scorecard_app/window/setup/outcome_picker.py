@@ -9,11 +9,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from scorecard_app.errors import InputError
+from scorecard_app.sheets.cohort import Cohort
 from scorecard_app.sheets.decisions import ColumnReading, Outcome, OutcomeKind
 from scorecard_app.sheets.notes import OpenQuestion
 from scorecard_app.sheets.suggesting import as_kind, likely_column, suggested
 from scorecard_app.study import OUTCOME_COLUMNS
-from scorecard_app.window.data.dialog import choice_box, fill_choices
+from scorecard_app.window.data.dialog import by_label, choice_box, fill_choices
 from scorecard_app.window.setup.outcome_dialog import KINDS, OutcomeDialog, checked_outcome
 from scorecard_app.window.setup.outcome_forms import split_choices
 from scorecard_app.window.widgets.basics import breakable, button, plain_label, row, set_role
@@ -35,6 +36,7 @@ class OutcomePicker(QWidget):
         self._outcome: Outcome | None = None
         self._kind: OutcomeKind = "binary"
         self._order_guessed = False
+        self._repeated: Cohort | None = None
         self._answer: Callable[[], None] = self.open_dialog
         self.dialog: OutcomeDialog | None = None
         self.column, self.event_value = choice_box("Outcome column", {}), choice_box("Value that is the event", {})
@@ -69,7 +71,7 @@ class OutcomePicker(QWidget):
 
     def show_sheet(self, sheet: "Sheet", outcome: Outcome | None) -> None:
         """Offer a sheet's columns. Without an outcome that fits it, propose the likeliest."""
-        old, self._sheet = self._sheet, sheet
+        old, self._sheet, self._repeated = self._sheet, sheet, None
         again = old is not None and (old.path, old.name) == (sheet.path, sheet.name)
         if outcome is not None:
             self._kind, self._order_guessed = outcome.kind, False
@@ -84,14 +86,25 @@ class OutcomePicker(QWidget):
         if draft is None or draft.column not in sheet.names:
             likely = likely_column(sheet)
             self._suggest(None if likely is None else suggested(sheet, likely))
-        offered = {each.label: each.name for each in sheet.columns if each.kind in ("number", "category")}
+        offered = {
+            label: each.name for label, each in by_label(sheet.columns).items() if each.kind in ("number", "category")
+        }
         fill_choices(self.column, offered, None)
         self._show()
+
+    def show_cohort(self, cohort: Cohort) -> None:
+        """Count the patients as this cohort of the sheet does, where some have several rows."""
+        repeated = cohort if cohort.patients and cohort.patients.describe() else None
+        if repeated is not self._repeated:
+            self._repeated = repeated
+            self._show()
 
     def open_dialog(self) -> None:
         """Open the dialog for the chosen column."""
         if self._sheet is not None and self._draft is not None:
-            dialog = self.dialog = OutcomeDialog(self, self._sheet, self._outcome or self._draft, self._kind)
+            dialog = self.dialog = OutcomeDialog(
+                self, self._sheet, self._outcome or self._draft, self._kind, self._repeated
+            )
             dialog.accepted.connect(lambda: self._settle(dialog.decision()))
             dialog.open()
 
@@ -169,7 +182,7 @@ class OutcomePicker(QWidget):
             self._ask("Which grade is the best, and which the worst?", "Put the grades in order…", self.open_dialog)
         else:
             try:
-                self._outcome, words = checked_outcome(sheet, draft)
+                self._outcome, words = checked_outcome(sheet, draft, self._repeated)
                 self._say(words + f". Best to worst: {order}" * bool(order), "muted")
             except OpenQuestion as question:
                 if question.note.decision == "blank":

@@ -14,6 +14,7 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.errors import InputError
 from scorecard_app.reports.diagnostics.pages import search_figures
 from scorecard_app.sheets.cohort import Cohort
+from scorecard_app.window.data.dialog import by_label
 from scorecard_app.window.setup.choices_dialog import ChoicesDialog
 from scorecard_app.window.setup.held_out_form import HeldOutForm
 from scorecard_app.window.setup.options_form import OptionsForm
@@ -122,10 +123,15 @@ class SidePanel(QFrame):
         """Open the plan of validation, and check the card on screen by it."""
         session = self._session
         sheet, outcome = session.patients()
-        others = [column for column in sheet.columns if column.name not in outcome.columns]
-        numbers = {each.label: each.name for each in others if each.kind == "number"}
-        names = {each.label: each.name for each in others if each.kind != "text"}
-        held_out = HeldOutForm(sheet, list(names.values()), session.study.settings.test_where)
+        # An identifier is no subgroup, and a condition on it would put a patient's details into the study file.
+        hidden = {
+            *outcome.columns,
+            *filter(None, [session.cohort and session.cohort.patients and session.cohort.patients.column]),
+        }
+        others = {label: each for label, each in by_label(sheet.columns).items() if each.name not in hidden}
+        numbers = {label: each.name for label, each in others.items() if each.kind == "number"}
+        names = {label: each.name for label, each in others.items() if each.kind != "text"}
+        held_out = HeldOutForm(sheet, names, session.study.settings.test_where)
         dialog = ValidationDialog(self, session.study.plan, names, numbers, held_out)
 
         def take() -> None:
@@ -149,7 +155,9 @@ class SidePanel(QFrame):
             self._session.change(settings=self._settings)
 
     def _take_back(self, name: str) -> None:
-        self._session.change(settings=replace(self._session.study.settings, **{name: getattr(Settings(), name)}))
+        settings = self._session.study.settings
+        names = (name, *["rule"] * (name == "risk_groups" and _among_groups(settings)))
+        self._session.change(settings=replace(settings, **{each: getattr(Settings(), each) for each in names}))
 
     def _show_settings(self) -> None:
         self._settings = self._session.study.settings
@@ -161,11 +169,7 @@ class SidePanel(QFrame):
         self.file.setText(self.file.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, self.width() - 60))
         self.file.setToolTip(tooltip(study.data_path))
         self.outcome.setVisible(sheet is not None)
-        if sheet is None:
-            self.patients.setText("The data are not open.")
-        else:
-            noun = "invented patient" if example_named(study.data_name) else "patient"
-            self.patients.setText(f"{count(len(sheet), noun)} · {count(len(sheet.columns), 'column')}")
+        if sheet is not None:
             self.outcome.show_sheet(sheet, study.data_version.outcome)
             self._take_outcome()
         self._show_cohort()
@@ -179,6 +183,9 @@ class SidePanel(QFrame):
 
     def _show_cohort(self) -> None:
         session, cohort = self._session, self._session.cohort
+        self.patients.setText(self._size())
+        if cohort is not None:
+            self.outcome.show_cohort(cohort)
         self.problem.setText(session.cohort_problem)
         self.problem.setVisible(bool(session.cohort_problem))
         used = f"{count(len(cohort.predictors), 'predictor')}, {len(cohort.left_out):,} left out" if cohort else ""
@@ -188,13 +195,29 @@ class SidePanel(QFrame):
         self.questions.setText(f"See {count(len(asked), 'question')} about the data")
         self.questions.setVisible(bool(asked))
 
+    def _size(self) -> str:
+        """Rows are called patients only once the cohort has shown that no patient has several."""
+        sheet, cohort = self._session.sheet, self._session.cohort
+        if sheet is None:
+            return "The data are not open."
+        size = count(len(sheet), "row")
+        if example_named(self._session.study.data_name):
+            size = count(len(sheet), "invented patient")
+        elif cohort and cohort.patients and cohort.patients.describe():
+            size += f" of {count(cohort.patients.n_patients, 'patient')}"
+        elif cohort:
+            size = count(len(sheet), "patient")
+        return f"{size} · {count(len(sheet.columns), 'column')}"
+
     def _show_study(self) -> None:
         settings = self._session.study.settings
         if settings != self._settings:
             self._show_settings()
+        held_out = self._session.cohort and self._session.cohort.held_out
+        kept = f"{len(held_out.cohort):,} {held_out.description}" if held_out else settings.test_where
         sentences = {
             "locked": f"Locked: {listing(item.name for item in settings.locked)}",
-            "test_where": f"Kept for a test: {settings.test_where}",
+            "test_where": f"Kept for a test: {kept}",
             "rule": f"Every build acts at {settings.threshold_rule.describe()}",
             "risk_groups": f"Risk groups start at {listing(each.describe() for each in settings.risk_groups)}",
             "prevalence": f"Risks are corrected to a true event rate of {percent(settings.prevalence or 0, 1)}",
@@ -203,7 +226,7 @@ class SidePanel(QFrame):
             label.setText(sentences[name])
             undo.setAccessibleDescription(sentences[name])
             for part in (label, undo):
-                part.setVisible(bool(getattr(settings, name)))
+                part.setVisible(bool(getattr(settings, name)) and not (name == "rule" and _among_groups(settings)))
 
     def _show_jobs(self) -> None:
         running = set(self._session.jobs.running) - {JobKind.COHORT, JobKind.PREDICTORS}
@@ -227,6 +250,11 @@ class SidePanel(QFrame):
             if kind is JobKind.BUILD and progress.objective is not None:
                 objective, bound, gap, *_ = search_figures(progress, digits=4)
                 self.figures.setText(f"Objective {objective} · bound {bound} · gap {gap}")
+
+
+def _among_groups(settings: Settings) -> bool:
+    """Whether the action threshold is only the start of a risk group, and so is shown and reset with them."""
+    return settings.rule in settings.risk_groups
 
 
 def _rule() -> QFrame:

@@ -133,7 +133,7 @@ class Page(QScrollArea):
         self.column = QVBoxLayout()
         self.column.setSpacing(12)
         outer.addLayout(self.column)
-        outer.addStretch()
+        outer.addStretch(1)
         self.setWidget(content)
         WheelGuard(content)
 

@@ -63,7 +63,7 @@ class TableView(QWidget):
         self.grid.setColumnCount(len(table.header))
         self.grid.setRowCount(len(table.rows))
         for column, text in enumerate(table.header):
-            self.grid.setHorizontalHeaderItem(column, self._cell(_in_two_lines(text, len(table.header)), column))
+            self.grid.setHorizontalHeaderItem(column, self._cell(text, column))
         for index, texts in enumerate(table.rows):
             for column, text in enumerate(texts):
                 cell = self._cell(text, column)
@@ -76,6 +76,14 @@ class TableView(QWidget):
                     cell.setBackground(tint)
                 self.grid.setItem(index, column, cell)
         self._fit()
+
+    def least_width(self) -> int:
+        """The width that shows every cell, with the headings in two lines."""
+        advance, grid = self.fontMetrics().horizontalAdvance, self.grid
+        return sum(
+            max(grid.sizeHintForColumn(index), *(advance(line) + 12 for line in _in_two_lines(text).split("\n"))) + 4
+            for index, text in enumerate(self.table.header)
+        )
 
     def copy(self) -> None:
         """Put the table on the clipboard, as HTML for Word and as tab-separated text for Excel."""
@@ -107,14 +115,17 @@ class TableView(QWidget):
         return cell
 
     def _fit(self) -> None:
-        """Share the width among the columns, letting those of labels wrap, and take the height of all rows."""
+        """Share the width among the columns, letting headings and labels wrap, and take the height of all rows."""
         grid, header = self.grid, self.grid.horizontalHeader()
         columns = range(grid.columnCount())
-        widths = [
-            min(max(grid.sizeHintForColumn(index), header.sectionSizeHint(index)) + 4, _WIDEST_COLUMN)
-            for index in columns
-        ]
-        spare = grid.width() - 2 * grid.frameWidth() - sum(widths)
+        contents = [grid.sizeHintForColumn(index) for index in columns]
+        for letters in (_HEADER_LETTERS, 0):
+            for index, text in enumerate(self.table.header):
+                if cell := grid.horizontalHeaderItem(index):
+                    cell.setText(_in_two_lines(text) if len(text) * len(columns) > letters else text)
+            widths = [min(max(contents[index], header.sectionSizeHint(index)) + 4, _WIDEST_COLUMN) for index in columns]
+            if (spare := grid.width() - 2 * grid.frameWidth() - sum(widths)) >= 0:
+                break
         for index in columns:
             if spare >= 0:
                 widths[index] += spare // len(widths) + (index < spare % len(widths))
@@ -129,10 +140,10 @@ class TableView(QWidget):
         grid.setFixedHeight(header.sizeHint().height() + grid.verticalHeader().length() + 2 * grid.frameWidth() + bar)
 
 
-def _in_two_lines(heading: str, columns: int) -> str:
-    """A heading that is long for a table of so many columns, broken at the space nearest its middle."""
+def _in_two_lines(heading: str) -> str:
+    """The heading, broken at the space nearest its middle."""
     spaces = [found.start() for found in re.finditer(r"(?<![=<>]) (?![=<>])", heading)]
-    if len(heading) * columns <= _HEADER_LETTERS or not spaces:
+    if not spaces:
         return heading
     place = min(spaces, key=lambda each: abs(each - len(heading) / 2))
     return f"{heading[:place]}\n{heading[place + 1 :]}"

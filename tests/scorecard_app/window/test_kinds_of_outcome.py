@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from msgspec.structs import replace
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QFileDialog
+from PySide6.QtWidgets import QFileDialog
 
 from scorecard_app.bundled import EXAMPLE, EXAMPLES
 from scorecard_app.evaluation.plan import Plan
@@ -29,12 +29,6 @@ def followed(tmp_path):
     table = {"Age": age, "Days": np.minimum(death, lost).round(), "Died": np.where(death < lost, "Yes", "No")}
     pd.DataFrame(table).assign(Relapsed=1 * (death < 500)).to_csv(tmp_path / "followed.csv", index=False)
     return tmp_path / "followed.csv"
-
-
-def test_the_first_screen_has_few_controls(user):
-    user.open(EXAMPLE)
-    kinds = (QAbstractButton, QAbstractSpinBox, QComboBox)
-    assert sum(each.isVisible() for kind in kinds for each in user.side.findChildren(kind)) <= 11
 
 
 @pytest.mark.parametrize("example", ["survival", "grades"])

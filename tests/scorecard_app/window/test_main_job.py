@@ -8,6 +8,7 @@ import pypdfium2
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox
 
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
@@ -25,6 +26,19 @@ def printed_points(path):
         (page,) = document
         text = " ".join(page.get_textpage().get_text_range().split())
     return text, [float(found.replace("−", "-")) for found in re.findall(r"☐ ?(−?[\d.]+)", text)]
+
+
+def test_a_clean_sheet_takes_four_actions_and_shows_no_more_controls_than_the_first_release(user, tmp_path):
+    read_sheet(EXAMPLE).table.head(600).to_csv(tmp_path / "clean.csv", index=False)
+    user.open(tmp_path / "clean.csv")
+    kinds = (QAbstractButton, QAbstractSpinBox, QComboBox)
+    # Release 0.1.0 showed 17.
+    assert sum(each.isVisible() for kind in kinds for each in user.window.findChildren(kind)) <= 17
+    user.press_build()
+    user.click(user.results.scorecard.buttons["print"])
+    preview = user.dialog(PrintDialog)
+    assert preview.sheet.card.validation.useful
+    assert preview.print_button.isEnabled()
 
 
 @pytest.mark.parametrize(("method", "norm"), WAYS)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.evaluation.plan import Plan
+from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.study import load_study
 
 
@@ -21,11 +22,15 @@ def test_the_choices_reach_the_card_and_the_study(user, tmp_path):
     tab.dialog.accept()
     user.wait(lambda: session.cohort is not None and "BMI" in session.sheet.names)
     assert len(session.cohort) == 300
-    tab.patients_button.click()
+    died = table["Died"] == "Yes"
+    assert user.side.patients.text().startswith("400 rows of 300 patients")
+    assert user.side.outcome.status.text() == f"{died.sum()} of 300 patients ({died.mean():.1%})"
+    tab.patients_action.trigger()
     tab.dialog.rules["each"].click()
     tab.dialog.accept()
     session.change(plan=Plan(score_column="Old score", folds=2, repeats=1))
     user.idle()
+    assert user.side.outcome.status.text().startswith(f"{died.sum() + died[:100].sum()} of 400 rows")
     user.press_build()
     user.idle()
     session.save(tmp_path / "a.scorecard")
@@ -35,3 +40,28 @@ def test_the_choices_reach_the_card_and_the_study(user, tmp_path):
     assert "Old score" not in card.columns
     assert (card.risks.patients, card.risks.n_patients, card.validation.n_patients) == (400, 300, 300)
     assert study.data_version.reading.column("BMI").source.columns == ("Weight", "Height")
+
+
+def test_dates_are_offered_by_their_labels_for_an_age_and_for_choosing_patients(user, tmp_path):
+    days = pd.date_range("2020-01-01", periods=100)
+    table = {"d1": days - pd.DateOffset(years=60), "d2": days, "Pulse": range(60, 160), "Died": ["No", "Yes"] * 50}
+    pd.DataFrame(table).to_csv(tmp_path / "dated.csv", index=False)
+    user.open(tmp_path / "dated.csv")
+    labels = {"d1": "Date of birth", "d2": "Date of admission"}
+    user.session.decide(Reading(columns={name: ColumnReading(label=label) for name, label in labels.items()}))
+    user.idle()
+    tab = user.results.data
+    tab.compute_button.click()
+    assert [each.currentText() for each in tab.dialog.sources] == list(labels.values())
+    tab.dialog.accept()
+    user.idle()
+    tab.filter_button.click()
+    (condition,) = tab.dialog.conditions
+    condition.column.setCurrentText("Date of admission")
+    condition.number.setText("1/2/20")
+    tab.dialog.accept()
+    assert "year, month and day" in tab.dialog.problem.text()
+    condition.number.setText("2020-02-01")
+    tab.dialog.accept()
+    user.idle()
+    assert user.session.sheet.table["Age"].round().tolist() == [60] * 69

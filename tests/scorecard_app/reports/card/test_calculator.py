@@ -5,7 +5,7 @@ import pytest
 
 from scorecard_app.cards.items import Item
 from scorecard_app.reports.card.calculator import card_calculator
-from tests.sample_cards import advised, card_of, crowded_card, ward_card
+from tests.sample_cards import advised, card_of, checklist_card, crowded_card, ward_card
 
 SCREENS = {"320": (320, 568), "390": (390, 844), "320 with keyboard": (320, 260), "390 with keyboard": (390, 380)}
 PLACES = "[...document.querySelectorAll('.bands label, #bar')].map(each => each.getBoundingClientRect().toJSON())"
@@ -201,3 +201,13 @@ def test_it_asks_for_nothing_and_keeps_markup_as_text(opened, page):
     assert (page.inner_text("#total"), page.inner_text("#advice")) == ("Total 3", name)
     assert (page.title(), page.inner_text("h1"), page.locator("img").count()) == (name, name, 0)
     assert asked == [page.url]
+
+
+def test_a_checklist_is_answered_line_by_line(opened):
+    page = opened(checklist_card(), SCREENS["320"])
+    assert (page.locator("#brief").inner_text(), page.get_by_role("textbox").count()) == ("", 0)
+    for line, answer in (("Confused", "No"), ("under 36, or 38 or more", "Yes"), ("Age: 65 or more", "Yes")):
+        page.get_by_role("group", name=line).get_by_role("radio", name=answer).first.tap()
+    assert (page.locator("#total").inner_text(), page.locator("body").get_attribute("data-tone")) == ("Total 2", "act")
+    assert page.evaluate(BROKEN_WORDS) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320

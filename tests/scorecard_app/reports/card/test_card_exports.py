@@ -1,4 +1,5 @@
 import html
+import io
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from PySide6.QtGui import QColor, QPalette
 
 from scorecard_app import InputError, build_card, load_card, read_sheet
-from scorecard_app.cards.groups import group_rules
+from scorecard_app.cards.groups import GroupFigures, group_rules
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
@@ -19,12 +20,22 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.reports.card.page import card_pdf
 from scorecard_app.reports.card.text import card_text
 from scorecard_app.reports.card.wording import card_status, card_wording, item_title, steps_sentence
+from scorecard_app.reports.card.workbook import card_workbook
 from scorecard_app.reports.document.paged import to_pdf
 from scorecard_app.reports.document.parts import Document, Paragraph
 from scorecard_app.reports.exports import CARD_FORMATS, export_card
 from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.words import risk_percent
-from tests.sample_cards import AGE, VALIDATED, advised, card_of, card_with_endpoints, crowded_card, ward_card
+from tests.sample_cards import (
+    AGE,
+    VALIDATED,
+    advised,
+    card_of,
+    card_with_endpoints,
+    checklist_card,
+    crowded_card,
+    ward_card,
+)
 
 USELESS = replace(VALIDATED, useful=False, lower=0.45)
 LABELS = ("=1+1", "<b>x</b>", "$x^2$", "$_$ 50% {a}", "<5 & >2", "@home", "+NYHA", "Ηλικία", "Возраст", "Âge fiévreux")
@@ -123,12 +134,7 @@ def test_every_export_gives_each_endpoints_risks_and_each_group(tmp_path, kind, 
 
 
 def test_a_checklist_prints_one_tick_a_line():
-    items = (
-        Item(column="Confused", cuts=(1,), points=(0, 1), yes_no=True, unknown=0),
-        Item(column="Temperature", unit="°C", cuts=(36, 38), points=(1, 0, 1), unknown=0),
-        Item(column="Age", cuts=(65,), points=(0, 1), unknown=1),
-    )
-    card = card_of(*items, settings=Settings(checklist=True)).acting_at(Rule("total", 2))
+    card = checklist_card()
     ticks = "☐ Confused 1 ☐ Temperature (°C): under 36, or 38 or more 1 ☐ Age: 65 or more (or not known) 1"
     (page,) = map(squeezed, pages(card_pdf(card)))
     assert (squeezed(ticks) in page, "any2ofthese" in page) == (True, True)
@@ -224,3 +230,35 @@ def test_a_machine_with_no_screen_and_no_fonts_prints_text(tmp_path):
     environment["FONTCONFIG_FILE"] = str(tmp_path / "fonts.conf")
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=True)
     assert squeezed(pages(done.stdout)[0])[:4] in ("AgeΩ", "Age\N{OHM SIGN}")
+
+
+def test_a_checklists_workbook_asks_each_line_as_yes_or_no():
+    book = openpyxl.load_workbook(io.BytesIO(card_workbook(checklist_card())))
+    rows = [row[:3] for row in book["Card"].values]
+    at = rows.index((line := "Temperature (°C): under 36, or 38 or more", "No", 0))
+    assert rows[at + 1 : at + 6] == [
+        (None, "Yes", 1),
+        (None, "not known", 0),
+        ("Age: 65 or more", "No", 0),
+        (None, "Yes", 1),
+        (None, "not known", 1),
+    ]
+    assert line in [row[0] for row in book["Score"].values]
+    assert [each.type for each in book["Score"].data_validations.dataValidation] == ["list"] * 3
+
+
+def test_patients_kept_from_the_same_table_never_make_a_card_externally_tested():
+    card = ward_card()
+    kept = replace(card.validation, source="patients where Year is 2020", held_out=True, overlap=0)
+    unchecked = replace(card.validation, source="Bern")
+    wording = card_wording(replace(card, external=(kept, unchecked)))
+    assert "external" not in " ".join((wording.status, *wording.evidence)).lower()
+    assert ("Year is 2020" in wording.status, "not checked" in wording.status) == (True, True)
+    assert card_status(replace(card, external=(kept, replace(unchecked, overlap=0)))).endswith("· externally tested")
+
+
+def test_a_group_without_events_in_a_test_has_a_risk_of_plain_zero():
+    card = ward_card().regrouped(group_rules([Rule("total", 5)]))
+    none = GroupFigures(patients=30, events=0, risk=0, lower=0, upper=0.12)
+    card = replace(card, external=(replace(card.validation, groups=(none, None)),))
+    assert card_wording(card).groups[0].figures[-1] == "In the latest test: risk 0% (0 to 12%)."

@@ -10,7 +10,7 @@ from scorecard_app.reports.card.patient_wording import PATIENT_PHRASES, risk_sen
 from scorecard_app.window.card import printing
 from scorecard_app.window.card.card_view import CardView
 from scorecard_app.window.card.printing import PrintDialog
-from tests.sample_cards import AGE, LACTATE, SMOKER, TEMPERATURE, card_of, crowded_card, ward_card
+from tests.sample_cards import AGE, LACTATE, SMOKER, TEMPERATURE, card_of, checklist_card, crowded_card, ward_card
 from tests.sample_validations import full_study
 
 
@@ -118,3 +118,13 @@ def test_without_a_printer_print_offers_the_pdf(qtbot, tmp_path, monkeypatch):
     dialog.print_button.click()
     with pypdfium2.PdfDocument(tmp_path / "card.pdf") as document:
         assert [page.get_size() for page in document] == [(612, 792)]
+
+
+def test_a_checklist_is_answered_line_by_line(view):
+    view.show_card(card := checklist_card())
+    assert {tuple(each.band.wording for each in picker.buttons) for picker in view.pickers.values()} == {("No", "Yes")}
+    assert view.risk.text() == ""
+    for line, answer in enumerate((0, 1, 1)):
+        view.pickers[line, 0].buttons[answer].click()
+    assert (view.total.text(), view.risk.text()) == ("Total 2", *risk_sentences(card, 2))
+    assert view.sources.text() == "Points from: Temperature (°C): under 36, or 38 or more +1, Age: 65 or more +1."

@@ -18,7 +18,7 @@ def test_answers_and_a_code_book_need_the_data_file_no_more(user, tmp_path):
     user.results.data.reading_changed.emit(Reading(last_row=61))
     user.idle()
     with mock.patch.object(QFileDialog, "getOpenFileName", return_value=(str(book), "")):
-        user.click(user.results.data.code_book_button)
+        user.results.data.code_book_action.trigger()
     user.idle()
     sheet = user.session.sheet
     assert (len(sheet), sheet.column("Septic shock").labels.all()) == (60, ["No", "Yes"])

@@ -207,7 +207,7 @@ def test_only_patients_where(host):
 
 
 def test_rows_and_sheet_can_be_chosen(host):
-    host.tab.layout_button.click()
+    host.tab.layout_action.trigger()
     host.tab.dialog.last.setValue(52)
     host.tab.dialog.accept()
     assert len(host.sheet) == 50

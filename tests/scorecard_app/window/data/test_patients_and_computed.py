@@ -60,7 +60,7 @@ def test_columns_are_added_and_removed(tab):
 
 def test_the_rule_for_rows_is_shown_and_chosen(tab, qtbot):
     assert "60 rows of 30 patients" in tab.summary.text()
-    tab.patients_button.click()
+    tab.patients_action.trigger()
     assert "(MRN)" in tab.dialog.column.currentText()
     tab.dialog.rules["last"].click()
     with qtbot.waitSignal(tab.patients_changed) as chosen:
