@@ -1,45 +1,59 @@
-"""Take the screenshots of the README and the walk-through. Run `python -m docs.make_screenshots`."""
+"""Take the screenshots of the README and the manual. Run `python -m docs.make_screenshots`."""
 
 import tempfile
 from pathlib import Path
 
 import pypdfium2
 from PIL import Image
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from benchmarks.window.driver import Driver
-from scorecard_app.bundled import EXAMPLE
+from scorecard_app.bundled import EXAMPLES
 from scorecard_app.window.main_window import MainWindow
+from scorecard_app.window.setup.outcome_dialog import OutcomeDialog
 
 IMAGES = Path(__file__).parent / "images"
 
 
-def walk(user: Driver, folder: Path) -> None:
-    def keep(name: str) -> None:
-        user.window.statusBar().clearMessage()
-        user.picture(folder / "window.png")
-        store(Image.open(folder / "window.png"), name)
+def keep(user: Driver, folder: Path, name: str, widget: QWidget | None = None) -> None:
+    user.window.statusBar().clearMessage()
+    user.picture(folder / "window.png", widget)
+    store(Image.open(folder / "window.png"), name)
 
-    user.open(EXAMPLE)
-    keep("data")
+
+def yes_no(user: Driver, folder: Path) -> None:
+    user.open(EXAMPLES["yes-no"].path)
+    keep(user, folder, "data")
     user.press_build()
     for picker in user.results.scorecard.view.pickers.values():
         user.click(picker.buttons[1])
-    keep("scorecard")
+    keep(user, folder, "scorecard")
     with pypdfium2.PdfDocument(user.save("export", folder / "card.pdf")) as document:
         store(document[0].render(scale=1.2).to_pil(), "page")
     user.show("accuracy").show_page("Summary")
-    keep("accuracy")
+    keep(user, folder, "accuracy")
     user.click(user.show("compare").try_all)
     user.idle()
     user.results.compare.pages.turn_to("Discrete against continuous")
     user.click(user.results.compare.rounding.add_curve)
     user.idle()
-    keep("compare")
+    keep(user, folder, "compare")
     user.choose("plane")
     user.press_build()
     user.show("diagnostics")
-    keep("diagnostics")
+    keep(user, folder, "diagnostics")
+    user.choose("bedside")
+
+
+def timed_or_ordered(user: Driver, folder: Path, example: str) -> None:
+    user.open(EXAMPLES[example].path)
+    user.click(user.side.outcome.define)
+    dialog = user.dialog(OutcomeDialog)
+    keep(user, folder, f"{example}-outcome", dialog)
+    dialog.reject()
+    user.press_build()
+    user.show("accuracy").show_page("Summary")
+    keep(user, folder, f"{example}-accuracy")
 
 
 def store(picture: Image.Image, name: str) -> None:
@@ -53,7 +67,10 @@ def main() -> None:
         window.resize(1366, 740)
         window.show()
         try:
-            walk(Driver(window), Path(folder))
+            user = Driver(window)
+            yes_no(user, Path(folder))
+            for example in ("survival", "grades"):
+                timed_or_ordered(user, Path(folder), example)
         finally:
             window.shut_down()
     application.quit()

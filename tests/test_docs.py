@@ -1,14 +1,16 @@
 """Runs the examples of the README and the docs, and follows their links."""
 
+import ast
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 import scorecard_app
-from scorecard_app import build_card, read_sheet
-from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME
+from scorecard_app import build_card, load_card, read_sheet
+from scorecard_app.bundled import EXAMPLE, EXAMPLE_OUTCOME, EXAMPLES
 from scorecard_app.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -38,6 +40,8 @@ def wards(tmp_path_factory):
     table[:750].to_excel(folder / "ward7.xlsx", index=False)
     table[750:].to_excel(folder / "ward9.xlsx", index=False)
     build_card(read_sheet(folder / "ward7.xlsx").table, "Died").save(folder / "card.json")
+    shutil.copyfile(EXAMPLES["survival"].path, folder / "bowel.xlsx")
+    shutil.copyfile(EXAMPLES["grades"].path, folder / "stroke.xlsx")
     return folder
 
 
@@ -61,10 +65,48 @@ def test_the_names_that_release_0_1_0_gives_in_its_text_are_where_it_says():
     assert (alternatives, Stopped) == (scorecard_app.alternatives, scorecard_app.Stopped)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_every_image_is_shown():
+    manual = "".join(TEXTS[page.name] for page in PAGES)
+    assert [each.name for each in (ROOT / "docs" / "images").iterdir() if f"images/{each.name}" not in manual] == []
+
+
+def test_the_examples_import_only_public_names():
+    blocks = [each for page in PAGES for each in examples(TEXTS[page.name]) if isinstance(each, str)]
+    modules = {node.module for each in blocks for node in ast.walk(ast.parse(each)) if isinstance(node, ast.ImportFrom)}
+    assert modules == {"scorecard_app", "scorecard_app.estimator", "solvers"}
+
+
+def test_the_manual_names_the_options_of_build_and_none_that_is_gone(capsys):
+    def options(text):
+        return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*[a-z]", text))
+
+    offered = {}
+    for command in ("build", "apply", "show", "inspect"):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+        offered[command] = options(capsys.readouterr().out)
+    assert offered["build"] <= options(TEXTS["reference.md"])
+    pages = ("walkthrough.md", "data.md", "results.md", "using-a-card.md", "reference.md")
+    assert options(" ".join(TEXTS[name] for name in pages)) <= set().union(*offered.values())
+
+
+def test_the_example_of_a_card_file_opens(tmp_path):
+    (block,) = re.findall(r"^```json\n(.*?)^```", TEXTS["formats.md"], re.M | re.S)
+    (tmp_path / "card.json").write_text(block, encoding="utf-8")
+    assert load_card(tmp_path / "card.json").columns == ("Urea", "Confused", "Systolic", "Diastolic")
 
 
 def test_the_readme_lists_every_page_and_gives_the_test_command_of_ci():
