@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pypdfium2
-from PIL import Image
+from PIL import Image, ImageOps
 from PySide6.QtWidgets import QApplication, QWidget
 
 from benchmarks.window.driver import Driver
@@ -29,7 +29,9 @@ def yes_no(user: Driver, folder: Path) -> None:
         user.click(picker.buttons[1])
     keep(user, folder, "scorecard")
     with pypdfium2.PdfDocument(user.save("export", folder / "card.pdf")) as document:
-        store(document[0].render(scale=1.2).to_pil(), "page")
+        page = document[0].render(scale=1.5).to_pil().convert("RGB")
+    _, top, _, bottom = ImageOps.invert(page).getbbox()
+    store(page.crop((0, 0, page.width, bottom + top)), "page")
     user.show("accuracy").show_page("Summary")
     keep(user, folder, "accuracy")
     user.click(user.show("compare").try_all)

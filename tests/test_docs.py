@@ -72,7 +72,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+    text = page.read_text(encoding="utf-8")
+    for name, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', text):
         target = page.parent / name if name else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
