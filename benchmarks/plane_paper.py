@@ -35,7 +35,7 @@ REAL_TABLES = {
 }
 BY_COLUMNS = [(2000, columns) for columns in range(4, 14)]
 BY_ROWS = [(rows, 6) for rows in range(2000, 20_001, 2000)]
-# The paper's seconds with its heuristic. Table 5 is read as hours: see docs/planes.md.
+# The paper's seconds with its heuristic. Table 5 has no unit, and is read as hours: 0.49 s cannot follow 1,214 s.
 SERIES = {
     1: ("linf", ndc, BY_COLUMNS, [0.337, 0.683, 1.77, 4.487, 14.671, 33.378, 66.469, 281.062, 423.858, 1213.909]),
     2: ("linf", ndc, BY_ROWS, [1.7, 7.8, 23.3, 37.3, 73.6, 114.0, 168.8, 160.4, 234.8, 202.8]),

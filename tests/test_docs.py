@@ -90,10 +90,11 @@ def test_the_examples_import_only_public_names():
     assert modules == {"scorecard_app", "scorecard_app.estimator", "solvers"}
 
 
-def test_the_manual_names_the_options_of_build_and_none_that_is_gone(capsys):
+def test_the_manual_names_the_options_of_build_and_none_that_is_gone(capsys, monkeypatch):
     def options(text):
         return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*[a-z]", text))
 
+    monkeypatch.setenv("COLUMNS", "300")  # So that no option is broken at a hyphen.
     offered = {}
     for command in ("build", "apply", "show", "inspect"):
         with pytest.raises(SystemExit):

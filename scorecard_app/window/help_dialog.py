@@ -43,7 +43,7 @@ def show_about(parent: QWidget) -> None:
     """Say what this is."""
     text = (
         f"Scorecard {__version__}\n\n"
-        "Builds and validates clinical scoring systems for yes/no outcomes. It is a research tool, not a certified "
+        "Builds and validates clinical scoring systems. It is a research tool, not a certified "
         "medical device, and it never uses the network.\n\n"
         "Free software under the MIT licence. It uses Qt through PySide6 (LGPL 3), CBC (EPL) and other "
         "libraries, whose notices come with the program."
