@@ -9,6 +9,7 @@ from scorecard_app.cards.build import card_from
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
 from scorecard_app.evaluation.plan import Plan
+from scorecard_app.evaluation.resamples.near_copies import with_near_copies
 from scorecard_app.evaluation.resamples.parallel import TimeShare, run_all, time_budget
 from scorecard_app.evaluation.resamples.resampling import Resampling, resampling_for
 from scorecard_app.methods.registry import NORMS
@@ -73,7 +74,7 @@ def compare_norms(
         for norm in NORMS
     )
     check_settings(variants[0])
-    plan = Plan(folds=FOLDS, repeats=1)
+    plan, cohort = Plan(folds=FOLDS, repeats=1), with_near_copies(cohort)
     resampling = resampling_for(cohort, plan, settings.seed, exact=True)
     # The whole cohort goes last, where it inherits the time that the folds did not need.
     orders = [(cohort, variants, resampling, fold) for fold in (*range(len(resampling)), None)]
