@@ -242,6 +242,10 @@ class Settings(Struct, frozen=True, kw_only=True):
             earlier = getattr(self, field)
             kept = {names[old]: old for old in earlier if old in names}
             changes[field] = {new: earlier[old] for new, old in kept.items()} if isinstance(earlier, dict) else (*kept,)
+        for old in sorted(names, key=len, reverse=True):
+            if old and (found := re.fullmatch(rf"\s*{re.escape(old)}(\s*[<>=!].*)", self.test_where or "")):
+                changes["test_where"] = names[old] + found[1]
+                break
         return replace(self, **changes, patient=self.patient and names.get(self.patient))
 
 

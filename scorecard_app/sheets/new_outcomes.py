@@ -6,7 +6,14 @@ from msgspec.structs import replace
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.cells import Texts
 from scorecard_app.sheets.cells.units import conversion
-from scorecard_app.sheets.cohorts.events import Events, events_of, outcome_labels, resolve_outcome
+from scorecard_app.sheets.cohorts.events import (
+    Events,
+    events_of,
+    outcome_labels,
+    outcome_values,
+    places_among,
+    resolve_outcome,
+)
 from scorecard_app.sheets.cohorts.follow_up import LONGEST_STUDY, unit_in_name
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.decisions import ColumnReading, Outcome, Reading
@@ -27,15 +34,23 @@ def read_new_events(table: NewTable, outcome: Outcome, given: Reading, event: st
     if event is not None or (outcome.threshold is None and len(outcome_labels(outcome)[0]) < 2):
         own = replace(outcome, event=event or outcome.event, also=(), non_events=(), left_out=(), threshold=None)
         typed = typed_column(column, ColumnReading(), given)
+        if None in places_among(outcome_values(typed), outcome.competing, typed.reading):
+            text = f"“{column.name}” lacks the card's competing event, {quote(outcome.competing)}."
+            raise OpenQuestion(f"{text} Name no event, and say what each value means.", "recode", column.name)
         own = resolve_outcome(replace(own, blank_is_no=column.own.blank_is_no), typed, time, start)
         return events_of(own, typed, time, start)
     found = read_statuses(column, outcome)
     labels = found.predictor.categories
-    if labels and not column.own.merged and (found.unreadable & ~np.isnan(found.typed)).mean() > _MAX_FOREIGN:
+    # Beside a yes and a no, another word is a third outcome. Among statuses or grades it is one of them, respelt.
+    foreign = found.unreadable & (~np.isnan(found.typed) | (outcome.kind != "binary"))
+    if labels and not column.own.merged and foreign.mean() > _MAX_FOREIGN:
         text = (
             f"“{column.name}” has {count(int(found.unreadable.sum()), 'cell')} with {quote(found.examples)}, where the "
-            f"card's outcome has {quote(labels, 12)}. A test needs both outcomes. "
-            "Say what each value means, or name the value for the event."
+            f"card's outcome has {quote(labels, 12)}. "
+        ) + (
+            "A test needs both outcomes. Say what each value means, or name the value for the event."
+            if outcome.kind == "binary"
+            else "To leave those patients out would distort the risks. Say what each value means."
         )
         raise OpenQuestion(text, "recode", column.name)
     values = found.predictor.values
@@ -53,13 +68,13 @@ def _follow_up(table: NewTable, outcome: Outcome, given: Reading) -> tuple[Colum
     """A length of time or two dates, whichever the card was made from."""
     column = new_column(table, outcome.follow_up, given, outcome.follow_up_reading.header)
     end = typed_column(column, ColumnReading(), given)
-    if end.kind == "date":
+    if end.kind == "date" or _day_numbers(outcome, end):
         if not outcome.start:
             raise OpenQuestion(f"“{column.name}” holds dates. Which column says when follow-up began?", "start")
         start = typed_column(
             new_column(table, outcome.start, given, outcome.start_reading.header), ColumnReading(), given
         )
-        if start.kind != "date":
+        if np.isnan(start.days).all():
             raise InputError(f"“{start.name}” does not hold dates, so it cannot be the start of the follow-up.")
         end.refuse_doubt()
         start.refuse_doubt()
@@ -75,3 +90,9 @@ def _follow_up(table: NewTable, outcome: Outcome, given: Reading) -> tuple[Colum
     if not column.unit and np.fmax.reduce(values) * (conversion(unit, "years") or 0) > LONGEST_STUDY:
         raise OpenQuestion(f"“{column.name}” is too long to be in {unit}. Which is its unit?", "unit", column.name)
     return Column(column.name, "number", values, unit=unit), None
+
+
+def _day_numbers(outcome: Outcome, end: Column) -> bool:
+    """Whether the numbers are too large to be days of follow-up, and so are a spreadsheet's numbers for dates."""
+    too_long = len(end.ordered) > 0 and end.ordered[0] > 365 * LONGEST_STUDY
+    return bool(outcome.start and too_long and not np.isnan(end.days).all())

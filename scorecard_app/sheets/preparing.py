@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from scorecard_app.errors import InputError
-from scorecard_app.outcomes.target import Endpoint
+from scorecard_app.outcomes.target import Endpoint, Target
 from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort, Predictor
 from scorecard_app.sheets.cohorts import repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
@@ -26,8 +26,12 @@ from scorecard_app.sheets.notes import quote
 from scorecard_app.words import count
 from solvers.arrays import Integers
 from solvers.control import Control
+from solvers.regression.likelihood import logit
 
 FEW_EVENTS = 20
+_COPY = "A copy of an earlier row, where such copies would change every risk"
+_MAX_SHIFT = 0.25
+"""In log-odds: about 5 points of a middling risk."""
 
 
 class Choices(TypedDict, total=False):
@@ -115,7 +119,13 @@ def cohort_of(
     screening = Screening(found, rows, target, patients, patient_ids, wanted, unwanted)
     screening.add_all(others, choices.get("named", {}), choices.get("control") or Control())
     predictors = screening.finish()
+    identified = patient_ids is not None
     patient_ids, copies = _with_copies(patient_ids, predictors)
+    if patient_ids is not None and not identified and rule != "each" and _copies_shift_risk(patient_ids, target):
+        kept = np.unique(patient_ids, return_index=True)[1]
+        found = replace(found, flow=(*found.flow, (_COPY, len(rows) - len(kept))))
+        predictors = tuple(replace(each, values=each.values[kept]) for each in predictors)
+        rows, target, patient_ids, copies = rows[kept], target.take(kept), None, ""
     notes = [f"{reason}: {count(amount, 'row')} left out." for reason, amount in found.flow if reason != FURTHER_ROW]
     if closing is not None:
         notes.append(f"“{outcome.follow_up}” runs on from visit to visit, so a patient's outcome is that at its end.")
@@ -155,6 +165,15 @@ def _with_copies(patient_ids: Integers | None, predictors: Sequence[Predictor]) 
     copies = count(int((originals != rows).sum()), "row repeats", "rows repeat")
     note = f"{copies} an earlier row in every predictor. Such rows count as one patient's in validation."
     return originals if patient_ids is None else repeats.joined(patient_ids, originals), note
+
+
+def _copies_shift_risk(originals: Integers, target: Target) -> bool:
+    """Whether copies share their outcome and favour one, as when rare events were repeated to balance a table."""
+    firsts, strata = originals == np.arange(len(originals)), target.strata()
+    own = target.take(np.flatnonzero(firsts)).main
+    if (strata != strata[originals]).any() or own.smaller_group < 2:
+        return False
+    return bool(abs(logit(target.main.rate) - logit(own.rate)) > _MAX_SHIFT)
 
 
 def find_events(columns: Sequence[Column], outcome: Outcome) -> tuple[Outcome, Events]:

@@ -8,6 +8,7 @@ import numpy as np
 from scorecard_app.cards.items import Item
 from scorecard_app.cards.limits import Conversion, Limits, middle_of, unit_of
 from scorecard_app.sheets.cells.spellings import key_of, name_key, text_of, yes_or_no
+from scorecard_app.sheets.cells.units import unit_key
 from scorecard_app.sheets.columns.numbers import numbers_among
 from scorecard_app.sheets.columns.ranges import range_order
 from scorecard_app.sheets.decisions import ColumnReading
@@ -85,6 +86,11 @@ def unit_question(part: Item, limits: Limits, found: Found, held: Flags, own: Co
         yield Note(text, name, "", tuple(answers), "new_unit", asks=True, blocks=True)
         return
     if meanings_of(part):
+        return
+    settled = set(map(unit_key, (*own.factors, *part.reading.factors)))
+    if not unit and len({unit_key(each) for each in found.units} - settled) > 1:
+        text = f"“{name}” has values in {listing(found.units)}, and the card states none. Put them all in its unit."
+        yield Note(text, name, asks=True, blocks=True)
         return
     values = found.predictor.values
     # An even sample tells as much about the whole column.

@@ -1,8 +1,8 @@
 """From an outcome's definition to what each patient had."""
 
+import dataclasses
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
@@ -28,7 +28,7 @@ from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.numbers import as_codes
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.sheets.notes import Change, OpenQuestion, quote
-from scorecard_app.words import listing, percent
+from scorecard_app.words import count, listing, percent
 from solvers.arrays import Flags, Floats, Integers
 
 COMPARE = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
@@ -41,7 +41,7 @@ _MAX_IMBALANCE = 0.1
 """To lose this much more of one outcome than of the other moves a risk by up to 3 points."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Events:
     """Each row's status or grade, which is NaN if it is left out, and its follow-up time if the outcome has one."""
 
@@ -254,6 +254,12 @@ def events_of(
         _check_untimed(follow_up.name, values[~unknown] == EVENT, np.isnan(times[~unknown]))
         values[~(times >= 0)] = np.nan
     found = Events(outcome, values, times, tuple((reason, amount) for reason, amount in flow.items() if amount))
+    if not outcome.grades and flow[NO_OUTCOME] > (values == 0).sum() > 0:
+        caution = (
+            f"{count(flow[NO_OUTCOME], 'row has', 'rows have')} no outcome, which is more than those without the "
+            "event. They are left out: if an empty cell means no event, the risks are far too high."
+        )
+        found = dataclasses.replace(found, cautions=(caution,))
     check_reach(outcome, found.target())
     return found
 

@@ -67,7 +67,9 @@ def with_follow_up(outcome: Outcome, follow_up: Column, start: Column | None) ->
         column.refuse_doubt()
         if column.kind == "date" and start is None:
             raise OpenQuestion(f"“{column.name}” holds dates. Which column says when follow-up began?", "start")
-        if column.kind != ("date" if start else "number") or column.name == outcome.column:
+        # Beside a start, numbers such as 45123 can only be a spreadsheet's numbers for days.
+        dated = np.array_equal(np.isnan(column.days), np.isnan(column.values))
+        if not (dated if start else column.kind == "number") or column.name == outcome.column:
             raise InputError(
                 f"“{column.name}” cannot be the follow-up: that is a column of its own, of days or years, "
                 "or else two columns of dates."

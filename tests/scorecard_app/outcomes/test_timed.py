@@ -184,6 +184,28 @@ def test_patients_who_went_home_are_not_censored_unasked(time, values):
     assert validate_card(censored, table, folds=2, repeats=1)[1].kind == "resampled"
 
 
+def test_a_spreadsheets_day_numbers_are_dates_beside_a_start():
+    table, new = (followed(300, seed)[0] for seed in (0, 1))
+    dated, new_dated = (
+        each.assign(A=40_000 + each.index % 9, Days=40_000 + each.index % 9 + each["Days"]) for each in (table, new)
+    )
+    card, plain = build(dated, follow_up_from="A", within=1000), build(table, within=1000)
+    assert card.risks.rows == plain.risks.rows
+    assert validate_externally(card, new_dated)[1].auc == validate_externally(plain, new)[1].auc
+
+
+def test_a_status_in_other_words_is_not_left_out_of_a_test():
+    table, new = (followed(400, seed, competing=True)[0] for seed in (0, 1))
+    table["Status"] = table["Status"].map({0: "alive", 1: "relapse", 2: "died"})
+    card = build_card(table, "Status", "relapse", follow_up="Days", competing="died", within=1000)
+    with pytest.raises(InputError, match="lacks the card's competing event"):
+        validate_externally(card, new, event=1)
+    new["Status"] = new["Status"].map({0: "censored", 1: "relapse", 2: "died"})
+    with pytest.raises(InputError, match="would distort the risks"):
+        validate_externally(card, new)
+    assert validate_externally(card, new, recode={"Status": {"censored": "alive"}})[1].cohort.n_rows == 400
+
+
 def test_a_status_that_names_the_event_free_is_asked_about():
     with pytest.raises(InputError, match="Which is the event"):
         build_card(followed(300)[0].rename(columns={"Status": "Alive"}), "Alive", follow_up="Days")

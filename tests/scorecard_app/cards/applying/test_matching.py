@@ -83,6 +83,12 @@ def test_rows_from_sheets_in_different_units_are_not_scored_in_one(tmp_path):
     assert CARD.total(pd.concat(tables[::2])).tolist() == [8, 9, 8, 9]
 
 
+def test_cells_in_two_units_are_not_scored_as_one():
+    card = card_of(Item(column="Marker", cuts=(7,), points=(0, 1), unknown=0))
+    with pytest.raises(InputError, match="has values in mmol/L and mg/dL"):
+        card.total(pd.DataFrame({"Marker": ["5 mmol/L", "6 mmol/L", "14 mg/dL"]}))
+
+
 def test_a_tables_own_names_can_be_saved_on_a_card(tmp_path):
     ward_patients(100).to_csv(tmp_path / "ward.csv", index=False)
     table = read_sheet(tmp_path / "ward.csv").table
