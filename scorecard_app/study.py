@@ -60,6 +60,11 @@ class Build(Struct, frozen=True, kw_only=True):
         return self.card.build_settings
 
     @property
+    def tests(self) -> tuple[Validation, ...]:
+        """Its validation, if it has one, and then its external tests."""
+        return (*filter(None, [self.validation]), *self.externals)
+
+    @property
     def name(self) -> str:
         """The user's name for the card, or else how it came about."""
         if self.label:

@@ -1,5 +1,6 @@
 """Numbers and lists as a clinician reads them, the same on screen and on paper, in any locale."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -14,6 +15,11 @@ def number(value: float) -> str:
 def number_range(*ends: float) -> str:
     """Such as "2 to 5", or "2" where both ends are that."""
     return " to ".join(dict.fromkeys(map(number, ends)))
+
+
+def xml_text(text: str) -> str:
+    """The text with a space for each character that a Word or Excel file cannot hold."""
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
 def legible(name: str) -> str:

@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
     if arguments.out or export_options.needs_validation(arguments):
         if chosen is None:
             raise InputError(f"{path} holds no card yet. Open it in the window, and press Build.")
-        tests = [*filter(None, [chosen.validation]), *chosen.externals]
+        tests = chosen.tests
         if export_options.needs_validation(arguments) and not tests:
             raise InputError(
                 "A report needs the validation's full results, which this card lacks. A study keeps them once its "
@@ -61,5 +61,5 @@ def _text(build: "Build", place: str) -> str:
     from scorecard_app.reports.card.text import card_text, printable
 
     heading = [printable(f"{place}: {build.name}")] if place else []
-    results = [accuracy_text(build.card, each) for each in (build.validation, *build.externals) if each]
+    results = [accuracy_text(build.card, each) for each in build.tests]
     return "\n\n".join([*heading, card_text(build.card), *results])

@@ -32,7 +32,7 @@ _SMALL_MOVE = 0.1
 """After a step that moves the log-odds less than this, as a root mean square, the information is as good as it was."""
 _FEW_CATEGORIES = 4
 """A column with more is not expected to matter more, so its categories share the prior variance of so many."""
-_LEAST_DEVIATION = 0.15
+_MIN_DEVIATION = 0.15
 """A rarer yes/no term is scaled like one that 2% of patients have, so its prior does not grow without limit."""
 
 
@@ -231,7 +231,7 @@ def _standardising(bases: Sequence[SplineBasis], moments: Floats) -> tuple[Float
         # A contrast between two of several categories has the variance of two indicators.
         share = 1.0 if basis.two_valued else 0.5 * _FEW_CATEGORIES / max(len(basis.indicators), _FEW_CATEGORIES)
         for term in range(first, end):
-            change[term, term] = share**0.5 / max(deviations[term], _LEAST_DEVIATION)
+            change[term, term] = share**0.5 / max(deviations[term], _MIN_DEVIATION)
         if basis.limits is not None and not basis.two_valued:
             change[first, first] = 1 / deviations[first]
             for term in range(first + 1, first + 1 + len(basis.knots)):

@@ -17,15 +17,15 @@ from solvers.bands.bins import Bins
 _BEAM = 8
 _TWINS = 0.85
 """Two effects whose squared correlation is above this are one item measured twice."""
-_LEAST_SHARE = 0.004
-_LEAST_GAIN = 0.7
+_MIN_SHARE = 0.004
+_MIN_GAIN = 0.7
 """An item must reproduce that share of the model's sum of squares, and lower its deviance by this much."""
 _CUT_PRICE = 0.0005
 _AWKWARD_PRICE = 0.01
 """The shares that a cut-off must reproduce, and that the least round one must add."""
 _FEW_COLUMNS = 30
 _SHORT_CARD = 5
-_LEAST_THRIFT = 0.025
+_MIN_THRIFT = 0.025
 DIGITS = 9
 """Shares of the variance are compared to this many decimals, so that arithmetic noise never breaks a tie."""
 
@@ -49,9 +49,9 @@ def prices_for(variance: float, columns: int, most: int) -> Prices:
 
     The best of very many `columns` gains more by chance, so beyond `_FEW_COLUMNS` an item's price goes up.
     """
-    thrift = max(min(_SHORT_CARD / most, 1) ** 4, _LEAST_THRIFT)
-    least = thrift * _LEAST_GAIN + 1.5 * math.log(max(columns / _FEW_COLUMNS, 1))
-    item = max(thrift * _LEAST_SHARE, least / max(variance, 1e-12))
+    thrift = max(min(_SHORT_CARD / most, 1) ** 4, _MIN_THRIFT)
+    least = thrift * _MIN_GAIN + 1.5 * math.log(max(columns / _FEW_COLUMNS, 1))
+    item = max(thrift * _MIN_SHARE, least / max(variance, 1e-12))
     return Prices(item, thrift**0.5 * _CUT_PRICE, thrift**0.5 * _AWKWARD_PRICE)
 
 

@@ -57,10 +57,6 @@ class Cox(Likelihood):
         hazards = _hazards(eta)
         return np.array([self._sums(hazards * each) for each in terms]) / self._sums(hazards)
 
-    def baseline(self, eta: Floats) -> Floats:
-        """Each term's addition to the cumulative hazard at η = 0."""
-        return 1 / self._sums(np.exp(eta))
-
     def loss(self, eta: Floats) -> float:
         hazards = _hazards(eta)
         return float(np.log(self._sums(hazards)).sum() - np.log(hazards[self._events]).sum())

@@ -195,7 +195,7 @@ def number_axis(label: str, places: Floats, showing: float | None = None) -> Axi
 
 
 def view_of_two(cohort: Cohort, classifiers: dict[str, Callable[[Cohort], Floats]]) -> View | None:
-    """A cohort of two predictors, in their own units, under some boundaries. Patients with gaps are not drawn."""
+    """A cohort of two predictors, in their own units, under some boundaries. Only complete cases are drawn."""
     first, second = cohort.predictors
     known = np.flatnonzero(~np.isnan(first.values + second.values))
     if not len(known):
@@ -214,7 +214,7 @@ def view_of_two(cohort: Cohort, classifiers: dict[str, Callable[[Cohort], Floats
 
 
 def _predictor_axis(predictor: Predictor, random: np.random.Generator) -> Axis:
-    name = predictor.reading.label or predictor.name
+    name = predictor.label
     label = name if predictor.unit in name else f"{name} ({predictor.unit})"
     ticks = ("no", "yes") if predictor.yes_no else predictor.categories
     if ticks is None:

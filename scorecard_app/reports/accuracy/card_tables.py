@@ -17,7 +17,7 @@ from scorecard_app.reports.accuracy.sentences import (
 )
 from scorecard_app.reports.accuracy.tables import BRACKETS, joined, source_note
 from scorecard_app.reports.card.wording import PHRASES, item_title
-from scorecard_app.reports.document.counts import SUPPRESSION_NOTE, count_cells, suppression_note
+from scorecard_app.reports.document.counts import SUPPRESSION_NOTE, event_cells, suppression_note
 from scorecard_app.reports.document.table import INDENT, NONE, Table, heading_row
 from scorecard_app.words import number, number_range, percent, risk_percent
 
@@ -53,7 +53,7 @@ def points_table(card: Scorecard, validation: Validation, *, suppress_small: boo
 
 def _band_rows(part: Item, validation: Validation, suppress: bool) -> _Rows:
     ratios = [each for each in validation.ratios if each.item == part.name]
-    counts = count_cells([(each.events, each.patients - each.events) for each in ratios], suppress) if ratios else []
+    counts = event_cells(ratios, suppress)
     figures = {
         each.band: (
             f"{events} / {patients}",
@@ -80,11 +80,10 @@ def group_table(card: Scorecard, validation: Validation, *, suppress_small: bool
     """Each risk group's patients, the risk that the card gives them, and the risk that the validation found."""
     if len(validation.groups) != len(card.groups) or not any(validation.groups):
         return None
-    seen = [(each.events, each.patients - each.events) if each else (0, 0) for each in validation.groups]
     printed = card.risks is not None and card.risks.endpoint == validation.endpoint and not card.recalibrated_on
     rows: _Rows = []
     for group, (name, totals, *_), found, (events, _, patients) in zip(
-        card.groups, group_spans(card), validation.groups, count_cells(seen, suppress_small), strict=True
+        card.groups, group_spans(card), validation.groups, event_cells(validation.groups, suppress_small), strict=True
     ):
         share = f" ({percent(found.patients / validation.cohort.n_rows)})" if found and patients[0].isdigit() else ""
         stated = [NONE if group.risk is None else risk_percent(group.risk)] * printed

@@ -9,7 +9,7 @@ from scorecard_app.evaluation.results import Estimates, Validation
 from scorecard_app.reports.accuracy.sentences import counted, endpoint_name, main_metric
 from scorecard_app.reports.accuracy.tables import source_note
 from scorecard_app.reports.document.charts import GREY, MAIN, Chart, shortened
-from scorecard_app.reports.document.counts import count_cells
+from scorecard_app.reports.document.counts import event_cells
 from solvers.arrays import Floats
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
     ]
     for breakdown in validation.breakdowns:
         rows.append((column := cohort.label(breakdown.column), "", "", figures({})))
-        cells = count_cells([(each.events, each.patients - each.events) for each in breakdown.groups], suppress_small)
+        cells = event_cells(breakdown.groups, suppress_small)
         rows += [
             (column, group.name, f"{events} / {patients}", figures(group.estimates if events[0].isdigit() else {}))
             for group, (events, _, patients) in zip(breakdown.groups, cells, strict=True)

@@ -22,7 +22,7 @@ from scorecard_app.reports.accuracy.sentences import (
     threshold_is_tested,
     with_interval,
 )
-from scorecard_app.reports.document.counts import count_cells, count_text, suppression_note
+from scorecard_app.reports.document.counts import count_text, event_cells, suppression_note
 from scorecard_app.reports.document.table import INDENT, NONE, Table, heading_row
 from scorecard_app.words import count, number, percent
 
@@ -243,7 +243,7 @@ def subgroup_table(validation: Validation, *breakdowns: Breakdown, suppress_smal
     keys, rows = (key, "observed_expected", "sensitivity", "specificity"), []
     for breakdown in breakdowns:
         rows.append(heading_row(validation.cohort.label(breakdown.column), 8))
-        cells = count_cells([(each.events, each.patients - each.events) for each in breakdown.groups], suppress_small)
+        cells = event_cells(breakdown.groups, suppress_small)
         for group, (events, _, patients) in zip(breakdown.groups, cells, strict=True):
             shown = events[0].isdigit()
             rates = (
@@ -275,7 +275,7 @@ def completeness_table(validation: Validation, *, suppress_small: bool = False) 
     if validation.completeness is None:
         return None
     groups, cohort = validation.completeness.groups, validation.cohort
-    cells = count_cells([(each.events, each.patients - each.events) for each in groups], suppress_small)
+    cells = event_cells(groups, suppress_small)
     found = validation.card.estimates, *(each.estimates for each in groups)
     sizes = (f"{events} / {patients}" for events, _, patients in cells)
     rows = [

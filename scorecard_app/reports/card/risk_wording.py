@@ -9,7 +9,7 @@ from scorecard_app.cards.groups import GroupFigures, RiskGroup, first_totals
 from scorecard_app.cards.items import possible_totals
 from scorecard_app.cards.risks import Risks
 from scorecard_app.cards.scorecard import Scorecard
-from scorecard_app.reports.document.counts import count_cells
+from scorecard_app.reports.document.counts import event_cells
 from scorecard_app.reports.document.table import Table
 from scorecard_app.words import count, number_range, percent, risk_percent, sample_size
 from solvers.regression.likelihood import logit
@@ -47,7 +47,7 @@ def risk_table(card: Scorecard, *, suppress_small: bool = False) -> Table | None
     acting = [index for index, row in enumerate(main.rows) if card.threshold and row.high >= card.threshold.total]
     patients, events = sample_size(main.patients, main.n_patients), count(main.events, "event")
     starts = [sum(row.high < group.from_total for row in main.rows) for group in card.groups]
-    counts = count_cells([(row.events, row.patients - row.events) for row in main.rows], suppress_small, starts)
+    counts = event_cells(main.rows, suppress_small, starts)
     counted = "rows" if main.n_patients else "patients"
     if main.endpoint:
         tables = printed_risks(card)

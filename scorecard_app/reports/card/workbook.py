@@ -34,7 +34,7 @@ from scorecard_app.reports.card.patient_wording import (
 )
 from scorecard_app.reports.card.risk_wording import printed_risks, risk_title
 from scorecard_app.reports.card.wording import PHRASES, CardWording, as_answered, card_wording, item_title
-from scorecard_app.words import risk_percent
+from scorecard_app.words import risk_percent, xml_text
 
 _ACCENT, _TINT, _INPUT, _DOUBT = "17405C", "EDF1F4", "FFF8DC", "F9C9A8"
 _RULE = Side(style="thin", color="AEB8C1")
@@ -108,9 +108,7 @@ class _CardRows:
 
 def cell_text(text: str) -> str:
     """Text that a workbook can hold and gives back unchanged, but for characters that XML forbids."""
-    return re.sub(
-        "_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
-    )
+    return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", xml_text(text))
 
 
 def workbook_bytes(book: Workbook) -> bytes:

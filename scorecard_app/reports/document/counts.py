@@ -1,6 +1,7 @@
 """Counts of patients as printed, with the small ones suppressed on request."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -8,6 +9,16 @@ SMALL = 5
 SUPPRESSED = f"<{SMALL}", "*"
 """What stands for a small count, and for one that would give a small count away."""
 SUPPRESSION_NOTE = f"Counts from 1 to {SMALL - 1} are given as <{SMALL}, and * hides one that would reveal them."
+
+
+class Tally(Protocol):
+    """A group of patients, of whom some had the event."""
+
+    @property
+    def patients(self) -> int: ...
+
+    @property
+    def events(self) -> int: ...
 
 
 def count_cells(counts: Sequence[Sequence[int]], suppress: bool, starts: Sequence[int] = ()) -> list[list[str]]:
@@ -31,6 +42,12 @@ def count_cells(counts: Sequence[Sequence[int]], suppress: bool, starts: Sequenc
         [SUPPRESSED[not tiny] if gone else f"{value:,}" for value, tiny, gone in zip(*row, strict=True)]
         for row in zip(cells.tolist(), small, hidden, strict=True)
     ]
+
+
+def event_cells(groups: Iterable[Tally | None], suppress: bool, starts: Sequence[int] = ()) -> list[list[str]]:
+    """`count_cells` for each group's events, its other patients and all its patients. An absent group has none."""
+    counts = [(each.events, each.patients - each.events) if each else (0, 0) for each in groups]
+    return count_cells(counts, suppress, starts) if counts else []
 
 
 def count_text(count: int, suppress: bool) -> str:

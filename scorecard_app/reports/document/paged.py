@@ -15,7 +15,7 @@ from scorecard_app.reports.document.table import Table
 from scorecard_app.reports.document.table_layout import lay_out_table
 
 _FOOTER = 26
-_SMALLEST = 0.88
+_MIN_SCALE = 0.88
 """A figure may shrink this far, if it then fits on the page that it would otherwise leave part empty."""
 
 
@@ -43,7 +43,7 @@ class _Pages:
         elif isinstance(part.content, Table):
             self._add_table(part, part.content)
         else:
-            self._place(self._figure(part, part.content), 12, _SMALLEST, 6)
+            self._place(self._figure(part, part.content), 12, _MIN_SCALE, 6)
 
     def _laid(self, pictures: dict[str, bytes] | None = None, **content: object) -> QTextDocument:
         text = lay_out(fill("report.html", **content), pictures)

@@ -10,7 +10,7 @@ from scorecard_app.reports.document.table import INDENT, Table
 from solvers.arrays import Floats
 
 # Widths are in digits of DejaVu Sans, which is the widest font that a reader's program is likely to substitute.
-_PAGE, _SPARE, _PADDING, _INDENT, _LONGEST_WORD = 92, 3, 1.6, 1.8, 26
+_PAGE, _SPARE, _PADDING, _INDENT, _MAX_WORD = 92, 3, 1.6, 1.8, 26
 _GLUE = "\N{NO-BREAK SPACE}"
 _BOLD = 1.14
 _NARROW = re.compile(r"[\s.,:;()/'fijlrt]")
@@ -81,7 +81,7 @@ def _widths(header: _Cells, rows: list[_Cells], indented: bool) -> tuple[Floats,
     for name, *cells in zip(header, *(row for row in rows if any(row[1:])), strict=True):
         lines = [_width(line) for cell in (*cells, "") for line in cell.split("\n")]
         words = [_width(word) for cell in cells for word in re.split("[ \n]", cell)]
-        least.append(min(max(*words, *(_BOLD * _width(word) for word in re.split("[ \n]", name)), 1), _LONGEST_WORD))
+        least.append(min(max(*words, *(_BOLD * _width(word) for word in re.split("[ \n]", name)), 1), _MAX_WORD))
         most.append(max(least[-1], min(max(lines), 18 + 1.5 * float(np.mean(lines))), 0.6 * _width(name)))
     extra = _PADDING + _INDENT * indented * (np.arange(len(header)) == 0)
     return np.array(least) + extra, np.array(most) + extra

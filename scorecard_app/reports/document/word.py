@@ -1,7 +1,6 @@
 """A document as an editable Word file, with Word's own styles for headings, captions, lists and tables."""
 
 import io
-import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,6 +19,7 @@ from scorecard_app.reports.document.parts import TEXT_INCHES, Document, Exhibit,
 from scorecard_app.reports.document.pdf import page_picture, page_size
 from scorecard_app.reports.document.table import Table
 from scorecard_app.reports.document.table_layout import lay_out_table
+from scorecard_app.words import xml_text
 
 _STYLES = {
     "Normal": (10, False, 0, 6),
@@ -36,21 +36,20 @@ _STYLES = {
 }
 """Each style's size, whether it is bold, and the space before and after it, in points."""
 _PARAGRAPHS = {"bullet": "List Bullet", "reference": "Bibliography"}
-_TALLEST = 8.3
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MAX_HEIGHT = 8.3
 
 
 def to_docx(document: Document, *, paper: str = "A4") -> bytes:
     """The Word file."""
-    word = _blank(_clean(document.title), paper)
+    word = _blank(xml_text(document.title), paper)
     for part in document.parts:
         if isinstance(part, Heading):
-            word.add_heading(_clean(part.text), part.level)
+            word.add_heading(xml_text(part.text), part.level)
         elif isinstance(part, Paragraph):
             paragraph = word.add_paragraph(style=_PARAGRAPHS.get(part.style))
             if part.lead:
                 paragraph.add_run(f"{part.lead} ").bold = True
-            run = paragraph.add_run(_clean(part.text))
+            run = paragraph.add_run(xml_text(part.text))
             if part.style == "prompt":
                 run.font.highlight_color = WD_COLOR_INDEX.YELLOW
         elif isinstance(part.content, Table):
@@ -94,9 +93,9 @@ def _add_caption(word: WordDocument, exhibit: Exhibit, legend: str = "") -> Word
     caption = word.add_paragraph(style="Caption")
     caption.add_run(f"{exhibit.noun} {exhibit.series}").bold = True
     _add_field(caption, f"SEQ {exhibit.noun}{exhibit.series} \\* ARABIC", str(exhibit.number), bold=True)
-    caption.add_run(_clean(f". {exhibit.content.title}.")).bold = True
+    caption.add_run(xml_text(f". {exhibit.content.title}.")).bold = True
     if legend:
-        caption.add_run(_clean(f" {legend}"))
+        caption.add_run(xml_text(f" {legend}"))
     return caption
 
 
@@ -116,20 +115,16 @@ def _add_table(word: WordDocument, exhibit: Exhibit, table: Table) -> None:
     caption.paragraph_format.keep_with_next = True
     # A template is some twenty times faster than the library's calls for each cell.
     markup = fill("word_table.xml", table=table, layout=lay_out_table(table), twips=TEXT_INCHES * 1440)
-    caption._p.addnext(parse_xml(_clean(markup)))
-    word.add_paragraph(_clean(table.note), "Table Note")
+    caption._p.addnext(parse_xml(xml_text(markup)))
+    word.add_paragraph(xml_text(table.note), "Table Note")
 
 
 def _add_figure(word: WordDocument, exhibit: Exhibit, figure: Figure | Facsimile) -> None:
     paragraph = word.add_paragraph(style="Figure")
     for content, (width, height) in figure.pictures() if isinstance(figure, Figure) else [page_picture(figure.html)]:
-        width *= min(1, TEXT_INCHES / width, _TALLEST / height)
+        width *= min(1, TEXT_INCHES / width, _MAX_HEIGHT / height)
         picture = paragraph.add_run().add_picture(io.BytesIO(content), Inches(width))
         picture._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
-        picture._inline.docPr.set("descr", _clean(figure.title))
+        picture._inline.docPr.set("descr", xml_text(figure.title))
     caption = _add_caption(word, exhibit, figure.legend if isinstance(figure, Figure) else "")
     caption.paragraph_format.space_after = Pt(12)
-
-
-def _clean(text: str) -> str:
-    return _NOT_XML.sub(" ", text)

@@ -14,7 +14,7 @@ from scorecard_app.reports.accuracy.card_tables import (
 from scorecard_app.reports.accuracy.outcome_figures import in_horizon_unit
 from scorecard_app.reports.accuracy.sentences import card_minus, main_metric, share_with_interval, with_interval
 from scorecard_app.reports.card.risk_wording import unmet_target
-from scorecard_app.reports.document.counts import count_cells, count_text
+from scorecard_app.reports.document.counts import count_text, event_cells
 from scorecard_app.reports.journal.draft import Draft
 from scorecard_app.words import count, listing, number, percent
 
@@ -75,10 +75,7 @@ def card_sentence(card: Scorecard, see: str = "") -> str:
 
 def group_sentence(draft: Draft, validation: Validation, see: str = "") -> str:
     """The risk that the validation found in each group."""
-    sizes = count_cells(
-        [(each.events, each.patients - each.events) if each else (0, 0) for each in validation.groups] or [(0, 0)],
-        draft.suppress_small,
-    )
+    sizes = event_cells(validation.groups, draft.suppress_small)
     found = [
         (group, name, totals)
         for group, (name, totals, *_), (events, *_) in zip(

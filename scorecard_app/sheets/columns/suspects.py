@@ -17,14 +17,14 @@ from solvers.arrays import Floats
 _HIGH_CODE = re.compile(r"9+(\.9+)?|9*[78]|8+|7+")
 _NINES = re.compile(r"-?9+")
 _LOW_CODE = re.compile(r"-(9+(\.9+)?|9+[78]|8+|7+|1)")
-_OLDEST = 122
+_MAX_AGE = 122
 _SATURATION = re.compile(r"(?<![a-z])s[ap]o2|(?:o2|oxygen).?sat", re.IGNORECASE)
 
 
 def highest_possible(name: str, unit: str) -> float:
     """What an age, in its unit, or an oxygen saturation cannot exceed."""
     if names_age(name):
-        return converted(_OLDEST, "years", unit or "years") or np.inf
+        return converted(_MAX_AGE, "years", unit or "years") or np.inf
     return 100 if _SATURATION.search(name) and unit in ("", "%") else np.inf
 
 

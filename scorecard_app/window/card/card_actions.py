@@ -70,7 +70,7 @@ class CardActions:
     def figures(self) -> None:
         """Save every figure for print, with its numbers."""
         build = self._shown()[1]
-        dialog = FiguresDialog(self._window, [*filter(None, [build.validation]), *build.externals])
+        dialog = FiguresDialog(self._window, build.tests)
 
         def save() -> None:
             curves, formats = dialog.decision()

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
+from scorecard_app.reports.accuracy.sentences import main_metric
 from scorecard_app.reports.card.wording import card_status
 from scorecard_app.study import Build
 from scorecard_app.window.card.card_view import CardView
@@ -83,6 +84,6 @@ def _headline(build: Build, checking: bool) -> str:
         if model.role in ("continuous", "existing") and "auc" in model.estimates
     ]
     source = {"resampled": "unseen patients", "external": "this test", "apparent": "training patients, so flattering"}
-    measure = "C-index" if "c_index" in validation.card.estimates else "AUC"
+    measure = main_metric(validation)[1]
     figures = " · ".join((f"Card {measure} {validation.discrimination.value:.2f}", *others))
     return f"{figures} (in {source[validation.kind]}{'' if validation.useful else '; this could be chance'})"

@@ -126,7 +126,7 @@ class Results(QWidget):
         build, checking = study.build, self._builder.is_validating(study.shown)
         # While a card is checked by a new plan, the figures of the old one must not pass for the answer.
         superseded = build is not None and checking and build.plan != study.plan
-        if build is not None and not superseded and (tests := [*filter(None, [build.validation]), *build.externals]):
+        if build is not None and not superseded and (tests := build.tests):
             if self._is_new(self.accuracy, build.card, tests):
                 self.accuracy.show_validation(build.card, tests[0], tests[1:])
             return

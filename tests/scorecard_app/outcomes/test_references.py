@@ -131,7 +131,7 @@ def test_cox(cohorts, name, efron, expected):
 def test_the_baseline_hazard_and_proportional_hazards(cohorts, name, risks, chi_squared, p_value):
     target, totals = cohorts[name]
     (slope,), _ = regress(target.cox(), totals[None])
-    hazard = target.cox(target.horizons[0].length).baseline(slope * totals).sum()
+    hazard = (1 / target.cox(target.horizons[0].length)._sums(np.exp(slope * totals))).sum()
     assert 1 - np.exp(-hazard * np.exp(slope * np.array([0, 3, 6]))) == close(risks)
     test = Timed(target.times, target.status, (Horizon(np.inf, ""),)).test_assumption(totals)
     assert (test.chi_squared, test.p_value) == close((chi_squared, p_value))
