@@ -75,7 +75,7 @@ def build_card(
         "grades": tuple(map(text_of, _values(grades))),
     }
     outcome = replace(outcome, **{field: value for field, value in given.items() if value})
-    if hasattr(table, "dtypes") and table.ndim == 2:  # Anything but a DataFrame is refused with the cohort.
+    if hasattr(type(table), "dtypes") and table.ndim == 2:  # Anything but a DataFrame is refused with the cohort.
         chosen = chosen.by_name(labels_of(table))
     return fit_card(
         cohort_for(table, outcome, chosen, control.within(control.remaining * _CHECKING_SHARE)), chosen, control

@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 from scorecard_app import InputError, load_card
+from scorecard_app.cards.migration import settings_to_format_2
 from scorecard_app.cards.scorecard import CARD_FORMAT
+from scorecard_app.cards.settings import Settings
 from scorecard_app.reports.card.text import card_text
 from scorecard_app.study import load_study
 
@@ -100,3 +102,9 @@ def test_a_study_with_an_unknown_key_deep_inside_is_refused(tmp_path):
     path = changed(tmp_path, FORMATS / "study-2.scorecard", lambda study: study["builds"][0]["validation"].update(x=1))
     with pytest.raises(InputError, match=r"“builds\.validation\.x”"):
         load_study(path)
+
+
+@pytest.mark.parametrize(("levels", "top"), [(None, 5), ([0, 1, 2], 2)])
+def test_a_long_card_of_the_first_release_keeps_its_range_of_points(levels, top):
+    settings = msgspec.convert(settings_to_format_2({"max_items": 8, "levels": levels}), Settings)
+    assert settings.allowed_points == tuple(range(top + 1)) != Settings(max_items=8).allowed_points
