@@ -12,11 +12,12 @@ from scorecard_app.cards.origin import Origin
 from scorecard_app.cards.risks import Rule
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.cards.settings import Settings, check_settings
+from scorecard_app.documents import document_json, read_document
 from scorecard_app.errors import InputError
 from scorecard_app.evaluation.evidence import with_evidence, with_rule
 from scorecard_app.evaluation.plan import Plan, check_plan
 from scorecard_app.evaluation.results import Validation
-from scorecard_app.files import document_json, read_document, save_file
+from scorecard_app.files import save_file
 from scorecard_app.sheets.decisions import ColumnReading, Outcome, Reading
 from scorecard_app.study_migration import study_to_format_2
 

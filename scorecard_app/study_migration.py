@@ -1,8 +1,8 @@
 """Study files of earlier formats, rewritten as the present one."""
 
 from scorecard_app.cards.migration import card_to_format_2, settings_to_format_2
+from scorecard_app.documents import Json, renamed
 from scorecard_app.evaluation.names import model_name
-from scorecard_app.files import Json, renamed
 
 
 def study_to_format_2(study: Json) -> Json:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scorecard_app.cards.groups import GroupRule, group_rules, groups_from
 from scorecard_app.cards.items import Item, possible_totals
 from scorecard_app.cards.risks import Risks, Rule, choose_threshold
-from scorecard_app.files import Json, UnknownKeyError, renamed
+from scorecard_app.documents import Json, UnknownKeyError, renamed
 
 CENSORED_LEFT_OUT = (
     "These risks may be too high: the version that made this card left out every patient whose follow-up ended before "

@@ -15,8 +15,9 @@ from scorecard_app.cards.migration import card_to_format_2
 from scorecard_app.cards.origin import Origin, Provenance
 from scorecard_app.cards.risks import Risks, Rule, Share, Threshold
 from scorecard_app.cards.settings import Settings
+from scorecard_app.documents import document_json, read_document
 from scorecard_app.errors import InputError
-from scorecard_app.files import document_json, read_document, save_file
+from scorecard_app.files import save_file
 from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cohort import Cohort, Predictor
 from scorecard_app.sheets.decisions import ColumnReading, Outcome

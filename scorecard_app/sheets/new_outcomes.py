@@ -14,7 +14,7 @@ from scorecard_app.sheets.cohorts.events import (
     places_among,
     resolve_outcome,
 )
-from scorecard_app.sheets.cohorts.follow_up import LONGEST_STUDY, unit_in_name
+from scorecard_app.sheets.cohorts.follow_up import MAX_STUDY_YEARS, unit_in_name
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.decisions import ColumnReading, Outcome, Reading
 from scorecard_app.sheets.new_sheet import Found, NewColumn, NewTable, new_column, read_new_column, typed_column
@@ -87,12 +87,12 @@ def _follow_up(table: NewTable, outcome: Outcome, given: Reading) -> tuple[Colum
         text = f"“{column.name}” is in {found.unconverted}. What factor gives the unit of the card's follow-up?"
         raise OpenQuestion(text, "convert", column.name, found.unconverted)
     values = found.predictor.values
-    if not column.unit and np.fmax.reduce(values) * (conversion(unit, "years") or 0) > LONGEST_STUDY:
+    if not column.unit and np.fmax.reduce(values) * (conversion(unit, "years") or 0) > MAX_STUDY_YEARS:
         raise OpenQuestion(f"“{column.name}” is too long to be in {unit}. Which is its unit?", "unit", column.name)
     return Column(column.name, "number", values, unit=unit), None
 
 
 def _day_numbers(outcome: Outcome, end: Column) -> bool:
     """Whether the numbers are too large to be days of follow-up, and so are a spreadsheet's numbers for dates."""
-    too_long = len(end.ordered) > 0 and end.ordered[0] > 365 * LONGEST_STUDY
+    too_long = len(end.ordered) > 0 and end.ordered[0] > 365 * MAX_STUDY_YEARS
     return bool(outcome.start and too_long and not np.isnan(end.days).all())

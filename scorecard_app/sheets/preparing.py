@@ -28,7 +28,7 @@ from solvers.arrays import Integers
 from solvers.control import Control
 from solvers.regression.likelihood import logit
 
-FEW_EVENTS = 20
+MIN_EVENTS = 20
 _COPY = "A copy of an earlier row, where such copies would change every risk"
 _MAX_SHIFT = 0.25
 """In log-odds: about 5 points of a middling risk."""
@@ -205,6 +205,6 @@ def _few_events(definition: str, endpoint: Endpoint) -> tuple[str, ...]:
             f"For “{definition}” there {'is only' if fewer else 'are'} {amount}, of {hits + others:,}. "
             "A score needs patients of both kinds: check the outcome's definition."
         )
-    if fewer < FEW_EVENTS:
+    if fewer < MIN_EVENTS:
         return (f"Unreliable: built on only {amount}, which is too few for a dependable score.",)
     return ()

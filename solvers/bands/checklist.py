@@ -82,7 +82,7 @@ def ticks_of(candidate: Candidate, rules: Rules) -> Floats:
     tables = (runs == (rise[agrees, None] > 0)) * 1.0
     if bins.missing_cell:
         tables = np.vstack([tables, np.zeros(known), np.ones(known)])
-        tables = np.vstack([np.column_stack([tables, np.full(len(tables), gap)]) for gap in (0, 1)])
+        tables = np.vstack([np.column_stack([tables, np.full(len(tables), tick)]) for tick in (0, 1)])
         tables = tables[np.ptp(tables, axis=1) > 0]
     if candidate.required and not len(tables):
         return distinct(single_cuts(bins, candidate.direction, rules))

@@ -39,10 +39,8 @@ class Rules:
         heights = self.heights
         if len(heights) > _MAX_TOPS:
             return heights[np.unique(np.geomspace(1, len(heights) - 1, 3 * _MAX_TOPS).round().astype(np.intp))]
-        missing = np.diff(heights)
-        return np.concatenate(
-            [heights[1:], heights[1:] - 0.35 * missing, heights[1:] + 0.35 * missing, heights[-1:] * 1.35]
-        )
+        aside = 0.35 * np.diff(heights)
+        return np.concatenate([heights[1:], heights[1:] - aside, heights[1:] + aside, heights[-1:] * 1.35])
 
 
 def menu(bins: Bins, direction: int, target: Floats, weights: Floats, rules: Rules) -> Floats:

@@ -30,11 +30,8 @@ class Prior:
         self._owners, self._kinds = owners, hinges.astype(np.intp)
         self._variances, self._factors = _FIRST_VARIANCES, np.ones(columns)
         self._alike = _alike(information, owners, hinges)
-        self._tunings, self._dropped, self._dropped_square = (
-            0,
-            dropped,
-            _mean_square_below(dropped / max(dropped + columns, 1)),
-        )
+        self._tunings, self._dropped = 0, dropped
+        self._dropped_square = _mean_square_below(dropped / max(dropped + columns, 1))
         self.edf = np.zeros(columns)
         """Each column's effective number of parameters."""
 

@@ -226,7 +226,7 @@ def events_of(
     *,
     unknown_values: Flags | None = None,
 ) -> Events:
-    """Apply a resolved definition. `unknown_values` marks the gaps that stand for values which it does not cover."""
+    """Apply a resolved definition. `unknown_values` marks the rows with a value that it does not cover."""
     missing = np.isnan(column.values)
     if outcome.threshold is not None:
         values = np.where(missing, np.nan, COMPARE[outcome.comparison](as_codes(column).values, outcome.threshold))

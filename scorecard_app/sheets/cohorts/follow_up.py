@@ -18,7 +18,7 @@ from solvers.arrays import Floats
 MAX_HORIZONS = 3
 _MIN_FOLLOWED = 0.05
 """With a smaller chance of being followed up to a horizon, a handful of patients would decide every risk."""
-LONGEST_STUDY = 45
+MAX_STUDY_YEARS = 45
 """In years. A unit that would make the follow-up longer than this is not the column's."""
 _MAX_OVERSHOOT = 3
 _UNITS = ("days", "weeks", "months", "years")
@@ -104,14 +104,14 @@ def _unit_of(follow_up: Column, spans: tuple[float | str, ...]) -> str:
         # A span may well overshoot the follow-up, and must then be refused, not met in a longer unit.
         reach = longest * (1 if unit == "weeks" else _MAX_OVERSHOOT)
         reached = all(length * (conversion(each, unit) or 0) <= reach for length, each in typed)
-        return reached and longest * (conversion(unit, "years") or 0) <= LONGEST_STUDY
+        return reached and longest * (conversion(unit, "years") or 0) <= MAX_STUDY_YEARS
 
     fitting = list(filter(fits, _UNITS))
     finer = [unit for unit in fitting if (conversion(unit, own) or 0) < 1]
     if fits(own) and not finer:
         return own
     if not fitting:  # The spans are beyond reach in any likely unit, as the refusal will say.
-        return own if longest * (conversion(own, "years") or 0) <= LONGEST_STUDY else _UNITS[0]
+        return own if longest * (conversion(own, "years") or 0) <= MAX_STUDY_YEARS else _UNITS[0]
     if len(fitting) > 1:
         question = f"“{follow_up.name}” could be in {listing(fitting, 'or')}. Which is its unit?"
         raise OpenQuestion(question, "unit", follow_up.name)

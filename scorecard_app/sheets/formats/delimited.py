@@ -159,7 +159,7 @@ def _likely_delimiter(start: str) -> str:
         return ","
     most = max(lines for lines, _, _ in found.values())
     found = {delimiter: each for delimiter, each in found.items() if each[0] >= 0.8 * most}
-    # Commas are also decimal marks and punctuation, so they must split more finely than a rival does.
+    # Commas are also decimal marks and punctuation, so they must split more finely than another delimiter does.
     if "," in found and any(width >= found[","][1] for delimiter, (_, width, _) in found.items() if delimiter != ","):
         del found[","]
     return max(found, key=lambda delimiter: found[delimiter][2])

@@ -26,7 +26,7 @@ def read_rectangle(
         "," in cells.marks or "," in "".join(cells.words[each] for each in cells.quantities) for cells in samples
     )
     mark: Mark = "," if delimiter != "," and any("," in cells.marks for cells in samples) else "."
-    found = (_gap_among_numbers(cells, mark, delimiter == "," and not commas) for cells in samples)
+    found = (_missing_spelling(cells, mark, delimiter == "," and not commas) for cells in samples)
     missing = {place: spelling for place, spelling in enumerate(found) if spelling is not None}
     # Other columns stay text, since 007 and 1.234 need a second look.
     spellings: Any = {place: [spelling] for place, spelling in missing.items()}
@@ -63,7 +63,7 @@ def read_rectangle(
     return tuple(columns) if delimiters == lines * (len(header) - 1) else None
 
 
-def _gap_among_numbers(sample: Cells, mark: Mark, sure_of_mark: bool) -> str | None:
+def _missing_spelling(sample: Cells, mark: Mark, sure_of_mark: bool) -> str | None:
     """How a column writes its missing values, if it holds numbers whose spelling says nothing more than their value."""
     missing = [index for index in sample.words if index not in sample.quantities]
     worded = any(each.unit or each.limit for each in sample.quantities.values())

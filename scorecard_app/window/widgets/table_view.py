@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 from scorecard_app.reports.document.table import Table
 from scorecard_app.window.widgets.basics import button, lay_out_titled, plain_label, tooltip
 
-_WIDEST_COLUMN = 340
+_MAX_WIDTH = 340
 _HEADER_LETTERS = 130
 
 
@@ -123,7 +123,7 @@ class TableView(QWidget):
             for index, text in enumerate(self.table.header):
                 if cell := grid.horizontalHeaderItem(index):
                     cell.setText(_in_two_lines(text) if len(text) * len(columns) > letters else text)
-            widths = [min(max(contents[index], header.sectionSizeHint(index)) + 4, _WIDEST_COLUMN) for index in columns]
+            widths = [min(max(contents[index], header.sectionSizeHint(index)) + 4, _MAX_WIDTH) for index in columns]
             if (spare := grid.width() - 2 * grid.frameWidth() - sum(widths)) >= 0:
                 break
         for index in columns:
