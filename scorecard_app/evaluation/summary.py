@@ -201,7 +201,7 @@ def _breakdown(groups: Grouping, card: ModelFolds) -> Breakdown:
                 predicted=None
                 if within.risks is None or not followed
                 else float(np.average(within.risks, weights=within.weights)),
-                estimates=card.estimates(found, members),
+                estimates=card.estimates(found, members) if followed else {},
             )
         )
     counts = _cross_counts([groups.codes[run.test] for run in card.runs], card, card.known)

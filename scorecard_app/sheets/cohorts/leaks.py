@@ -41,8 +41,11 @@ def leak(column: Column, events: Flags) -> Reason | None:
     return Reason.LATER if _is_follow_up(column, with_event, events) else None
 
 
-def copies_time(column: Column, times: Floats) -> bool:
-    """Whether the column is the follow-up time on another scale, or a second time that often ends with it."""
+def copies_time(column: Column, times: Floats, censored: Flags) -> bool:
+    """Whether the column is the follow-up time on another scale, often ends with it, or grows as it runs.
+
+    What was known at the start may foretell an event's time, but hardly the time of censoring as well.
+    """
     if column.kind != "number" or len(column.levels) < 3:
         return False
     known = np.flatnonzero(~np.isnan(column.values + times))
@@ -54,17 +57,32 @@ def copies_time(column: Column, times: Floats) -> bool:
     if equal >= 0.3 and equal - np.mean(np.roll(values, len(values) // 2) == times) >= 0.3:
         return True
     # A glance at a hundred patients clears nearly every column, unless it finds that column constant.
-    return not _rank_correlation(values[glance], times[glance]) < 0.5 and _rank_correlation(values, times) >= 0.9
+    if abs(_rank_correlation(values[glance], times[glance])) < 0.25:
+        return False
+    if abs(_rank_correlation(values, times)) >= 0.9:
+        return True
+    some = slice(None, None, len(known) // 400 + 1)
+    values, times, censored = values[some], times[some], censored[known][some]
+    return all(_lower_when_ending(values, times, group) for group in (censored, ~censored))
+
+
+def _lower_when_ending(values: Floats, times: Floats, group: Flags) -> bool:
+    """Whether the group's values are clearly below those of the patients who were followed for longer."""
+    longer = times > times[group, None]
+    if (size := np.count_nonzero(longer.any(axis=1))) < 20:
+        return False
+    concordance = (1 + np.sign(values - values[group, None])[longer].mean()) / 2
+    return bool(concordance >= 0.65 + 0.6 / math.sqrt(size))
 
 
 def _rank_correlation(*pair: Floats) -> float:
-    """The size of Spearman's correlation, which is NaN if either array is constant."""
+    """Spearman's correlation, which is NaN if either array is constant."""
     first, second = (
         (ordered := np.sort(each)).searchsorted(each) + ordered.searchsorted(each, "right") - float(len(each))
         for each in pair
     )
     spread = math.sqrt((first @ first) * (second @ second))
-    return abs(float(first @ second)) / spread if spread else math.nan
+    return float(first @ second) / spread if spread else math.nan
 
 
 def beyond_chance(size: int, hits: int, log_rules: float) -> bool:

@@ -55,6 +55,7 @@ class Screening:
         self.outcome, times = self.events.outcome, self.events.times
         self.left_out = dict.fromkeys(self.outcome.columns[1:], Reason.FOLLOW_UP.value)
         self._times, self._endpoints = None if times is None else times[self.rows], self.target.endpoints
+        self._censored = self.events.values[self.rows] == 0
         if times is not None:
             # A copy of the status differs from every endpoint, in the events after its horizon.
             status = self.events.values[self.rows]
@@ -140,7 +141,9 @@ class Screening:
         sources = column.reading.source.columns if column.reading.source else ()
         if self.outcome.column in sources:
             return Reason.LEAK_BY_VALUES
-        if self._times is not None and (self.outcome.follow_up in sources or copies_time(column, self._times)):
+        if self._times is not None and (
+            self.outcome.follow_up in sources or copies_time(column, self._times, self._censored)
+        ):
             return Reason.LEAK_BY_TIME
         for rows, endpoint in self._answered:
             known = column if len(rows) == len(column.values) else column.take(rows)

@@ -127,6 +127,15 @@ def test_copies_of_a_timed_outcome_are_held_back():
     assert asked(table, Outcome(column="Died", follow_up="Days", within=120)).keys() == copies.keys()
 
 
+def test_what_grows_during_follow_up_is_held_back_but_not_a_strong_predictor():
+    random = np.random.default_rng(1)
+    ends = random.exponential(1000, (2, ROWS)) * [np.exp(1.3 * NOISE), np.ones(ROWS)]
+    days, died = ends.min(axis=0).round(), ends.argmin(axis=0) == 0
+    later = {"a": random.poisson(1 + days / 100), "b": (2015 + 3 * OTHER[0] + days / 200).round()}
+    table = TABLE.assign(Days=days, Died=died, kidney=(60 + 10 * NOISE).round(), **later)
+    assert asked(table, Outcome(column="Died", follow_up="Days", within=500)).keys() == later.keys()
+
+
 def test_a_copy_of_one_grade_is_held_back():
     grades = np.digitize(TABLE["m0"] + 15 * NOISE, [45, 55, 70])
     table = TABLE.assign(Died=grades, zq=grades == 3)
