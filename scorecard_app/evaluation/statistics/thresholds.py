@@ -303,7 +303,8 @@ def _within_groups(breakdown: Breakdown, card: Performance, firsts: Integers, ke
         shares = counts.shares(counts.card_rows >= firsts[-1], counts.whole & (counts.classes == index))
         found = figures(np.abs(np.abs(shares - [1, 0]) * kept - [1, 0]), group.effective, 0.5, True)
         pair = {name: found[name] for name in ("sensitivity", "specificity") if name in found}
-        groups.append(replace(group, estimates=_without(group.estimates) | pair))
+        # A group that was never tested, or not followed for long enough, has no figures.
+        groups.append(group if group.observed is None else replace(group, estimates=_without(group.estimates) | pair))
     return replace(breakdown, groups=tuple(groups))
 
 

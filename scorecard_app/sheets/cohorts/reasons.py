@@ -29,7 +29,7 @@ class Reason(Enum):
     LATER = "It looks like a follow-up time or length of stay."
     LEAK_BY_MISSING = "Whether it is filled in gives the outcome away."
     LEAK_BY_VALUES = "Its values give the outcome away: it separates the two groups almost perfectly."
-    LEAK_BY_TIME = "It repeats the follow-up time of the outcome."
+    LEAK_BY_TIME = "It repeats the follow-up time of the outcome, or grows with it."
     JOINT_LEAK = "Together with other columns it gives the outcome away: they part the two groups almost perfectly."
     TREATMENT = "It looks like the treatment, which may have been chosen once the outcome was in sight."
 

@@ -206,6 +206,15 @@ def test_a_status_in_other_words_is_not_left_out_of_a_test():
     assert validate_externally(card, new, recode={"Status": {"censored": "alive"}})[1].cohort.n_rows == 400
 
 
+def test_a_subgroup_that_is_not_followed_to_the_horizon_has_no_figures():
+    table = followed(600)[0].assign(Site=["A", "B", "C"] * 200)
+    cut = (table["Site"] == "C") & (table["Days"] > 700)
+    table.loc[cut, ["Days", "Status"]] = 700, 0
+    card = build(table, within=1500, exclude="Site")
+    groups = validate_card(card, table, folds=2, repeats=1, subgroup_column="Site")[1].breakdowns[0].groups
+    assert ["sensitivity" in each.estimates for each in groups] == [True, True, False]
+
+
 def test_a_status_that_names_the_event_free_is_asked_about():
     with pytest.raises(InputError, match="Which is the event"):
         build_card(followed(300)[0].rename(columns={"Status": "Alive"}), "Alive", follow_up="Days")
