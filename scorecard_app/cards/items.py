@@ -122,6 +122,11 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return {names.get(name, name): points for name, points in ordered}
 
     @property
+    def measured(self) -> bool:
+        """Whether a one-column item has cut-offs on a scale, and not categories or a yes and a no."""
+        return not self.categories and not self.yes_no
+
+    @property
     def counts_whole(self) -> bool:
         """Whether the bands are worded as ranges of whole numbers."""
         return self.whole and bool(self.cuts) and not self.over and all(cut == int(cut) for cut in self.cuts)

@@ -33,6 +33,11 @@ class Predictor:
         """What cards, tables and plots call the column."""
         return self.reading.label or self.name
 
+    @property
+    def measured(self) -> bool:
+        """Whether it holds numbers on a scale, and not categories or a yes and a no."""
+        return self.categories is None and not self.yes_no
+
 
 @dataclass(frozen=True)
 class Patients:

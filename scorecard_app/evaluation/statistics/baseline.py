@@ -44,7 +44,7 @@ def _summarise(predictor: Predictor, classes: Integers, patient_ids: Integers | 
     known, size, reading = np.isfinite(predictor.values), max(2, int(classes.max()) + 1), predictor.reading
     groups = [predictor.values[known & (classes == each)] for each in range(size)]
     missing = tuple(np.bincount(classes[~known], minlength=size).tolist())
-    if predictor.categories is None and not predictor.yes_no:
+    if predictor.measured:
         return ColumnSummary(
             name=predictor.name,
             label=reading.label,

@@ -186,7 +186,7 @@ def _item(item: Item, score: _Writer, tables: _Writer) -> list[int]:
 def _part(part: Item, score: _Writer, tables: _Writer, *, inner: bool) -> int:
     """One column's bands on "Card", with not known last, and its row on "Score"."""
     bands = list(part.printed_categories.items()) or [(band.wording, band.points) for band in part.bands()]
-    cuts = [None] * len(bands) if part.categories or part.yes_no else [None, *part.cuts]
+    cuts = [None, *part.cuts] if part.measured else [None] * len(bands)
     first = tables.row + 1
     for index, ((wording, points), cut) in enumerate(zip(bands, cuts, strict=True)):
         tables.line(None if index else item_title(part), wording, points, cut, None, index + 1)
@@ -206,7 +206,7 @@ def _part(part: Item, score: _Writer, tables: _Writer, *, inner: bool) -> int:
     sheet[f"{_MAX}{row}"] = f"=IF({place}=0,MAX({every.column('C')}),{_POINTS}{row})"
     _hold_back(part, score, row)
 
-    if part.categories or part.yes_no:
+    if not part.measured:
         # In a text cell, choosing a category such as =1+1 or 1/2 does not make a formula or a date of it.
         value.number_format = "@"
         check = DataValidation(type="list", formula1=known.column("B"), error="Choose a value from the list.")

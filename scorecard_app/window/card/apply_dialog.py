@@ -42,6 +42,7 @@ from scorecard_app.window.widgets.basics import (
     breakable,
     button,
     literal,
+    named,
     open_dialog,
     plain_label,
     row,
@@ -114,8 +115,7 @@ class ApplyDialog(Dialog):
         self.recalibrate = QCheckBox("&Recalibrate: fit the risks to these patients, with the points unchanged")
         self.message = plain_label(role="good")
         self.message.hide()
-        self._busy = QProgressBar(maximum=0, textVisible=False)
-        self._busy.setAccessibleName("Working")
+        self._busy = named(QProgressBar(maximum=0, textVisible=False), "Working")
         self.save = button("&Save the scored sheet…", self._ask_target, "primary")
         self.keep = button("&Add the test to the card", self._keep_test)
         self._lay_out(card)

@@ -99,7 +99,7 @@ class BandPicker(QWidget):
         self.field.editingFinished.connect(self._check)
         grid.addWidget(self.field, 0, 0)
         grid.setColumnMinimumWidth(0, self.field.width() if indented else 0)
-        self.field.setHidden(bool(part.categories) or part.yes_no)
+        self.field.setHidden(not part.measured)
 
         self.buttons: list[BandButton] = []
         rows = band_rows(part, _ACROSS)

@@ -16,6 +16,7 @@ from scorecard_app.reports.document.table import Table
 from scorecard_app.window.card.card_items import BandPicker
 from scorecard_app.window.widgets.basics import (
     Page,
+    add_parts,
     breakable,
     button,
     clear_layout,
@@ -173,10 +174,7 @@ class CardView(QWidget):
         layout.setContentsMargins(12, 8, 12, 8)
         layout.setSpacing(4)
         self._total_line, self._risk_line = row(self.total, None, self.clear_button, spacing=16), row(self.risk)
-        layout.addLayout(self._total_line)
-        layout.addLayout(self._risk_line)
-        layout.addWidget(self.advice)
-        layout.addWidget(self.sources)
+        add_parts(layout, self._total_line, self._risk_line, self.advice, self.sources)
         layout.addStretch()
         return panel
 

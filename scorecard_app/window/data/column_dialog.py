@@ -20,7 +20,7 @@ from scorecard_app.sheets.cells.spellings import key_of, text_of
 from scorecard_app.sheets.decisions import ColumnReading, Reading
 from scorecard_app.window.data.columns import KINDS
 from scorecard_app.window.data.dialog import DECIMALS, DataDialog, choice_box, required_number
-from scorecard_app.window.widgets.basics import button, plain_label, row
+from scorecard_app.window.widgets.basics import button, named, plain_label, row
 from scorecard_app.words import listing
 
 if TYPE_CHECKING:
@@ -85,8 +85,7 @@ class ColumnDialog(DataDialog):
         labelled = [now.value_labels.get(code, code) for code in now.missing]
         missing, real = ({key_of(text) for text in each} for each in ((*now.missing, *labelled), now.real))
         merged = {key_of(old): new for old, new in now.merged.items()} if not now.match_case else {}
-        table = QTableWidget(len(values) + len(missing_words), 4)
-        table.setAccessibleName("The column's values")
+        table = named(QTableWidget(len(values) + len(missing_words), 4), "The column's values")
         table.setHorizontalHeaderLabels(["In the file", "Rows", "Read as", "Not known"])
         table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         table.setTabKeyNavigation(False)

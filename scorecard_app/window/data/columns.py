@@ -1,4 +1,4 @@
-"""The variable view: for each column a tick to use it, what it means, and its gaps and spread."""
+"""The variable view: for each column a tick to use it, what it means, and its missing values and spread."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 from scorecard_app.sheets.cells.variable_text import Property, list_text, property_text
 from scorecard_app.window.data.cells import TOP, Index, Role
 from scorecard_app.window.data.dialog import choice_box
-from scorecard_app.window.widgets.basics import tooltip
+from scorecard_app.window.widgets.basics import named, tooltip
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
@@ -97,10 +97,9 @@ class ColumnsModel(QAbstractTableModel):
         column, summary, part = sheet.columns[index.row()], sheet.summaries[index.row()], index.column()
         if part in _PROPERTIES:
             return property_text(replace(column.reading, unit=column.unit), _PROPERTIES[part][0])
-        gaps, words = f"{summary.missing:,}" if summary.missing else "", self.uses[index.row()].reason
-        return {_NAME: column.name, _KIND: KINDS[column.kind], _GAPS: gaps, _BARS: ""}.get(
-            part, words or summary.spread
-        )
+        missing, words = f"{summary.missing:,}" if summary.missing else "", self.uses[index.row()].reason
+        texts = {_NAME: column.name, _KIND: KINDS[column.kind], _GAPS: missing, _BARS: ""}
+        return texts.get(part, words or summary.spread)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if self.sheet is None:
@@ -152,8 +151,7 @@ class _Editors(QStyledItemDelegate):
             box.activated.connect(lambda: self.commitData.emit(box))
             box.activated.connect(lambda: self.closeEditor.emit(box))
             return box
-        entry = QLineEdit(parent)
-        entry.setAccessibleName(_HEADERS[index.column()])
+        entry = named(QLineEdit(parent), _HEADERS[index.column()])
         entry.setPlaceholderText(_PROPERTIES[index.column()][1])
         entry.returnPressed.connect(lambda: entry.setModified(True))
         return entry

@@ -24,7 +24,7 @@ from scorecard_app.window.data.filter_dialog import FilterDialog
 from scorecard_app.window.data.layout_dialog import LayoutDialog
 from scorecard_app.window.data.notes import NotesPanel
 from scorecard_app.window.data.patients_dialog import PatientsDialog
-from scorecard_app.window.widgets.basics import SHEET_FILES, button, plain_label, row
+from scorecard_app.window.widgets.basics import SHEET_FILES, add_parts, button, plain_label, row
 from scorecard_app.words import count
 
 if TYPE_CHECKING:
@@ -88,9 +88,7 @@ class DataTab(QWidget):
         inner.addWidget(_splitter(Qt.Orientation.Horizontal, self.cells, self.notes, (600, 370)), 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 10, 12, 12)
-        layout.addLayout(top)
-        layout.addLayout(row(self.compute_button, self.filter_button, self.reading_button, None))
-        layout.addWidget(self.problem)
+        add_parts(layout, top, row(self.compute_button, self.filter_button, self.reading_button, None), self.problem)
         self._halves = _splitter(Qt.Orientation.Vertical, self.columns, lower, (300, 280))
         layout.addWidget(self._halves, 1)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialogButtonBox, QLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QVBoxLayout, QWidget
 
 from scorecard_app.cards.patient import typed_number
 from scorecard_app.errors import InputError
-from scorecard_app.window.widgets.basics import Dialog, plain_label
+from scorecard_app.window.widgets.basics import Dialog, add_parts, named, ok_or_cancel, plain_label
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.columns.column import Column
@@ -26,21 +26,14 @@ class DataDialog(Dialog):
         self.body = QVBoxLayout()
         self.problem = plain_label("", "error")
         self.problem.hide()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         layout.addLayout(self.body, 1)
         layout.addWidget(self.problem)
-        layout.addWidget(buttons)
+        layout.addWidget(ok_or_cancel(self))
 
     def add(self, *parts: QWidget | QLayout) -> None:
         """Append to the body."""
-        for part in parts:
-            if isinstance(part, QLayout):
-                self.body.addLayout(part)
-            else:
-                self.body.addWidget(part)
+        add_parts(self.body, *parts)
 
     def decision(self) -> object:
         """What the entries amount to."""
@@ -65,8 +58,7 @@ def by_label(columns: Iterable["Column"]) -> dict[str, "Column"]:
 
 def choice_box(name: str, choices: Mapping[str, object], chosen: object = None) -> QComboBox:
     """A drop-down list of texts, each standing for a value. However long they are, it can be narrow."""
-    box = QComboBox()
-    box.setAccessibleName(name)
+    box = named(QComboBox(), name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(min(max(map(len, choices), default=8), 18))
     fill_choices(box, choices, chosen)

@@ -10,7 +10,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import text_of
 from scorecard_app.sheets.decisions import Filter, Reading
 from scorecard_app.window.data.dialog import DataDialog, by_label, choice_box, fill_choices, required_number
-from scorecard_app.window.widgets.basics import button, literal, plain_label, row
+from scorecard_app.window.widgets.basics import button, literal, named, plain_label, row
 from scorecard_app.words import listing
 
 if TYPE_CHECKING:
@@ -33,10 +33,8 @@ class Condition(QWidget):
         self.column = choice_box("Column", offered, condition.column if condition else None)
         self.column.setPlaceholderText("Choose a column")
         self.test = choice_box("Test", COMPARISON_WORDS)
-        self.number = QLineEdit()
-        self.number.setAccessibleName("Value")
-        self.values = QPushButton()
-        self.values.setAccessibleName("Values")
+        self.number = named(QLineEdit(), "Value")
+        self.values = named(QPushButton(), "Values")
         self.values.setAutoDefault(False)
         self.menu = QMenu(self.values)
         self.values.setMenu(self.menu)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.decisions import Reading
 from scorecard_app.window.data.dialog import DECIMALS, DataDialog, choice_box
-from scorecard_app.window.widgets.basics import fit_screen, plain_label, row
+from scorecard_app.window.widgets.basics import fit_screen, named, plain_label, row
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
@@ -33,8 +33,7 @@ class LayoutDialog(DataDialog):
 
         super().__init__(parent, "Header and rows")
         self._reading = reading
-        self.top = QTableWidget(len(sheet.top), len(sheet.top[0]))
-        self.top.setAccessibleName("The first rows of the file")
+        self.top = named(QTableWidget(len(sheet.top), len(sheet.top[0])), "The first rows of the file")
         self.top.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.top.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.top.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -81,8 +80,7 @@ class LayoutDialog(DataDialog):
 
 
 def _row_box(name: str, chosen: int | None, found: int | None) -> QSpinBox:
-    box = QSpinBox()
-    box.setAccessibleName(name)
+    box = named(QSpinBox(), name)
     box.setRange(0, 99_999_999)
     box.setSpecialValueText(f"Automatic ({found})" if found and chosen is None else "Automatic")
     box.setValue(chosen or 0)

@@ -28,7 +28,7 @@ from scorecard_app.window.editor.figures import FiguresPanel
 from scorecard_app.window.editor.item import ItemForm, column_button
 from scorecard_app.window.editor.template import TemplateDialog
 from scorecard_app.window.editor.wording import WordingForm
-from scorecard_app.window.widgets.basics import Dialog, button, message_box, plain_label, row
+from scorecard_app.window.widgets.basics import Dialog, button, message_box, named, plain_label, row
 from scorecard_app.words import number
 
 if TYPE_CHECKING:
@@ -48,8 +48,7 @@ class EditorDialog(Dialog):
         self._shown = -1
         if not self.editing.figures_seen:
             self.setWindowTitle("Enter an existing score")
-        self.items = QListWidget()
-        self.items.setAccessibleName("Items")
+        self.items = named(QListWidget(), "Items")
         self.items.setWordWrap(True)
         self.items.setSpacing(2)
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

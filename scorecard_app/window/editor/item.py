@@ -50,10 +50,7 @@ def column_button(text: str, predictors: Sequence[Predictor], chosen: Callable[[
     menu = QMenu(widget)
     menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
     for predictor in predictors:
-        menu.addAction(
-            literal(predictor.label),
-            partial(lambda each: chosen(first_item(each)), predictor),
-        )
+        menu.addAction(literal(predictor.label), partial(lambda each: chosen(first_item(each)), predictor))
     widget.setMenu(menu)
     widget.setEnabled(bool(predictors))
     return widget
@@ -76,7 +73,7 @@ class PartForm(QFrame):
         names = QFormLayout()
         names.addRow(plain_label(f"Column: {part.column}", "heading"))
         names.addRow("Label", self.label)
-        if not part.categories and not part.yes_no:
+        if part.measured:
             names.addRow("Unit", self.unit)
         bands = QFrame()
         self._grid = grid = QGridLayout(bands)
@@ -91,10 +88,9 @@ class PartForm(QFrame):
         grid.addWidget(plain_label("Printed as", "muted"), 0, 4)
         grid.setColumnStretch(4, 8)
         wordings = part.band_names(own=False)
-        measured = not part.categories and not part.yes_no
         self._lowest = plain_label(wordings[0])
         for index, points in enumerate(part.band_points):
-            if index and measured:
+            if index and part.measured:
                 self._add_cut_row(index)
             else:
                 grid.addWidget(plain_label(wordings[index]) if index else self._lowest, index + 1, 0, 1, 3)
@@ -108,7 +104,7 @@ class PartForm(QFrame):
         grid.addWidget(plain_label(PHRASES["not_known"], "muted"), last, 0, 1, 3)
         grid.addWidget(self.unknown, last, 3)
         self.add_cut = button("Add a cut-off", lambda: self.reshaped.emit(_with_cut), "link")
-        if measured and len(part.cuts) < MAX_CUTS:
+        if part.measured and len(part.cuts) < MAX_CUTS:
             grid.addLayout(row(self.add_cut, None), last + 1, 0, 1, 4)
         layout = QVBoxLayout(self)
         layout.addLayout(names)
@@ -149,8 +145,7 @@ class PartForm(QFrame):
 
     def _add_cut_row(self, index: int) -> None:
         cut, column = self._part.cuts[index - 1], self._part.column
-        side = QComboBox()
-        side.setAccessibleName(f"Whether cut-off {index} of {column} belongs to its band")
+        side = named(QComboBox(), f"Whether cut-off {index} of {column} belongs to its band")
         side.addItems(["at least", "over"])
         side.setCurrentIndex(int(cut in self._part.over))
         side.activated.connect(lambda: self.edited.emit())
@@ -188,8 +183,7 @@ class ItemForm(Page):
             self.add(plain_label("Add an item to begin.", "muted"))
             return
         if item.either:
-            self.name = QLineEdit(item.name)
-            self.name.setAccessibleName("Name of the item")
+            self.name = named(QLineEdit(item.name), "Name of the item")
             self.name.editingFinished.connect(self.edited)
             self.add(self.name, plain_label("The highest points of these columns count, once.", "muted"))
         stated = {each.name for each in self._predictors if each.unit}

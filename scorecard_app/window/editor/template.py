@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QVBoxLayout, QWidget
 
 from scorecard_app.cards.known_scores import (
     Criterion,
@@ -20,7 +20,7 @@ from scorecard_app.outcomes.target import Endpoint
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import COMPARISONS
 from scorecard_app.window.editor.item import NumberField
-from scorecard_app.window.widgets.basics import plain_label, row, set_role
+from scorecard_app.window.widgets.basics import named, ok_or_cancel, plain_label, row, set_role
 from scorecard_app.words import listing, number, percent
 
 
@@ -29,14 +29,11 @@ class CriterionRow:
 
     def __init__(self, criterion: Criterion, predictors: Sequence[Predictor]) -> None:
         self.criterion, self._predictors = criterion, predictors
-        self.column = QComboBox(minimumContentsLength=22)
-        self.column.setAccessibleName(f"Column for {criterion.describe()}")
+        self.column = named(QComboBox(minimumContentsLength=22), f"Column for {criterion.describe()}")
         self.column.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.column.addItems(["Not recorded", *(each.label for each in predictors)])
-        self.category = QComboBox(placeholderText="Choose")
-        self.category.setAccessibleName(f"Value that counts for {criterion.name}")
-        self.negated = QComboBox()
-        self.negated.setAccessibleName(f"Whether that value counts for {criterion.name}, or all others do")
+        self.category = named(QComboBox(placeholderText="Choose"), f"Value that counts for {criterion.name}")
+        self.negated = named(QComboBox(), f"Whether that value counts for {criterion.name}, or all others do")
         self.negated.addItems(["is", "is not"])
         self.cut = NumberField(None, f"Cut-off for {criterion.name}")
         self._before, self._after = plain_label(wrap=False), plain_label(wrap=False)
@@ -64,7 +61,7 @@ class CriterionRow:
     def _follow(self) -> None:
         predictor, words = self._predictor(), ("", "")
         likely = likely_match(self.criterion, predictor) if predictor else None
-        measured = predictor is not None and predictor.categories is None and not predictor.yes_no
+        measured = predictor is not None and predictor.measured
         self.category.clear()
         self.category.addItems(list(predictor.categories or ()) if predictor else [])
         self.category.setCurrentIndex(self.category.findText(likely.category or "") if likely else -1)
@@ -120,9 +117,6 @@ class TemplateDialog(QDialog):
                     grid.addWidget(widget, len(self.rows), index)
         self.problem = plain_label(role="error")
         self.problem.hide()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         layout.setSpacing(12)
         hint = "Check each column and its unit. If an item is not recorded, the card says that the score is incomplete."
@@ -130,7 +124,7 @@ class TemplateDialog(QDialog):
         layout.addLayout(grid)
         layout.addStretch()
         layout.addWidget(self.problem)
-        layout.addWidget(buttons)
+        layout.addWidget(ok_or_cancel(self))
 
     def accept(self) -> None:
         try:

@@ -19,7 +19,7 @@ from scorecard_app.reports.diagnostics.pages import (
 )
 from scorecard_app.reports.document.charts import Chart
 from scorecard_app.window.results.norms_page import NormsPage
-from scorecard_app.window.widgets.basics import Page, clear_layout, plain_label, set_role, tooltip
+from scorecard_app.window.widgets.basics import Page, clear_layout, named, plain_label, set_role, tooltip
 from scorecard_app.window.widgets.chart_view import ChartView
 from scorecard_app.window.widgets.table_view import TableView
 from solvers.arrays import Integers
@@ -53,8 +53,7 @@ class DiagnosticsTab(QWidget):
         """The row in the user's file of each position in the table. Set it before `show_diagnostics`."""
         self.verdict = plain_label()
         self.figures = [plain_label(role="lead", wrap=False) for _ in FIGURES]
-        self.pages = QTabBar(expanding=False, drawBase=False)
-        self.pages.setAccessibleName("Pages of the diagnostics")
+        self.pages = named(QTabBar(expanding=False, drawBase=False), "Pages of the diagnostics")
         self.pages.currentChanged.connect(self._open)
         self.page: Page | None = None
         self._sections: dict[str, DiagnosticPage] = {}

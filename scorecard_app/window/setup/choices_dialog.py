@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
     QComboBox,
-    QDialogButtonBox,
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
@@ -20,7 +19,7 @@ from scorecard_app.cards.settings import Settings, parse_numbers
 from scorecard_app.errors import InputError
 from scorecard_app.methods.choices import check_choices
 from scorecard_app.sheets.cohort import Cohort
-from scorecard_app.window.widgets.basics import Dialog, breakable, button, named, plain_label, row
+from scorecard_app.window.widgets.basics import Dialog, breakable, button, named, ok_or_cancel, plain_label, row
 from scorecard_app.words import number
 
 _USES = {"": "May be chosen", "require": "Must be on the card", "exclude": "Left out"}
@@ -76,14 +75,11 @@ class ChoicesDialog(Dialog):
         sides.setSpacing(16)
         sides.addWidget(self.columns, 1)
         sides.addLayout(form, 1)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
         layout.addWidget(plain_label("Columns that were set aside, such as identifiers, are on the Data tab.", "muted"))
         layout.addLayout(sides, 1)
         layout.addWidget(self.problem)
-        layout.addWidget(buttons)
+        layout.addWidget(ok_or_cancel(self))
 
     def accept(self) -> None:
         if self._keep():
@@ -112,7 +108,7 @@ class ChoicesDialog(Dialog):
         self.grades.clear()
         self.grades.addItems(list(settings.orders.get(name) or predictor.categories or ()))
         self.missing.setChecked(name in settings.score_gaps)
-        self._form.setRowVisible(self.cuts, not is_category and not predictor.yes_no)
+        self._form.setRowVisible(self.cuts, predictor.measured)
         for part in (self.graded, self.grades, self._movers):
             self._form.setRowVisible(part, is_category)
         self._enable()

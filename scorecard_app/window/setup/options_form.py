@@ -28,7 +28,7 @@ from scorecard_app.methods.registry import (
     NORMS,
     describe_levels,
 )
-from scorecard_app.window.widgets.basics import button, named, plain_label, row, tooltip
+from scorecard_app.window.widgets.basics import add_parts, button, named, plain_label, row, tooltip
 
 _HINTS = {
     "levels": "The points that an item, or one step of it, may give. Pick a set, or type one such as −1, 0, 0.5, 2.",
@@ -125,10 +125,7 @@ class OptionsForm(QWidget):
         layout = QVBoxLayout(self)
         for each in (layout, main, more):
             each.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(main)
-        layout.addWidget(self.problem)
-        layout.addLayout(row(self._more_button, None))
-        layout.addWidget(self.more)
+        add_parts(layout, main, self.problem, row(self._more_button, None), self.more)
 
     def _connect(self) -> None:
         self.method.currentIndexChanged.connect(self._edited)

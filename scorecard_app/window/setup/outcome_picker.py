@@ -17,7 +17,7 @@ from scorecard_app.study import OUTCOME_COLUMNS
 from scorecard_app.window.data.dialog import by_label, choice_box, fill_choices
 from scorecard_app.window.setup.outcome_dialog import KINDS, OutcomeDialog, checked_outcome
 from scorecard_app.window.setup.outcome_forms import split_choices
-from scorecard_app.window.widgets.basics import breakable, button, plain_label, row, set_role
+from scorecard_app.window.widgets.basics import add_parts, breakable, button, plain_label, row, set_role
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
@@ -59,9 +59,7 @@ class OutcomePicker(QWidget):
         layout.addWidget(self.kind)
         line = row(self._is, self.event_value, self.define)
         line.setStretchFactor(self.event_value, 1)
-        layout.addLayout(line)
-        layout.addWidget(self.status)
-        layout.addWidget(self.answer)
+        add_parts(layout, line, self.status, self.answer)
         self._show()
 
     @property

@@ -8,7 +8,9 @@ from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QDialog,
+    QDialogButtonBox,
     QFileDialog,
     QFrame,
     QHBoxLayout,
@@ -94,6 +96,23 @@ def row(*parts: QWidget | None, spacing: int = 8) -> QHBoxLayout:
     return layout
 
 
+def add_parts(layout: QBoxLayout, *parts: QWidget | QLayout) -> None:
+    """Append widgets or layouts."""
+    for part in parts:
+        if isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+
+
+def ok_or_cancel(dialog: QDialog) -> QDialogButtonBox:
+    """The two buttons that close a dialog."""
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
 def lay_out_titled(owner: QWidget, title: QLabel, action: QPushButton, body: QWidget, note: QLabel) -> None:
     """A table or a chart under its title and its button, and above its note."""
     heading = row(title, action)
@@ -139,11 +158,7 @@ class Page(QScrollArea):
 
     def add(self, *parts: QWidget | QLayout) -> None:
         """Append widgets or layouts."""
-        for part in parts:
-            if isinstance(part, QLayout):
-                self.column.addLayout(part)
-            else:
-                self.column.addWidget(part)
+        add_parts(self.column, *parts)
 
     def clear(self) -> None:
         """Delete everything on the page."""
