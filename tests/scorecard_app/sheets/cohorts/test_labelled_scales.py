@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from scorecard_app import load_card
+from scorecard_app import load_card, read_sheet
 from scorecard_app.cli import main
 
 LABELS = ["--values", "Rankin=0=Well|1=Slight|2=Moderate|3=Severe|6=Dead", "--values", "Class=1=Fit|2=Ill|3=Very ill"]
@@ -38,3 +38,10 @@ def test_the_outcomes_own_codes_raise_no_note(tmp_path, capsys):
     pd.DataFrame(random.integers(0, 4, (200, 2)), columns=["Route", "Grade"]).to_csv(tmp_path / "a.csv", index=False)
     main(["build", str(tmp_path / "a.csv"), "--outcome", "Grade", "--grades", "0|1|2|3", "--no-validation"])
     assert [line[:9] for line in capsys.readouterr().out.splitlines() if "few whole" in line] == ["- “Route”"]
+
+
+def test_the_name_of_a_form_is_no_unit(tmp_path):
+    (tmp_path / "a.csv").write_text("age,score\n50,3\n61,4\n72,9\n")
+    (tmp_path / "book.csv").write_text("Variable / Field Name,Form Name,Field Label\nage,g,Age\nscore,g,Score\n")
+    columns = read_sheet(tmp_path / "a.csv", dictionary=tmp_path / "book.csv").columns
+    assert [(each.label, each.unit) for each in columns] == [("Age", ""), ("Score", "")]
