@@ -12,6 +12,11 @@ def number(value: float) -> str:
     return format(Decimal(repr(float(value) + 0.0)).normalize(), "f").replace("-", "−")
 
 
+def significant(value: float, digits: int = 12) -> float:
+    """The value rounded to so many significant digits. Twelve remove only the noise of arithmetic."""
+    return float(f"{value:.{digits}g}")
+
+
 def number_range(*ends: float) -> str:
     """Such as "2 to 5", or "2" where both ends are that."""
     return " to ".join(dict.fromkeys(map(number, ends)))

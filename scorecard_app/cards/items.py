@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import ColumnReading
-from scorecard_app.words import listing, number
+from scorecard_app.words import listing, number, significant
 from solvers.arrays import Flags, Floats, Integers
 
 POINT_DECIMALS = 6
@@ -253,7 +253,7 @@ def item_for(
         places = [0, tail, last // 2, last - tail, last]
         least, low, median, high, most = np.partition(known, places)[places].tolist() if len(known) else [0.0] * 5
         typical = scores[int(np.searchsorted(edges, median, side="right"))]
-        usual, middle = (float(f"{low:.2g}"), float(f"{high:.2g}")), float(f"{median:.2g}")
+        usual, middle = (significant(low, 2), significant(high, 2)), significant(median, 2)
         extent = (-_just_above(-least) + 0.0, _just_above(most))
     else:
         counts = np.bincount(known.astype(np.intp), minlength=len(scores))

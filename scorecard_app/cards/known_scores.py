@@ -18,7 +18,7 @@ from scorecard_app.sheets.cells.spellings import key_of, yes_or_no
 from scorecard_app.sheets.cells.units import conversion
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.sheets.decisions import COMPARISONS, Comparison
-from scorecard_app.words import listing, number
+from scorecard_app.words import listing, number, significant
 from solvers.arrays import Floats
 
 _NEGATION = re.compile(r"\b(no|not|non|never|without|absent|absence|free|normal|negative|unlikely|less likely)\b")
@@ -55,7 +55,7 @@ class Criterion:
         if self.cut is None or factor is None:
             return None
         fits = (self.unit and predictor.unit) or self.medians[0] <= median / factor <= self.medians[1]
-        return float(f"{self.cut * factor:.7g}") if fits else None
+        return significant(self.cut * factor, 7) if fits else None
 
     def opposed_by(self, predictor: Predictor) -> bool:
         """Whether the name of a yes/no column says the opposite, as "Conscious", "No cancer" and "Age < 65" do."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from scorecard_app.cards.items import Item
 from scorecard_app.sheets.cells.measurements import Measurement, measurement_of
-from scorecard_app.words import number
+from scorecard_app.words import number, significant
 from solvers.arrays import Flags, Floats
 
 _CODES = (99, 999, 9999, 99999, -9, -99, -999, -9999)
@@ -82,7 +82,7 @@ def limits_of(part: Item) -> Limits:
         low, high = reading.levels
     elif (found := measured(part)) and (line := found[0].line(found[0].unit, found[1])):
         known, unit = found
-        ends = [float(f"{end * line[0] + line[1]:.3g}") for end in (known.low, known.high)]
+        ends = [significant(end * line[0] + line[1], 3) for end in (known.low, known.high)]
         # Patients who lie outside it show that the name has misled.
         if all(ends[0] <= each <= ends[1] for each in inner):
             low, high = ends
@@ -113,4 +113,4 @@ def _around_usual(part: Item) -> tuple[float, float]:
 
 def _outwards(value: float, width: float, side: int) -> float:
     step = 10.0 ** (math.floor(math.log10(min(abs(value) or width, width))) - 1)
-    return float(f"{side * math.ceil(side * value / step) * step:.12g}") + 0.0
+    return significant(side * math.ceil(side * value / step) * step) + 0.0

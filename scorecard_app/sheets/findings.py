@@ -20,7 +20,7 @@ from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.numbers import other_units
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
-from scorecard_app.words import count, listing, number
+from scorecard_app.words import count, listing, number, significant
 from solvers.arrays import Flags
 
 _BARS = 16
@@ -87,7 +87,7 @@ def summarise(column: Column) -> Summary:
     elif column.kind == "date":
         spread = f"{column.text(ordered[0])[:10]} to {column.text(ordered[-1])[:10]}"
     elif column.kind == "number" and len(column.levels) > 4:
-        low, middle, high = (number(float(f"{ordered[index]:.6g}")) for index in (0, (len(ordered) - 1) // 2, -1))
+        low, middle, high = (number(significant(ordered[index], 6)) for index in (0, (len(ordered) - 1) // 2, -1))
         spread = f"{low} to {high}, median {middle}"
         if len(column.levels) > _BARS:
             start, end = ordered[len(ordered) // 200], ordered[-1 - len(ordered) // 200]
@@ -138,7 +138,7 @@ def with_suspects(column: Column) -> Column:
 
 
 def _two_units_note(column: Column, low: float, high: float, between: float) -> Note:
-    lower, upper = (number(float(f"{middle:.2g}")) for middle in (low, high))
+    lower, upper = (number(significant(middle, 2)) for middle in (low, high))
     text = (
         f"“{column.name}” has values around {lower} and around {upper}, and none between. Does it mix two units? "
         "It is left out until you say."

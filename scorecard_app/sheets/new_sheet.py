@@ -24,6 +24,7 @@ from scorecard_app.sheets.decisions import ColumnReading, Mark, Reading
 from scorecard_app.sheets.formats.repeating import carried_rows
 from scorecard_app.sheets.formats.source import Source
 from scorecard_app.sheets.notes import Change, OpenQuestion
+from scorecard_app.words import significant
 from solvers.arrays import Flags, Floats
 
 NewTable = Source | pd.DataFrame
@@ -206,7 +207,7 @@ def _convert(values: Floats, among: Flags, stated: str, unit: str, reading: Colu
     if not stated or not (factor or (conversion(stated, unit) != 1 and converted(1.0, stated, unit))):
         return np.zeros_like(among)
     distinct, codes = np.unique(values[among], return_inverse=True)
-    results = [float(f"{each * factor:.12g}") if factor else converted(each, stated, unit) for each in distinct]
+    results = [significant(each * factor) if factor else converted(each, stated, unit) for each in distinct]
     values[among] = np.array(results, dtype=np.float64)[codes]
     return among
 

@@ -14,7 +14,7 @@ from scorecard_app.sheets.columns.ranges import range_order
 from scorecard_app.sheets.decisions import ColumnReading
 from scorecard_app.sheets.new_sheet import Found, NewColumn
 from scorecard_app.sheets.notes import Answer, Note, quote
-from scorecard_app.words import count, listing, number
+from scorecard_app.words import count, listing, number, significant
 from solvers.arrays import Flags, Floats
 
 _CODES = (*(sign * nines for sign in (1, -1) for nines in (9, 99, 999, 9999, 99999)), -1, 0)
@@ -143,7 +143,7 @@ def _fits_better(part: Item, limits: Limits, middle: float, conversion: Conversi
 
 
 def _span(values: Floats) -> str:
-    return " to ".join(number(float(f"{each:.3g}")) for each in (values.min(), values.max()))
+    return " to ".join(number(significant(each, 3)) for each in (values.min(), values.max()))
 
 
 def findings(

@@ -37,6 +37,7 @@ from scorecard_app.sheets.new_sheet import (
     typed_column,
 )
 from scorecard_app.sheets.notes import Decision, Note
+from scorecard_app.words import significant
 from solvers.arrays import Flags
 
 _KEYWORDS: dict[Decision | None, str] = {
@@ -203,7 +204,7 @@ def _ranges(part: Item, found: Found, own: ColumnReading) -> dict[str, str]:
 
 def _into_ranges(part: Item, column: NewColumn, ranges: dict[str, str], **answers: bool) -> tuple[NewColumn, Matched]:
     """The column with its numbers read and doubted as for any measurement, ready to be placed in the ranges."""
-    ends = {float(f"{end:.12g}") for label in ranges for end in inner_ends(label) or () if np.isfinite(end)}
+    ends = {significant(end) for label in ranges for end in inner_ends(label) or () if np.isfinite(end)}
     points = (0,) * (len(ends) + 1)
     stand_in = Item(column=part.column, label=part.label, cuts=tuple(sorted(ends)), points=points, unknown=0)
     cells = column.cells

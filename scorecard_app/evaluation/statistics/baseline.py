@@ -6,6 +6,7 @@ from scorecard_app.evaluation.results import CategoryCounts, CohortSummary, Colu
 from scorecard_app.outcomes.timed import COMPETING, EVENT, Timed
 from scorecard_app.privacy import MIN_PATIENTS, holders
 from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.words import significant
 from solvers.arrays import Floats, Integers
 
 MAX_CATEGORIES = 12
@@ -34,7 +35,7 @@ def _follow_up(target: Timed) -> FollowUp:
     halfway = np.unique(target.times)[target.censoring.followed[1:] <= 0.5]
     return FollowUp(
         horizons={each.label: each.length for each in target.horizons},
-        median=float(f"{halfway[0]:.3g}") if len(halfway) else None,
+        median=significant(halfway[0], 3) if len(halfway) else None,
         events=int((target.status == EVENT).sum()),
         competing=int(((target.status == COMPETING) & (target.times <= target.horizons[0].length)).sum()),
     )
@@ -78,7 +79,7 @@ def _quartiles(values: Floats) -> Numbers:
     if len(values) < MIN_PATIENTS:
         return ()
     places = (len(values) - 1) * np.array([0.25, 0.5, 0.75])
-    return tuple(float(f"{each:.4g}") for each in np.interp(places, np.arange(len(values)), np.sort(values)))
+    return tuple(significant(each, 4) for each in np.interp(places, np.arange(len(values)), np.sort(values)))
 
 
 def _moments(values: Floats) -> Numbers:

@@ -11,7 +11,7 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.methods.choices import direction_of, order_of
 from scorecard_app.methods.separating.step_grids import MAX_BANDS, Grids, equal_steps, grids_for, joined
 from scorecard_app.sheets.cohort import Cohort, Predictor
-from scorecard_app.words import listing, number
+from scorecard_app.words import listing, number, significant
 from solvers.arrays import Flags, Floats, Integers
 from solvers.bands.rounding import min_band_patients
 from solvers.bands.subsets import DIGITS
@@ -140,7 +140,7 @@ class ChosenColumn:
             return steps
         # The risk may level off or turn beyond the bands, so an open band reaches only one more step, or its median.
         if len(cuts) > 1:
-            low, high = (float(f"{end:.12g}") for end in (2 * cuts[0] - cuts[1], 2 * cuts[-1] - cuts[-2]))
+            low, high = (significant(end) for end in (2 * cuts[0] - cuts[1], 2 * cuts[-1] - cuts[-2]))
         else:
             below = int(np.searchsorted(self.known, cuts[0]))
             low, high = self.known[[max(below - 1, 0) // 2, (below + len(self.known) - 1) // 2]]
@@ -213,7 +213,7 @@ def _step_label(item: Item, counts: Floats, rising: bool) -> str:
     if counts.max() == 1:
         wordings = item.categories or [band.wording for band in item.bands()]
         return f"{item.name}: {listing((name for name, has in zip(wordings, counts, strict=True) if has), 'or')}"
-    widths = {float(f"{width:.9g}") for width in np.diff(item.cuts)}
+    widths = {significant(width, 9) for width in np.diff(item.cuts)}
     if len(widths) != 1:
         return f"{item.name}: each {'grade' if item.categories else 'band'} {'higher' if rising else 'lower'}"
     unit = "" if item.unit in item.name else f" {item.unit}"

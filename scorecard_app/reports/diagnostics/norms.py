@@ -9,7 +9,7 @@ from scorecard_app.cards.items import Item
 from scorecard_app.methods.registry import NORMS
 from scorecard_app.reports.card.wording import item_title
 from scorecard_app.reports.document.charts import BLUE, GREY, ORANGE, Chart
-from scorecard_app.reports.document.table import Table
+from scorecard_app.reports.document.table import NONE, Table
 from scorecard_app.words import listing, number, percent
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def norm_cards_table(comparison: "NormComparison") -> Table:
 def _bands(fullest: Item, items: list[Item | None]) -> Iterator[tuple[str, tuple[str, ...]]]:
     def points(item: Item | None, band: int | None) -> str:
         if item is None:
-            return "–"
+            return NONE
         return number(item.unknown if band is None else item.band_points[min(band, len(item.band_points) - 1)])
 
     alike: dict[object, tuple[list[str], tuple[str, ...]]] = {}

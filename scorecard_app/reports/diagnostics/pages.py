@@ -19,8 +19,8 @@ from scorecard_app.reports.diagnostics.figures import (
 )
 from scorecard_app.reports.diagnostics.partial_effects import bands_table, curve_chart
 from scorecard_app.reports.document.charts import Chart
-from scorecard_app.reports.document.table import Table
-from scorecard_app.words import count, number, percent
+from scorecard_app.reports.document.table import NONE, Table
+from scorecard_app.words import count, number, percent, significant
 from solvers.arrays import Integers
 from solvers.control import Progress, relative_gap
 
@@ -77,8 +77,8 @@ def search_figures(progress: Progress, digits: int = 6) -> tuple[str, ...]:
     """The values of `FIGURES`."""
     gap = relative_gap(progress.objective, progress.bound)
     return (
-        *("–" if value is None else _digits(value, digits) for value in (progress.objective, progress.bound)),
-        "–" if gap is None else percent(gap, 2),
+        *(NONE if value is None else _digits(value, digits) for value in (progress.objective, progress.bound)),
+        NONE if gap is None else percent(gap, 2),
         f"{progress.nodes:,}",
         f"{progress.seconds:.{2 if progress.seconds < 10 else 1}f} s" if progress.seconds >= 0.01 else "<0.01 s",
     )
@@ -229,4 +229,4 @@ def _sides_table(sides: tuple[Sides, Sides], headings: dict[str, str], note: str
 
 
 def _digits(value: float, digits: int) -> str:
-    return number(float(f"{value:.{digits}g}"))
+    return number(significant(value, digits))

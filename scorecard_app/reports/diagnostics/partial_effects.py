@@ -7,7 +7,7 @@ import numpy as np
 from scorecard_app.methods.bedside.partial_effects import PartialEffect, PartialEffects
 from scorecard_app.reports.card.wording import item_title
 from scorecard_app.reports.document.charts import BLUE, ORANGE, Chart, shortened
-from scorecard_app.reports.document.table import Table
+from scorecard_app.reports.document.table import NONE, Table
 from scorecard_app.words import number, percent
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def bands_table(curves: PartialEffects) -> Table:
                 np.equal(item.band_points, band.points) if item.categories else np.arange(len(item.points)) == index
             )
             patients, events = (int(np.array(each)[within].sum()) for each in (curve.patients, curve.events))
-            rate = percent(events / patients, 1) if patients else "–"
+            rate = percent(events / patients, 1) if patients else NONE
             title = "" if index else item_title(item)
             rows.append((title, band.wording, number(band.points), f"{patients:,}", f"{events:,}", rate))
     note = (

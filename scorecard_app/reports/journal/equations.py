@@ -4,7 +4,7 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Performance
 from scorecard_app.reports.card.risk_wording import printed_risks, risk_title
 from scorecard_app.reports.document.table import Table
-from scorecard_app.words import number
+from scorecard_app.words import number, significant
 
 MAX_TERMS = 300
 _RISK = "risk = 1 / (1 + exp(−log-odds))"
@@ -51,4 +51,4 @@ def _added(value: float) -> str:
 
 
 def _coefficient(value: float) -> str:
-    return number(float(f"{value:.6g}"))
+    return number(significant(value, 6))

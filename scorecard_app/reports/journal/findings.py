@@ -7,16 +7,13 @@ from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.evidence import chance_warning
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.reports.accuracy import sentences, tables
-from scorecard_app.reports.accuracy.card_tables import (
-    group_risk,
-    group_spans,
-)
+from scorecard_app.reports.accuracy.card_tables import group_risk, group_spans
 from scorecard_app.reports.accuracy.outcome_figures import in_horizon_unit
 from scorecard_app.reports.accuracy.sentences import card_minus, main_metric, share_with_interval, with_interval
 from scorecard_app.reports.card.risk_wording import unmet_target
 from scorecard_app.reports.document.counts import count_text, event_cells
 from scorecard_app.reports.journal.draft import Draft
-from scorecard_app.words import count, listing, number, percent
+from scorecard_app.words import count, listing, number, percent, sample_size, significant
 
 CI = "95% CI "
 _NAMED_ITEMS = 10
@@ -25,16 +22,15 @@ _NAMED_ITEMS = 10
 def cohort_sentences(draft: Draft, validation: Validation, see: str = "") -> Iterator[str]:
     """How many patients there were, and what happened to them."""
     cohort = validation.cohort
-    events, analysed = count_text(cohort.events, draft.suppress_small), count(cohort.n_rows, "patient")
-    if cohort.n_patients < cohort.n_rows:
-        analysed = f"{cohort.n_rows:,} rows of {cohort.n_patients:,} patients"
+    events = count_text(cohort.events, draft.suppress_small)
+    analysed = sample_size(cohort.n_rows, cohort.n_patients if cohort.n_patients < cohort.n_rows else None)
     event = sentences.event_words(draft.card, validation)
     if not (follow_up := cohort.follow_up):
         yield (f"We analysed {analysed}, and {events} ({percent(cohort.events / cohort.n_rows, 1)}) had {event}{see}.")
         return
     factor, unit = in_horizon_unit(draft.card, follow_up)
     median = (
-        f", with a median follow-up of {number(float(f'{factor * follow_up.median:.3g}'))} {unit}"
+        f", with a median follow-up of {number(significant(factor * follow_up.median, 3))} {unit}"
         if follow_up.median
         else ""
     )

@@ -8,11 +8,7 @@ import msgspec
 from scorecard_app.cards.scorecard import Scorecard
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.reports.accuracy import figures, sentences, tables
-from scorecard_app.reports.accuracy.card_tables import (
-    further_group_table,
-    group_table,
-    points_table,
-)
+from scorecard_app.reports.accuracy.card_tables import further_group_table, group_table, points_table
 from scorecard_app.reports.accuracy.forest import forest_chart
 from scorecard_app.reports.accuracy.outcome_figures import outcome_chart, totals_chart
 from scorecard_app.reports.accuracy.sentences import main_metric, with_interval

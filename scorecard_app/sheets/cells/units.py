@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from scorecard_app.words import significant
+
 _PREFIXES = {"k": 1e3, "": 1.0, "d": 1e-1, "c": 1e-2, "m": 1e-3, "u": 1e-6, "mc": 1e-6, "n": 1e-9, "p": 1e-12}
 _SCALES = {
     prefix + base: (base, scale)
@@ -87,7 +89,7 @@ def converted(value: float, source: str, target: str) -> float | None:
             if (factor := conversion(source, target)) is None:
                 return None
             value *= factor
-    return float(f"{value:.12g}")
+    return significant(value)
 
 
 def conversion(source: str, target: str) -> float | None:
@@ -102,4 +104,4 @@ def conversion(source: str, target: str) -> float | None:
         if old is None or new is None or old[0] != new[0]:
             return None
         factor *= new[1] / old[1] if place else old[1] / new[1]
-    return float(f"{factor:.15g}")
+    return significant(factor, 15)

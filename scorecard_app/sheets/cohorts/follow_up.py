@@ -12,7 +12,7 @@ from scorecard_app.sheets.cells.units import conversion
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.decisions import Outcome
 from scorecard_app.sheets.notes import OpenQuestion
-from scorecard_app.words import count, listing, number, percent
+from scorecard_app.words import count, listing, number, percent, significant
 from solvers.arrays import Floats
 
 MAX_HORIZONS = 3
@@ -44,7 +44,7 @@ def horizon_of(outcome: Outcome, span: float | str) -> Horizon:
     factor = conversion(unit, outcome.time_unit) if unit else 1.0
     if factor is None:
         raise InputError(f"The unit of “{outcome.follow_up}” is not known, so give the time span as a plain number.")
-    return Horizon(float(f"{length * factor:.10g}"), outcome.span_words(span))
+    return Horizon(significant(length * factor, 10), outcome.span_words(span))
 
 
 def horizons_of(outcome: Outcome) -> tuple[Horizon, ...]:
@@ -138,7 +138,7 @@ def check_reach(outcome: Outcome, target: Target) -> None:
     for horizon in target.horizons:
         reaching, followed = target.reach(horizon.length)
         if followed < _MIN_FOLLOWED or (reaching < MIN_REACHING and followed < 0.9):
-            longest = f"{number(float(f'{target.times.max():.4g}'))} {outcome.time_unit}".strip()
+            longest = f"{number(significant(target.times.max(), 4))} {outcome.time_unit}".strip()
             raise InputError(
                 f"Too few patients are followed for {horizon.label} to give a risk by then: "
                 f"{count(reaching, 'patient')} ({percent(reaching / len(target.times))}). The longest follow-up is "

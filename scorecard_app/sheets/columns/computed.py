@@ -19,7 +19,7 @@ from scorecard_app.sheets.columns.kinds import read_column
 from scorecard_app.sheets.columns.suspects import without_codes
 from scorecard_app.sheets.decisions import FUNCTIONS, ColumnReading, Formula, Function, Reading
 from scorecard_app.sheets.notes import Answer, Note, quote
-from scorecard_app.words import count, listing
+from scorecard_app.words import count, listing, significant
 from solvers.arrays import Floats
 
 _PAIR = re.compile(r"(\d{1,3}(?:\.\d+)?) ?/ ?(\d{1,3}(?:\.\d+)?)(?: ?mm ?hg)?", re.IGNORECASE)
@@ -144,7 +144,7 @@ def compute(formula: Formula, sources: Sequence[Column]) -> tuple[Cells, str]:
                 values, unit = _halves(first)[int(formula.function == "second")], first.unit
     cells = Cells.of(np.where(np.isfinite(values), values, np.nan))
     # 0.3 − 0.1 must be 0.2, or it would fall on the wrong side of a cut-off.
-    distinct = np.array([each and float(f"{each:.12g}") for each in cells.distinct], dtype=object)
+    distinct = np.array([each and significant(each) for each in cells.distinct], dtype=object)
     return Cells(cells.codes, distinct), unit
 
 

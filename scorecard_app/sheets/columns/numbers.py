@@ -27,7 +27,7 @@ from scorecard_app.sheets.columns.categories import labels_by_code, missing_keys
 from scorecard_app.sheets.columns.column import Column, with_changes
 from scorecard_app.sheets.decisions import ColumnReading, Mark
 from scorecard_app.sheets.notes import Answer, Change, Note, quote
-from scorecard_app.words import count, listing, number
+from scorecard_app.words import count, listing, number, significant
 from solvers.arrays import Flags, Floats
 
 _FLAGS = ("H", "HH", "L", "LL")
@@ -92,7 +92,7 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
         else:
             value = found.with_comma if reading.decimal == "," else found.with_point
             factor = factors.get(unit_key(found.unit))
-            result = float(f"{value * factor:.12g}") if factor else _in_unit(value, found.unit, unit)
+            result = significant(value * factor) if factor else _in_unit(value, found.unit, unit)
             unsure = reading.decimal is None and found.with_point != found.with_comma and "," in cells.words[index]
             if value in codes and not found.limit:
                 changes[index] = Change.MISSING
@@ -105,7 +105,7 @@ def read_numbers(cells: Cells, reading: ColumnReading, unit: str, *, yes_no: boo
         coded = np.isin(cells.numbers, codes)
         values[coded], changes[coded] = np.nan, Change.MISSING
     for among, factor in _rescaled(values, reading):
-        values[among], changes[among] = [float(f"{each * factor:.12g}") for each in values[among]], Change.CONVERTED
+        values[among], changes[among] = [significant(each * factor) for each in values[among]], Change.CONVERTED
     outside = impossible(values, reading)
     values[outside], changes[outside], beyond[outside] = np.nan, Change.IMPOSSIBLE, 0
     return ReadNumbers(values, changes, beyond)
@@ -263,7 +263,7 @@ def _unit_notes(
     for other in foreign:
         start = f"“{name}” mixes units: {count(units[other], 'cell')} in {other}, beside {unit}."
         if factor := factors.get(unit_key(other)) or conversion(other, unit):
-            yield Note(f"{start} They are multiplied by {number(float(f'{factor:.6g}'))} to give {unit}.", name)
+            yield Note(f"{start} They are multiplied by {number(significant(factor, 6))} to give {unit}.", name)
         elif converted(1.0, other, unit) is not None:
             yield Note(f"{start} They are converted to {unit}.", name)
         elif reading.drop_unreadable:

@@ -11,7 +11,7 @@ from scorecard_app.sheets.cells.units import converted
 from scorecard_app.sheets.columns.categories import MAX_CATEGORIES
 from scorecard_app.sheets.columns.column import Column
 from scorecard_app.sheets.columns.numbers import numbers_among
-from scorecard_app.words import count, listing
+from scorecard_app.words import count, listing, significant
 from solvers.arrays import Floats
 
 _HIGH_CODE = re.compile(r"9+(\.9+)?|9*[78]|8+|7+")
@@ -198,5 +198,5 @@ def two_scales(column: Column) -> tuple[float, float, float] | None:
         return None
     if min(len(np.unique(group)) for group in groups) < 5:
         return None
-    between = float(f"{np.sqrt(values[split]) * np.sqrt(values[split - 1]):.2g}")
+    between = significant(np.sqrt(values[split]) * np.sqrt(values[split - 1]), 2)
     return float(np.median(groups[0])), float(np.median(groups[1])), between

@@ -22,7 +22,7 @@ from scorecard_app.sheets.formats.grid import Grid
 from scorecard_app.sheets.formats.layout import Layout, find_layout
 from scorecard_app.sheets.formats.repeating import carried_rows
 from scorecard_app.sheets.notes import Answer, Note
-from scorecard_app.words import count
+from scorecard_app.words import count, significant
 from solvers.arrays import Flags, Integers
 from solvers.control import Control
 
@@ -139,7 +139,7 @@ def _as_percent(cells: Cells, formatted: Flags, unit: str) -> tuple[Cells, str]:
     stored = np.array([type(cell) in (float, int) for cell in cells.distinct])
     if not (formatted := formatted & stored[cells.codes]).any():
         return cells, unit
-    shown = np.array([float(f"{100 * number:.12g}") for number in cells.numbers], dtype=object)
+    shown = np.array([significant(100 * number) for number in cells.numbers], dtype=object)
     values = np.where(formatted, shown[cells.codes], cells.distinct[cells.codes])
     return Cells.of(values), unit or "%" * bool(2 * formatted.sum() > cells.counts[stored].sum())
 

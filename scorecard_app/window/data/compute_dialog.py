@@ -22,7 +22,7 @@ from scorecard_app.sheets.cells.spellings import name_key, text_of
 from scorecard_app.sheets.decisions import ColumnReading, Formula, Function, Reading
 from scorecard_app.window.data.dialog import DataDialog, by_label, choice_box, fill_choices
 from scorecard_app.window.widgets.basics import button, plain_label, row
-from scorecard_app.words import listing, number
+from scorecard_app.words import listing, number, significant
 
 if TYPE_CHECKING:
     from scorecard_app.sheets.columns.column import Column
@@ -148,7 +148,7 @@ class ComputeDialog(DataDialog):
             return
         values = listing(column.labels.all()[:8])
         if column.kind == "number" and len(column.ordered):
-            low, middle, high = (number(float(f"{each:.3g}")) for each in np.quantile(column.ordered, [0, 0.5, 1]))
+            low, middle, high = (number(significant(each, 3)) for each in np.quantile(column.ordered, [0, 0.5, 1]))
             values = f"{low} to {high}, median {middle} {column.unit}".rstrip()
         known = f"Known in {len(column.ordered):,} of {'the first ' * (len(self._sheet) > _PREVIEW_ROWS)}"
         known += f"{len(column.values):,} rows{f': {values}' if values else ''}."

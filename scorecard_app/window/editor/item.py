@@ -25,7 +25,7 @@ from scorecard_app.errors import InputError
 from scorecard_app.reports.card.wording import PHRASES
 from scorecard_app.sheets.cohort import Predictor
 from scorecard_app.window.widgets.basics import Page, button, literal, named, plain_label, row
-from scorecard_app.words import number
+from scorecard_app.words import number, significant
 
 
 class NumberField(QLineEdit):
@@ -230,8 +230,8 @@ def _with_parts(item: Item, parts: tuple[Item, ...]) -> Item:
 def _with_cut(part: Item) -> Item:
     """Split the top band, which changes no patient's points."""
     last = part.cuts[-1] if part.cuts else 0
-    step = last - part.cuts[-2] if len(part.cuts) > 1 else float(f"{abs(last) / 5 or 1:.1g}")
-    cuts, wording = (*part.cuts, float(f"{last + step:.12g}")), part.wording and (*part.wording[:-1], "", "")
+    step = last - part.cuts[-2] if len(part.cuts) > 1 else significant(abs(last) / 5 or 1, 1)
+    cuts, wording = (*part.cuts, significant(last + step)), part.wording and (*part.wording[:-1], "", "")
     return replace(part, cuts=cuts, points=(*part.points, part.points[-1]), wording=wording)
 
 
