@@ -46,7 +46,7 @@ def test_missing_columns_are_refused_by_name():
     ],
 )
 def test_a_newer_or_damaged_file_gets_a_clear_message(tmp_path, change, cause):
-    (tmp_path / "card.json").write_text(json.dumps(json.loads(FORMAT_1.read_text()) | change))
+    (tmp_path / "card.json").write_text(json.dumps(json.loads(FORMAT_1.read_bytes()) | change))
     with pytest.raises(InputError, match=cause):
         load_card(tmp_path / "card.json")
 
