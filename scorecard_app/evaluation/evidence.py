@@ -168,8 +168,8 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "chosen": validation.selection_frequency,
         "sample_size": size and {**msgspec.to_builtins(size), "needed": size.needed, "too_small": validation.too_small},
         "subgroups": {
-            breakdown.column: {group.name: _subgroup_dict(group) for group in breakdown.groups}
-            for breakdown in validation.breakdowns
+            column: {group.name: _subgroup_dict(group) for group in breakdown.groups}
+            for column, breakdown in zip(validation.plan.grouping_columns, validation.breakdowns, strict=False)
         },
         **msgspec.to_builtins(validation.resample_stats),
     }

@@ -57,6 +57,12 @@ class Plan(Struct, frozen=True, kw_only=True):
         return _names(self.subgroup_column)
 
     @property
+    def grouping_columns(self) -> tuple[str, ...]:
+        """The columns whose groups get figures of their own, as typed. That of the sites comes first."""
+        site = self.group_column if self.scheme == "groups" else None
+        return tuple(dict.fromkeys((*_names(site), *self.subgroup_columns)))
+
+    @property
     def score_columns(self) -> tuple[str, ...]:
         return _names(self.score_column)
 

@@ -143,7 +143,7 @@ def _read_plan(
     table: "pd.DataFrame", cohort: Cohort, plan: Plan, comparators: Sequence[Scorecard], *, control: Control
 ) -> tuple[tuple[Scorer, ...], tuple[Grouping, ...]]:
     site = plan.group_column if plan.scheme == "groups" else None
-    columns = [column for column in dict.fromkeys((site, *plan.subgroup_columns)) if column is not None]
+    columns = plan.grouping_columns
     groups = [grouping_of(table, each, cohort.rows, patient_ids_of(cohort), sites=each == site) for each in columns]
     scores = [card_scorer(card, card.total(table)[cohort.rows]) for card in comparators]
     scores += [_score_column(table, cohort, column) for column in plan.score_columns]
