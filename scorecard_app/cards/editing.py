@@ -97,7 +97,10 @@ class Editing:
     def totals(self, card: Scorecard) -> Floats:
         """The totals of the cohort's patients."""
         assert self.cohort is not None
-        if self.table is None or {each.name for each in self.cohort.predictors}.issuperset(card.columns):
+        # The cohort may lack one of the card's columns, or hide a rare category that the card names.
+        held = {each.name: set(each.categories or ()) for each in self.cohort.predictors}
+        complete = all(part.column in held and held[part.column].issuperset(part.categories) for part in card.parts)
+        if self.table is None or complete:
             return card.total(self.cohort)
         return card.total(self.table)[self.cohort.rows]
 

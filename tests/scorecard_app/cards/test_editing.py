@@ -37,6 +37,17 @@ def test_wording_and_order_keep_the_validation(card):
         editing.change(items=items[1:])
 
 
+def test_a_rare_grade_that_the_card_names_keeps_its_points_in_the_editor():
+    grades = ("simple", "phlegmon", "abscess", "perforated")
+    found = np.repeat(grades, (300, 150, 100, 3))
+    risks = np.repeat((0.1, 0.3, 0.7, 1.0), (300, 150, 100, 3))
+    table = pd.DataFrame({"Appendix": found, "Died": (np.random.default_rng(0).random(len(found)) < risks) * 1})
+    card = build_card(table, "Died", orders={"Appendix": grades})
+    editing = Editing(card, table, cohort_for(table, card.outcome, card.settings.for_guards()))
+    assert card.total(table)[-1] > 0
+    assert editing.totals(card).tolist() == card.total(table).tolist()
+
+
 def test_new_points_lose_the_validation_and_undo_brings_it_back(card, cohort):
     editing = Editing(card, TABLE, cohort)
     editing.change(items=(AGE, LACTATE))
