@@ -10,13 +10,7 @@ from scorecard_app.methods.diagnostics import Diagnostics
 from scorecard_app.methods.separating.diagnostics import MAX_MOMENTS
 from scorecard_app.methods.separating.plane_diagnostics import PlaneDiagnostics
 from scorecard_app.reports.diagnostics.figures import search_charts
-from scorecard_app.reports.diagnostics.pages import (
-    FIGURES,
-    DiagnosticPage,
-    Findings,
-    findings_of,
-    search_figures,
-)
+from scorecard_app.reports.diagnostics.pages import FIGURES, DiagnosticPage, Findings, findings_of, search_figures
 from scorecard_app.reports.document.charts import Chart
 from scorecard_app.window.results.norms_page import NormsPage
 from scorecard_app.window.widgets.basics import Page, clear_layout, named, plain_label, set_role, tooltip

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
 from scorecard_app.errors import InputError
 from scorecard_app.window.data.dialog import choice_box, fill_choices
-from scorecard_app.window.data.filter_dialog import DATE_WORDS
+from scorecard_app.window.data.filter_dialog import COMPARISON_WORDS, DATE_WORDS
 from scorecard_app.window.widgets.basics import plain_label, row
 from scorecard_app.words import count
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
 
 _MEMBERSHIP = {"is": "=", "is not": "!="}
-_COMPARISONS = {"is at least": ">=", "is over": ">", "is at most": "<=", "is under": "<"}
 _ABOUT = "Later years, or other hospitals. These patients shape nothing, and the finished card is tested on them."
 
 
@@ -74,7 +73,7 @@ class HeldOutForm(QWidget):
         if name is not None:
             self.value.addItems(list(self._sheet.value_counts(name)))
             kind = self._sheet.column(name).kind
-            signs = _MEMBERSHIP | (DATE_WORDS if kind == "date" else _COMPARISONS)
+            signs = _MEMBERSHIP | (DATE_WORDS if kind == "date" else COMPARISON_WORDS)
             fill_choices(self.sign, signs, "=" if kind == "category" else ">=")
         for part in (self.sign, self.value):
             part.setEnabled(name is not None)

@@ -20,14 +20,7 @@ from PySide6.QtWidgets import (
 
 from scorecard_app.cards.settings import MAX_CUTS, MAX_ITEMS, Settings, check_settings, parse_levels
 from scorecard_app.errors import InputError
-from scorecard_app.methods.registry import (
-    ENGINES,
-    L2_ALGORITHM,
-    LEVEL_PRESETS,
-    METHODS,
-    NORMS,
-    describe_levels,
-)
+from scorecard_app.methods.registry import ENGINES, L2_ALGORITHM, LEVEL_PRESETS, METHODS, NORMS, describe_levels
 from scorecard_app.window.widgets.basics import add_parts, button, named, plain_label, row, tooltip
 
 _HINTS = {

@@ -22,7 +22,7 @@ from scorecard_app.window.setup.outcome_picker import OutcomePicker
 from scorecard_app.window.setup.validation_dialog import ValidationDialog
 from scorecard_app.window.state.builder import Builder
 from scorecard_app.window.state.jobs import JobKind
-from scorecard_app.window.widgets.basics import Page, button, named, open_dialog, plain_label, row, tooltip
+from scorecard_app.window.widgets.basics import Page, add_parts, button, named, open_dialog, plain_label, row, tooltip
 from scorecard_app.words import count, listing, percent, progress_words
 from solvers.control import Progress
 
@@ -81,10 +81,7 @@ class SidePanel(QFrame):
         buttons = row(self.build_button, self.stop_button)
         buttons.setStretch(0, 2)
         buttons.setStretch(1, 1)
-        foot.addLayout(buttons)
-        foot.addWidget(self.bar)
-        foot.addWidget(self.status)
-        foot.addWidget(self.figures)
+        add_parts(foot, buttons, self.bar, self.status, self.figures)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
