@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.folders import OUTPUT
 from benchmarks.timing import timed
-from benchmarks.window.steps import through_window
+from benchmarks.window.steps import through_window, through_window_for_a_paper
 from scorecard_app.methods.registry import METHODS
 
 SIZES = {"small": (5_000, 20), "large": (100_000, 30)}
@@ -90,7 +90,12 @@ def through_command_line(path: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    ways = {"python": through_python, "command-line": through_command_line, "window": through_window}
+    ways = {
+        "python": through_python,
+        "command-line": through_command_line,
+        "window": through_window,
+        "paper": through_window_for_a_paper,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=SIZES, action="append")
     parser.add_argument("--through", choices=ways, action="append")

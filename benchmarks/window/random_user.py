@@ -1,17 +1,23 @@
-"""A user who builds, stops, changes settings, opens other files and closes, at random and during runs."""
+"""A user who builds, stops, changes settings, edits, opens other files and closes, at random and during runs."""
 
 import random
 import sys
+from functools import partial
 
 from msgspec.structs import replace
+from PySide6.QtWidgets import QDialog
 
+from benchmarks.window import research
 from benchmarks.window.driver import Driver
 from benchmarks.window.long_runs import descendants
 from scorecard_app import read_sheet
 from scorecard_app.bundled import EXAMPLE
 from scorecard_app.cards.build import cohort_for, fit_card
 from scorecard_app.methods.registry import METHODS
+from scorecard_app.reports.exports import CARD_FORMATS
+from scorecard_app.study import load_study
 from scorecard_app.window.main_window import MainWindow
+from scorecard_app.window.results.accuracy_tab import PAGES
 from scorecard_app.window.state.jobs import JobKind
 from scorecard_app.window.widgets.faults import fault_details
 from solvers.control import Control
@@ -26,6 +32,9 @@ class RandomUser:
         self.files = {folder / "first.csv": table.head(420), folder / "second.csv": table.tail(700).iloc[:, 3:]}
         for path, part in self.files.items():
             part.to_csv(path, index=False)
+        self.export = research.write_export(table.head(500), folder / "export.csv", repeated=0)
+        self.second = research.write_export(table.tail(400), folder / "elsewhere.csv", seed=1)
+        self.files[self.export] = table.head(500)
         self.faults, self.builds_checked = [], 0
         self._others = descendants()
         self._earlier_hook, sys.excepthook = sys.excepthook, lambda _kind, error, _: self.faults.append(error)
@@ -55,6 +64,12 @@ class RandomUser:
             lambda: user.show("data").use_changed.emit("Ward", pick([True, False])),
             lambda: user.show(pick(["data", "scorecard", "accuracy", "diagnostics", "compare"])),
             lambda: user.show("compare").items.how_many.click(),
+            options.ticks["checklist"].toggle,
+            lambda: user.show("accuracy").show_page(pick(PAGES)),
+            lambda: user.show("compare").pages.turn_to(pick(["Cards", "Discrete against continuous", "Items"])),
+            lambda: [undo.click() for _, undo in user.side.standing.values() if undo.isVisible()],
+            self._score_a_patient,
+            *[self._work_on_a_paper] * 6,
             lambda: user.build and user.show("compare").cards.summary.row_clicked.emit(0),
         ]
         (self._reopen if self.random.random() < self.closing else pick(moves))()
@@ -71,6 +86,37 @@ class RandomUser:
         self.user.choose(method, self.random.choice(["l1", "l2", "linf"]) if method == "plane" else None)
         self.random.choice(list(options.engines.values())).click()
         options.time_limit.setValue(2)
+
+    def _score_a_patient(self):
+        view = self.user.show("scorecard").view
+        for picker in view.pickers.values() if self.user.build else ():
+            if picker.field.isVisible() and self.random.random() < 0.5:
+                picker.typed.emit(self.random.choice(["", "3", "72", "999", "-80", "1e99", "n/a"]), False)
+            else:
+                self.random.choice([*picker.buttons, picker.not_known]).click()
+
+    def _work_on_a_paper(self):
+        """Outcomes of each kind, computed columns, tests, groups, edits and files, while other work may be running."""
+        user, pick, steps = self.user, self.random.choice, self.user.window.steps
+        user.wait(lambda: not user.window.jobs.is_running(JobKind.READ, JobKind.COHORT))
+        if user.session.sheet.path != self.export:
+            user.open(self.export)
+            research.define_outcome(user, pick(list(research.OUTCOMES)))
+            return
+        moves = [lambda: research.define_outcome(user, pick(list(research.OUTCOMES))), user.side.build]
+        moves += [partial(research.compute, user, "bmi")] * ("BMI" not in user.session.sheet.names)
+        moves += [partial(research.keep_later_patients, user)] * steps["plan"].isEnabled()
+        if user.build:
+            moves += [partial(research.add_group, user), partial(research.apply_to, user, self.second), self._save]
+            moves += [partial(research.remove_item, user)] * (len(user.build.card.items) > 1)
+        moves += [partial(user.save, "report", self.folder / "report.docx")] * steps["report"].isEnabled()
+        pick(moves)()
+        for dialog in user.window.findChildren(QDialog):
+            dialog.done(QDialog.DialogCode.Rejected)
+
+    def _save(self):
+        self.user.save("export", self.folder / f"card{self.random.choice(list(CARD_FORMATS))}")
+        assert load_study(self.user.save("save_as", self.folder / "kept.scorecard")).build.card == self.user.build.card
 
     def _close(self):
         if not self.user.window.close():
@@ -97,9 +143,11 @@ class RandomUser:
         assert [f"{error}\n{fault_details(error)}" for error in self.faults] == []
         session = self.user.session
         for build in session.study.builds:
-            assert build.card.risks.patients == len(self.files[session.sheet.path])
+            kept = build.card.settings and build.card.settings.test_where
+            assert kept or build.card.risks.patients == len(self.files[session.sheet.path])
             if build.validation is not None:
                 assert build.validation.cohort.n_rows == build.card.risks.patients
-                assert build.card.validation.auc == build.validation.auc.value
+                printed = build.card.validation and build.card.validation.auc
+                assert printed == (build.validation.auc.value if build.card.origin.testable else None)
         if session.study.build and session.study.outdated(session.study.build):
             assert "Out of date" in self.user.results.banner.text() or JobKind.BUILD in session.jobs.running
