@@ -262,6 +262,15 @@ class Study(Struct, frozen=True, kw_only=True):
             return "The settings have changed"
         return ""
 
+    def patients_of(self, build: Build) -> Settings:
+        """The settings whose cohort holds this card's own patients, also after the card was edited."""
+        own = build.card.settings or self.settings
+        return replace(self.settings, patient=own.patient, rows=own.rows, test_where=own.test_where)
+
+    def has_patients_of(self, build: Build) -> bool:
+        """Whether the data and the choices now in force give the patients that this card was made on."""
+        return build.data_version == self.data_version and self.patients_of(build) == self.settings
+
     def chosen_among(self, build: Build) -> int:
         """How many cards were built or edited for this outcome column, and so could have been picked."""
         others = [each for each in self.builds if each.card.outcome.column == build.card.outcome.column]

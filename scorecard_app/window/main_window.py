@@ -318,6 +318,8 @@ class MainWindow(QMainWindow):
         self.preferences.set(name, choice.data())
         if name == "theme":
             self._apply_theme()
+        elif name == "small_counts" and self.workspace is not None:
+            self.workspace.results.accuracy.hide_small_counts(bool(choice.data()))
 
     def _apply_theme(self) -> None:
         apply_theme(cast(QApplication, QApplication.instance()), self.preferences.theme)

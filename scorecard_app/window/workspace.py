@@ -28,6 +28,7 @@ class Workspace(QWidget):
         self.side = SidePanel(self.builder)
         self.results = Results(self.builder, actions)
         self.card_actions = CardActions(self.builder, preferences, window)
+        self.results.accuracy.hide_small_counts(bool(preferences.small_counts))
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)

@@ -16,7 +16,10 @@ def summary_table(study: Study, checking: Sequence[int] = ()) -> Table:
         bands = sum(len(part.bands()) for item in build.card.items for part in item.parts)
         size = (str(len(build.card.items)), str(bands))
         rows.append(("", card_name(study, index), _source(study, build, index in checking), *size, *_figures(build)))
-    measures = dict.fromkeys("AUC" if each.card.outcome.kind == "binary" else "C-index" for each in study.builds)
+    cards = (study.builds[index].card for index in study.listed)
+    measures = dict.fromkeys(
+        "AUC" if each.outcome.kind == "binary" or each.censored_left_out else "C-index" for each in cards
+    )
     return Table(
         title="Cards in this study: click one to show it, and tick those to draw below",
         header=(
@@ -68,6 +71,7 @@ def _source(study: Study, build: Build, checking: bool) -> str:
     source = {"resampled": "unseen patients", "external": "an external test", "apparent": "training patients"}
     remarks = ["no better than chance"] * (not build.validation.useful)
     remarks += ["failed an external test"] * any(not test.useful for test in build.externals)
+    remarks += ["an AUC without the censored patients"] * build.card.censored_left_out
     remarks += ["other data or outcome"] * (build.data_version != study.data_version)
     return "; ".join((source[build.validation.kind], *remarks))
 

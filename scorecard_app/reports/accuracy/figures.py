@@ -28,9 +28,12 @@ _ROC = Frame("100 − specificity (%)", "Sensitivity (%)", (-1, 101), (-1, 101),
 _DIAGONAL = "On the diagonal, risks are right; above it, too low."
 
 
-def accuracy_charts(card: Scorecard, validation: Validation, curves: Names = None) -> tuple[Chart, ...]:
+def accuracy_charts(
+    card: Scorecard, validation: Validation, curves: Names = None, *, suppress_small: bool = False
+) -> tuple[Chart, ...]:
     """ROC curves, calibration, the totals by outcome, and the decision curve."""
-    charts = roc_chart(card, validation, curves), calibration_chart(validation, curves), totals_chart(card, validation)
+    totals = totals_chart(card, validation, suppress_small=suppress_small)
+    charts = roc_chart(card, validation, curves), calibration_chart(validation, curves), totals
     return tuple(filter(None, (*charts, decision_chart(validation, curves))))
 
 

@@ -49,16 +49,18 @@ def forest_chart(validation: Validation, *, suppress_small: bool = False) -> Cha
         ]
     names = [shortened(group or column, 30) + f" ({size})" * bool(size) for column, group, size, _ in rows]
     ratio = f"Observed/expected\n{shortened(endpoint_name(validation))}".strip()
+    # The same for every outcome, as a saved CSV is known again by its header.
     header = (
         "Column",
         "Group",
-        f"Events / {counted(validation)}s",
-        *(f"{a}{b}" for a in (label, "O/E") for b in ("", " lower", " upper")),
+        "Events / size",
+        *(f"{a}{b}" for a in ("Discrimination", "O/E") for b in ("", " lower", " upper")),
+        "Measure",
     )
     numbers: list[tuple[str | float, ...]] = [header]
     for column, group, size, ends in rows:
         if size:
-            numbers.append((column, group, size, *ends))
+            numbers.append((column, group, size, *ends, label))
     caption = (
         f"Lines are 95% confidence intervals, and events / {counted(validation)}s are in brackets. The dashed "
         "lines are the figure "

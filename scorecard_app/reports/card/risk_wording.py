@@ -32,7 +32,9 @@ class GroupWording:
 
 def risk_title(risks: Risks) -> str:
     """Such as "Risk", "Risk within 5 years" or "Risk of Care home or worse"."""
-    return f"Risk {'of ' * (bool(risks.endpoint) and not _is_horizon(risks))}{risks.endpoint}".rstrip()
+    if not risks.endpoint or _is_horizon(risks):
+        return f"Risk {risks.endpoint}".rstrip()
+    return f"Risk of {'grade ' * risks.endpoint[0].isdigit()}{risks.endpoint}"
 
 
 def printed_risks(card: Scorecard) -> list[Risks]:

@@ -73,7 +73,7 @@ def card_wording(card: Scorecard) -> CardWording:
         tone="bad"
         if not all(test.useful for test in tests) or not card.items
         else "good"
-        if tests and not unmet_target(card)
+        if tests and not unmet_target(card) and not card.censored_left_out
         else "open",
         cautions=tuple(dict.fromkeys((*card.cautions, *(each for test in tests for each in test.cautions)))),
         risks=risk_table(card),

@@ -89,7 +89,7 @@ class CardActions:
     def edit(self, *, groups: bool = False) -> None:
         """Open the editor. Changed wording stays with the card; changed points make a new one."""
         index, build = self._shown()
-        dialog = self._editor(build.card, with_data=build.data_version == self._session.study.data_version)
+        dialog = self._editor(build.card, with_data=self._session.study.has_patients_of(build))
         if groups:
             dialog.tabs.setCurrentWidget(dialog.wording)
 

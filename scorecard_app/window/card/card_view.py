@@ -1,5 +1,6 @@
 """The card as it prints, on which a patient is scored."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QItemSelectionModel, QSize, Qt, Signal
@@ -31,7 +32,7 @@ from scorecard_app.words import number
 _QUESTION = "Known when the score is used?"
 _WHY = (
     "An item that is recorded only later, or because of the outcome, makes a card look better than it is. "
-    "Answer No to leave this column out."
+    "Leave such a column out."
 )
 
 
@@ -106,7 +107,10 @@ class CardView(QWidget):
         if wording.notes:
             self._foot.addWidget(_line(" ".join(wording.notes), "muted"))
         if wording.risks and card.further_risks:
-            self._foot.addWidget(TableView(wording.risks))
+            rows = tuple(tuple(cell.replace(" (", "\n(") for cell in cells) for cells in wording.risks.rows)
+            self._foot.addWidget(
+                TableView(replace(wording.risks, rows=rows) if card.further_risks[1:] else wording.risks)
+            )
         self._foot.addWidget(_line("\n".join(wording.evidence)))
         self._foot.addWidget(_line(wording.footer, "muted"))
         self.risk_table.setVisible(wording.risks is not None)
@@ -117,7 +121,7 @@ class CardView(QWidget):
             if table != self.risk_table.table:
                 self.risk_table.show_table(table)
         self._side_width = max(
-            self.risk_table.least_width() + 40,
+            self.risk_table.least_width() + 44,
             self.fontMetrics().horizontalAdvance("0" * (50 if card.further_risks else 45)),
         )
         self._arrange()
@@ -198,7 +202,9 @@ class CardView(QWidget):
                 picker.changed.connect(self._score)
                 picker.typed.connect(partial(self._typed, part.column))
                 questions = (
-                    [self._question(part)] if card.origin.repeatable and part.column not in self._confirmed else []
+                    [self._question(part, card.is_checklist)]
+                    if card.origin.repeatable and part.column not in self._confirmed
+                    else []
                 )
                 if card.is_checklist:
                     picker.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 30))
@@ -208,11 +214,13 @@ class CardView(QWidget):
                     heading.addLayout(row(*questions))
                     block.addWidget(picker)
 
-    def _question(self, part: Item) -> QWidget:
+    def _question(self, part: Item, ticks: bool) -> QWidget:
         question = QWidget()
         question.setToolTip(tooltip(_WHY))
-        yes = button("Yes", partial(self._confirm, part.column, question), "link")
-        no = self.refusals[part.column] = button("No", partial(self.item_refused.emit, part.column), "link")
+        # On a checklist's line, Yes and No are the answers about the patient.
+        keep, drop = ("Keep it", "Leave it out") if ticks else ("Yes", "No")
+        yes = button(keep, partial(self._confirm, part.column, question), "link")
+        no = self.refusals[part.column] = button(drop, partial(self.item_refused.emit, part.column), "link")
         for answer in (yes, no):
             answer.setAccessibleName(f"{part.name}: {_QUESTION} {answer.text()}")
         question.setLayout(row(plain_label(_QUESTION, "muted", wrap=False), yes, no, spacing=2))

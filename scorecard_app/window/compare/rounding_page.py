@@ -36,7 +36,7 @@ class RoundingPage(Page):
             for index in study.current(Origin.BUILT)
             if index in study.listed
             and (validation := study.builds[index].validation)
-            and not study.builds[index].card.recalibrated_on
+            and not (study.builds[index].card.recalibrated_on or study.builds[index].card.censored_left_out)
         }
         if (shown := (validations, self._path)) != self._shown:
             self._shown = shown

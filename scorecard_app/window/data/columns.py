@@ -229,10 +229,10 @@ class ColumnsView(QTableView):
         self.columns.show_sheet(sheet, uses)
         if not fresh:
             return
-        width, labelled = self.fontMetrics().horizontalAdvance, any(each.reading.label for each in sheet.columns)
+        width = self.fontMetrics().horizontalAdvance
         for part in range(_BARS):
             texts = [self.columns.index(position, part).data()[:40] for position in range(min(len(uses), 100))]
-            most = width("n" * ((12 if labelled else 22) if part == _NAME else 17 if part == _LABEL else 11))
+            most = width("n" * (17 if part in (_NAME, _LABEL) else 11))
             needed = max(min(max(map(width, texts)), most), width(_HEADERS[part]))
             self.setColumnWidth(part, needed + (40 if part == _NAME else 16))
         self.setColumnWidth(_BARS, 76)

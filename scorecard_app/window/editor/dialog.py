@@ -135,7 +135,9 @@ class EditorDialog(Dialog):
         halves.addWidget(self.figures, 7)
         layout = QVBoxLayout(self)
         if not self._predictors:
-            layout.addWidget(plain_label("This card's patients are not open, so only the wording can change.", "info"))
+            layout.addWidget(
+                plain_label("Only the wording can change: this card's patients are not those in use.", "info")
+            )
         layout.addLayout(halves, 1)
         layout.addWidget(self.problem)
         layout.addLayout(

@@ -12,6 +12,7 @@ from scorecard_app.window.widgets.basics import Page, button, plain_label, set_r
 from scorecard_app.window.widgets.table_view import TableView
 from scorecard_app.words import percent
 
+_MAX_WIDTH = 520
 _BLIND = (
     "Enter the score exactly as it was published. Its figures stay hidden until you have finished: "
     "a score that is changed after they are seen no longer counts as externally tested."
@@ -47,6 +48,7 @@ class FiguresPanel(Page):
         if wording.risks is None or (earlier and earlier.risks is card.risks and earlier.groups == card.groups):
             return
         self.risks.show_table(narrow_risk_table(card) or wording.risks)
+        self.setMinimumWidth(min(self.risks.least_width() + 44, _MAX_WIDTH))
         lines = [wording.action]
         if rates := threshold_rates(card):
             lines.append("{} sensitivity {}, specificity {}.".format(rates[0], *map(percent, rates[1:])))

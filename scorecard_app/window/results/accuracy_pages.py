@@ -38,64 +38,75 @@ class Link(NamedTuple):
 
 
 Block = Sentence | Charts | Link | Table | None
-PageContent = Callable[[Scorecard, Validation], Iterator[Block]]
+PageContent = Callable[[Scorecard, Validation, bool], Iterator[Block]]
+"""The third argument says whether small counts are hidden."""
 
 
-def _summary(card: Scorecard, validation: Validation) -> Iterator[Block]:
+def _summary(card: Scorecard, validation: Validation, hide: bool) -> Iterator[Block]:
     role = "error" if not validation.useful else "warning" if validation.kind == "apparent" else "lead"
     yield Sentence(sentences.verdict(card, validation)[0], role)
-    miscalibrated = sentences.calibration_sentence(card, validation) if sentences.calibration_faults(validation) else ""
-    warnings = (miscalibrated, size_warning(validation), sentences.target_warning(card, validation))
+    calibration, faulty = sentences.calibration_sentence(card, validation), sentences.calibration_faults(validation)
+    yield Sentence("" if faulty else calibration)
+    warnings = (calibration if faulty else "", size_warning(validation), sentences.target_warning(card, validation))
     yield Sentence(" ".join(filter(None, (*warnings, sentences.overlap_sentence(card, validation)))), "warning")
     if test := validation.held_out:
-        words = f"{sentences.headline(test)}. {sentences.verdict(card, test)[0]}"
-        yield Sentence(words, "info" if test.useful else "error")
-    first = outcome_chart(card, validation) or figures.roc_chart(card, validation)
+        words = (
+            f"{sentences.headline(test)}.",
+            sentences.verdict(card, test)[0],
+            sentences.calibration_sentence(card, test),
+        )
+        yield Sentence(" ".join(filter(None, words)), "info" if test.useful else "error")
+    first = outcome_chart(card, validation, suppress_small=hide) or figures.roc_chart(card, validation)
     yield Charts((first, figures.calibration_chart(validation)), 370)
     yield Sentence(f"{sentences.headline(validation)}.", "muted")
 
 
-def _figures(card: Scorecard, validation: Validation) -> Iterator[Block]:
-    yield Charts((*figures.accuracy_charts(card, validation), *figures.endpoint_charts(card, validation)), 300)
+def _figures(card: Scorecard, validation: Validation, hide: bool) -> Iterator[Block]:
+    yield Charts(
+        (*figures.accuracy_charts(card, validation, suppress_small=hide), *figures.endpoint_charts(card, validation)),
+        300,
+    )
     yield Link("Save every figure for print…", "figures")
 
 
-def _tables(card: Scorecard, validation: Validation) -> Iterator[Block]:
+def _tables(card: Scorecard, validation: Validation, hide: bool) -> Iterator[Block]:
     yield from map(Sentence, (*sentences.verdict(card, validation)[1:], *sentences.comparator_sentences(validation)))
     yield tables.comparison_table(card, validation)
     yield tables.endpoint_table(card, validation)
     yield tables.difference_table(validation)
     yield tables.training_table(validation)
-    yield tables.completeness_table(validation)
+    yield tables.completeness_table(validation, suppress_small=hide)
     how = (f"{sentences.headline(validation)}.", *sentences.resample_sentences(card, validation))
     yield Sentence(" ".join(how), "muted")
 
 
-def _groups(card: Scorecard, validation: Validation) -> Iterator[Block]:
-    yield group_table(card, validation) or Sentence("The risk groups have no figures in these patients.", "muted")
+def _groups(card: Scorecard, validation: Validation, hide: bool) -> Iterator[Block]:
+    yield group_table(card, validation, suppress_small=hide) or Sentence(
+        "The risk groups have no figures in these patients.", "muted"
+    )
     yield Link("Set the risk groups and their advice…", "groups")
-    yield from (group_table(card, each) for each in validation.further)
-    yield Charts((outcome_chart(card, validation),), 380)
+    yield from (group_table(card, each, suppress_small=hide) for each in validation.further)
+    yield Charts((outcome_chart(card, validation, suppress_small=hide),), 380)
 
 
-def _patients(card: Scorecard, validation: Validation) -> Iterator[Block]:
-    yield baseline_table(card, validation)
-    if flow := flow_chart(card, validation):
+def _patients(card: Scorecard, validation: Validation, hide: bool) -> Iterator[Block]:
+    yield baseline_table(card, validation, suppress_small=hide)
+    if flow := flow_chart(card, validation, suppress_small=hide):
         yield Charts((flow,), round(110 * flow.inches[1]))
     yield tables.sample_size_table(validation)
     yield left_out_table(validation.cohort)
 
 
-def _items(card: Scorecard, validation: Validation) -> Iterator[Block]:
-    yield points_table(card, validation)
+def _items(card: Scorecard, validation: Validation, hide: bool) -> Iterator[Block]:
+    yield points_table(card, validation, suppress_small=hide)
     yield Sentence(sentences.assumption_sentence(validation))
     yield tables.chosen_table(card, validation)
 
 
-def _subgroups(card: Scorecard, validation: Validation) -> Iterator[Block]:
-    if forest := forest_chart(validation):
+def _subgroups(card: Scorecard, validation: Validation, hide: bool) -> Iterator[Block]:
+    if forest := forest_chart(validation, suppress_small=hide):
         yield Charts((forest,), round(120 * forest.inches[1]))
-        yield tables.subgroup_table(validation, *validation.breakdowns)
+        yield tables.subgroup_table(validation, *validation.breakdowns, suppress_small=hide)
     else:
         yield Sentence("A card can work well overall and badly for some patients. Choose columns, such as sex or site.")
     yield Link("Choose the subgroup columns…", "plan")

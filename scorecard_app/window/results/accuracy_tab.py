@@ -38,6 +38,7 @@ class AccuracyTab(QWidget):
         self._card: Scorecard | None = None
         self._validations: tuple[Validation, ...] = ()
         self._filled: set[str] = set()
+        self._hide = False
         self.message = plain_label(role="muted")
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(40)
@@ -89,6 +90,11 @@ class AccuracyTab(QWidget):
         self.pages.show()
         self._refresh()
 
+    def hide_small_counts(self, hide: bool) -> None:
+        """As in the report, since these tables and figures are copied into papers too."""
+        self._hide = hide
+        self._refresh()
+
     def show_page(self, name: str) -> None:
         """Turn to one of `PAGES`."""
         self.pages.turn_to(name)
@@ -105,10 +111,12 @@ class AccuracyTab(QWidget):
             chosen = (each for each in validation.further if each.endpoint == self.endpoints.currentData())
             validation = next(chosen, validation)
         if isinstance(page, ThresholdPage):
-            page.show_validation(card, validation, changeable=self.sources.currentIndex() == 0)
+            page.show_validation(
+                card, validation, changeable=self.sources.currentIndex() == 0, suppress_small=self._hide
+            )
         elif isinstance(page, Page) and (content := CONTENT[name]):
             page.clear()
-            self._waiting[:0] = [(page, block) for block in content(card, validation) if block is not None]
+            self._waiting[:0] = [(page, block) for block in content(card, validation, self._hide) if block is not None]
             self._add_waiting()
 
     def _refresh(self) -> None:

@@ -70,7 +70,9 @@ class ThresholdPage(Page):
         self._rate_row.setLayout(row(self.case_control, self.prevalence, self.use_prevalence, None))
         self.add(self._rule_row, self.result, self.warning, self.table, self._rate_row)
 
-    def show_validation(self, card: Scorecard, validation: Validation, *, changeable: bool) -> None:
+    def show_validation(
+        self, card: Scorecard, validation: Validation, *, changeable: bool, suppress_small: bool
+    ) -> None:
         """Fill the page. The threshold of an external test is not `changeable`: that would no longer be a test."""
         self._rules = tuple(each.rule for each in validation.thresholds) if changeable else ()
         self._total = card.threshold.total if card.threshold else 0.0
@@ -80,7 +82,7 @@ class ThresholdPage(Page):
         self.result.setText(" ".join(threshold_sentences(card, validation)))
         self.warning.setText(target_warning(card, validation))
         self.warning.setVisible(bool(self.warning.text()))
-        table = threshold_table(card, validation)
+        table = threshold_table(card, validation, suppress_small=suppress_small)
         title = f"{table.title}: click a row to act from that total" if changeable else table.title
         self.table.show_table(Table(title, table.header, table.rows, table.note, marked=table.marked))
         self.table.setVisible(bool(table.rows))

@@ -174,7 +174,8 @@ class Builder(QObject):
     def _start_validation(self, index: int) -> None:
         (sheet, outcome), study = self.session.patients(), self.session.study
         card, plan = study.builds[index].card, study.plan
-        settings = study.builds[index].settings or replace(study.settings.for_guards(), exclude=())
+        build = study.builds[index]
+        settings = build.settings or replace(study.patients_of(build).for_guards(), exclude=())
         others = [] if card.origin.independent else study.current(Origin.ENTERED)
         comparators = tuple(study.builds[each].card for each in others)
 

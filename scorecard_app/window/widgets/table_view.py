@@ -79,11 +79,9 @@ class TableView(QWidget):
 
     def least_width(self) -> int:
         """The width that shows every cell, with the headings in two lines."""
-        advance, grid = self.fontMetrics().horizontalAdvance, self.grid
-        return sum(
-            max(grid.sizeHintForColumn(index), *(advance(line) + 12 for line in _in_two_lines(text).split("\n"))) + 4
-            for index, text in enumerate(self.table.header)
-        )
+        width = sum(self._widths(0))
+        self._fit()
+        return width
 
     def copy(self) -> None:
         """Put the table on the clipboard, as HTML for Word and as tab-separated text for Excel."""
@@ -114,18 +112,24 @@ class TableView(QWidget):
         cell.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
         return cell
 
+    def _widths(self, letters: int) -> list[int]:
+        """Break the headings that exceed their share of so many letters, and give the width of each column."""
+        grid, widths = self.grid, []
+        for index, text in enumerate(self.table.header):
+            if cell := grid.horizontalHeaderItem(index):
+                cell.setText(_in_two_lines(text) if len(text) * len(self.table.header) > letters else text)
+            needed = max(grid.sizeHintForColumn(index), grid.horizontalHeader().sectionSizeHint(index))
+            widths.append(min(needed + 4, _MAX_WIDTH))
+        return widths
+
     def _fit(self) -> None:
         """Share the width among the columns, letting headings and labels wrap, and take the height of all rows."""
         grid, header = self.grid, self.grid.horizontalHeader()
         columns = range(grid.columnCount())
-        contents = [grid.sizeHintForColumn(index) for index in columns]
-        for letters in (_HEADER_LETTERS, 0):
-            for index, text in enumerate(self.table.header):
-                if cell := grid.horizontalHeaderItem(index):
-                    cell.setText(_in_two_lines(text) if len(text) * len(columns) > letters else text)
-            widths = [min(max(contents[index], header.sectionSizeHint(index)) + 4, _MAX_WIDTH) for index in columns]
-            if (spare := grid.width() - 2 * grid.frameWidth() - sum(widths)) >= 0:
-                break
+        widths = self._widths(_HEADER_LETTERS)
+        if sum(widths) > (room := grid.width() - 2 * grid.frameWidth()):
+            widths = self._widths(0)
+        spare = room - sum(widths)
         for index in columns:
             if spare >= 0:
                 widths[index] += spare // len(widths) + (index < spare % len(widths))

@@ -10,10 +10,12 @@ import pytest
 from msgspec.structs import replace
 from PySide6.QtWidgets import QFileDialog
 
+from benchmarks.window import research
 from scorecard_app.bundled import EXAMPLE, EXAMPLES
 from scorecard_app.evaluation.plan import Plan
 from scorecard_app.sheets.decisions import ColumnReading, Outcome
 from scorecard_app.window.card.figures_dialog import FiguresDialog
+from scorecard_app.window.editor.dialog import EditorDialog
 from scorecard_app.window.results.accuracy_tab import PAGES
 from scorecard_app.window.setup.validation_dialog import ValidationDialog
 from scorecard_app.window.widgets.table_view import TableView
@@ -54,6 +56,9 @@ def test_an_example_is_validated_for_each_horizon_or_split(user, example):
         ]
         assert any(cell.startswith(f"{each.card.estimates['brier'].value:.3f} (") for cell in cells)
     assert index >= 1
+    risks = user.show("scorecard").view.risk_table.grid
+    user.pause(0.05)
+    assert risks.horizontalHeader().length() <= risks.visibleRegion().boundingRect().width()
 
 
 def test_a_card_that_dropped_censored_patients_offers_a_rebuild(user, followed):
@@ -69,6 +74,9 @@ def test_a_card_that_dropped_censored_patients_offers_a_rebuild(user, followed):
     assert (old.censored_left_out, new.censored_left_out, new.risks.patients) == (True, False, 600)
     assert new.outcome.describe() == old.outcome.describe()
     assert not user.results.rebuild.isVisible()
+    user.session.set_study(user.session.study.with_fields(0, validation=user.build.validation))
+    sources = [row[2] for row in user.show("compare").cards.summary.table.rows]
+    assert ["without the censored" in each for each in sources] == [True, False]
 
 
 def test_cards_stay_up_to_date_when_a_saved_outcome_is_only_filled_in(user, followed, tmp_path):
@@ -97,6 +105,17 @@ def test_patients_who_are_kept_for_a_test_shape_nothing(user):
     assert user.side.standing["test_where"][0].isVisible()
     user.trigger("plan")
     assert user.dialog(ValidationDialog).held_out.condition() == "Ward=North"
+    user.dialog(ValidationDialog).reject()
+
+    patients = user.build.card.risks.patients
+    research.remove_item(user)
+    user.click(user.side.standing["test_where"][1])
+    user.idle()
+    user.trigger("validate")
+    user.idle()
+    assert user.build.validation.cohort.n_rows == user.build.card.risks.patients == patients
+    user.trigger("edit")
+    assert user.dialog(EditorDialog).editing.cohort is None
 
 
 def test_the_word_report_and_the_chosen_curves_are_saved(user, followed, tmp_path):

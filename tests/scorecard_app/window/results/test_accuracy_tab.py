@@ -10,6 +10,7 @@ from scorecard_app.evaluation.plan import Plan
 from scorecard_app.reports.accuracy.card_tables import group_table, points_table
 from scorecard_app.reports.accuracy.forest import forest_chart
 from scorecard_app.reports.accuracy.sentences import verdict
+from scorecard_app.reports.accuracy.tables import threshold_table
 from scorecard_app.reports.journal.cohort import baseline_table
 from scorecard_app.window.results.accuracy_tab import AccuracyTab
 from scorecard_app.window.setup.validation_dialog import ValidationDialog
@@ -127,3 +128,12 @@ def test_the_dialog_asks_for_the_site_column(qtbot):
     dialog.accept()
     assert not dialog.result()
     assert "choose the column" in dialog.problem.text()
+
+
+def test_small_counts_can_be_hidden_on_screen_as_in_the_report(tab):
+    card, validation = full_study()[:2]
+    plain, hidden = (threshold_table(card, validation, suppress_small=each).rows for each in (False, True))
+    tab.show_page("Threshold")
+    assert tab.threshold.table.table.rows == plain != hidden
+    tab.hide_small_counts(True)
+    assert tab.threshold.table.table.rows == hidden
