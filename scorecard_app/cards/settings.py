@@ -227,6 +227,7 @@ class Settings(Struct, frozen=True, kw_only=True):
             patient=self.patient,
             rows=self.rows,
             test_where=self.test_where,
+            orders=self.orders,
         )
 
     def by_name(self, labels: Mapping[str, str]) -> "Settings":

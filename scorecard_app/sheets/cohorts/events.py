@@ -169,7 +169,12 @@ def _with_values(outcome: Outcome, column: Column) -> Outcome:
             question = f"The outcome “{name}” is a measurement. Beyond which number does it count as the event?"
             raise OpenQuestion(question, "threshold")
         raise InputError(f"“{name}” holds dates or too many different values to be a yes/no outcome.")
-    if len(values) == 1 and not (outcome.blank_is_no and len(column.ordered) < len(column.values)):
+    # With a follow-up time, everyone may have the event in the end.
+    if (
+        len(values) == 1
+        and not outcome.follow_up
+        and not (outcome.blank_is_no and len(column.ordered) < len(column.values))
+    ):
         raise InputError(
             f"The outcome “{name}” has only one value, {quote(values)}. "
             "A score needs patients with the event and patients without it."

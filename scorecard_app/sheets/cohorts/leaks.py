@@ -31,6 +31,8 @@ def leak(column: Column, events: Flags) -> Reason | None:
             return Reason.LEAK_BY_MISSING
     if column.kind in ("date", "text") or not 0 < hits < known or len(column.levels) < 2:
         return None
+    if _is_last_year(column, events):
+        return Reason.LATER
     if column.kind == "category" or len(column.levels) <= _MAX_CODES:
         cases, everyone = (_counts(values, column.levels) for values in (with_event, column.ordered))
         if _leaks_outcome(column, cases, everyone - cases):
@@ -148,6 +150,16 @@ def _is_treatment(column: Column, cases: Integers, controls: Integers) -> bool:
         return True
     labels: Sequence[str] = column.labels.all()[:_MAX_CODES]
     return excess >= 2 and (means("treatment", *names) or means("conservative", *labels))
+
+
+def _is_last_year(column: Column, events: Flags) -> bool:
+    """The event-free were last seen as the study closed, and the others in any year. Years of entry do not pile up."""
+    levels = column.levels
+    if column.kind != "number" or len(levels) < 5 or not 1900 <= levels[0] < levels[-1] <= 2100 or (levels % 1).any():
+        return False
+    known, closing = ~np.isnan(column.values), column.values >= levels[-1] - (len(levels) > 8)
+    with_event, others = (closing[known & group] for group in (events, ~events))
+    return bool(min(len(with_event), len(others)) >= 20 and others.mean() >= max(0.5, 2.5 * with_event.mean()))
 
 
 def _is_follow_up(column: Column, with_event: Floats, events: Flags) -> bool:

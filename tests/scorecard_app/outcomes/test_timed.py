@@ -280,3 +280,19 @@ def test_the_risks_of_a_censored_public_cohort(shared):
     assert build_card(table, "event", follow_up="time", within=1825).risk(table).mean() == pytest.approx(
         0.508, abs=0.01
     )
+
+
+def test_a_cohort_in_which_everyone_has_the_event_in_the_end():
+    table = followed(400)[0].assign(Status=1)
+    card = build(table, within=1000)
+    assert card.risks.prevalence == pytest.approx((table["Days"] <= 1000).mean())
+
+
+@pytest.mark.parametrize("years", [6, 15])
+def test_the_year_of_last_contact_is_no_item_under_any_name_but_the_year_of_entry_is(years):
+    random = np.random.default_rng(0)
+    entry, age = random.uniform(0, years, 800), random.normal(60, 10, 800).round()
+    end = entry + random.exponential(years / 2 / np.exp(0.05 * (age - 60)))
+    table = pd.DataFrame({"Age": age, "V1": 2000 + entry // 1, "V2": 2000 + np.minimum(end, years - 0.01) // 1})
+    cohort = prepare_cohort(table.assign(Died=end < years * 0.9), Outcome(column="Died"))
+    assert [each.name for each in cohort.predictors] == ["Age", "V1"]
