@@ -84,6 +84,7 @@ def checklist_card():
         Item(column="Confused", cuts=(1,), points=(0, 1), yes_no=True, unknown=0),
         Item(column="Temperature", unit="°C", cuts=(36, 38), points=(1, 0, 1), unknown=0),
         Item(column="Age", cuts=(65,), points=(0, 1), unknown=1),
+        Item(column="Consciousness", categories={"Alert": 0, "Unresponsive": 1}, unknown=0),
     )
     return card_of(*items, settings=Settings(checklist=True)).acting_at(Rule("total", 2))
 

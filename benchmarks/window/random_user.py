@@ -133,7 +133,7 @@ class RandomUser:
         """Let all work end. A card that is not marked out of date is then what the panel's settings give."""
         self.user.idle()
         session, build = self.user.session, self.user.build
-        if build is not None and self.user.results.banner.isHidden() and not build.card.search.cut_short:
+        if build and build.settings and self.user.results.banner.isHidden() and not build.card.search.cut_short:
             settings = self.user.side.options.applied_to(session.study.settings)
             cohort = cohort_for(session.sheet, self.user.side.outcome.outcome, settings)
             assert fit_card(cohort, replace(settings, time_limit=None), Control())[0].items == build.card.items

@@ -9,7 +9,7 @@ from scorecard_app.cards.settings import Settings
 from scorecard_app.evaluation.results import Validation
 from scorecard_app.methods.registry import L2_ALGORITHM, describe_levels
 from scorecard_app.reports.accuracy.sentences import main_metric
-from scorecard_app.reports.document.charts import BLUE, GREY, ORANGE, Chart, shortened
+from scorecard_app.reports.document.charts import GREY, MAIN, ORANGE, Chart, shortened
 from scorecard_app.words import number
 from solvers.arrays import Floats
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from scorecard_app.evaluation.level_path import LevelPoint
 
-_MODELS = (("Scorecard", BLUE, "o"), ("Continuous model", ORANGE, "s"))
+_MODELS = (("Scorecard", MAIN, "o"), ("Continuous model", ORANGE, "s"))
 _ACCURACY = (
     "Accuracy is taken at the action threshold. Where events are rare, a useful card can fall below guessing the "
     "commoner outcome; in balanced accuracy guessing scores 50%."
@@ -109,7 +109,7 @@ def _draw_path(
 ) -> None:
     panels, places = figure.subplots(1, len(metrics)), np.arange(len(labels))
     for axes, label, (card, continuous) in zip(panels, metrics.values(), estimates, strict=True):
-        axes.fill_between(places, card[1], card[2], color=BLUE, alpha=0.15, linewidth=0)
+        axes.fill_between(places, card[1], card[2], color=MAIN, alpha=0.15, linewidth=0)
         for (name, colour, marker), values in zip(_MODELS, (card[0], continuous[0]), strict=True):
             axes.plot(places, values, marker=marker, color=colour, markersize=4, label=name)
         axes.set(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scorecard_app.methods.separating.diagnostics import Axis, Spread, View, Weight
-from scorecard_app.reports.document.charts import BLUE, EVENT, GREEN, GREY, NO_EVENT, ORANGE, Chart, shortened
+from scorecard_app.reports.document.charts import EVENT, GREEN, GREY, MAIN, NO_EVENT, ORANGE, Chart, shortened
 from scorecard_app.words import number
 from solvers.control import Progress, relative_gap
 
@@ -83,7 +83,7 @@ def _staircase(axes: "Axes", seconds: list[float], values: Any, **style: Any) ->
 
 def _draw_objective(figure: "Figure", seconds: list[float], objectives: Any, bounds: Any) -> None:
     axes = _time_axes(figure, seconds)
-    _staircase(axes, seconds, objectives, color=BLUE, marker="o", label="Best found")
+    _staircase(axes, seconds, objectives, color=MAIN, marker="o", label="Best found")
     if bounds is not None:
         _staircase(axes, seconds, bounds, color=ORANGE, linestyle="--", marker="x", label="Bound")
     axes.set_ylabel("Objective")
@@ -156,7 +156,7 @@ def _draw_weights(figure: "Figure", weights: tuple[Weight, ...], before: str) ->
     unrounded, points = [each.unrounded for each in weights], [each.points for each in weights]
     axes.axvline(0, color=GREY, linewidth=1)
     axes.hlines(rows, unrounded, points, color=GREY, linewidth=1)
-    axes.plot(points, rows, "s", color=BLUE, label="On the card")
+    axes.plot(points, rows, "s", color=MAIN, label="On the card")
     axes.plot(unrounded, rows, "o", color=ORANGE, markerfacecolor="none", markeredgewidth=1.5, label=before)
     labels = [shortened(each.label.replace(": ", ":\n", len(rows) <= 8)) for each in weights]
     axes.set_yticks(rows, labels, fontsize=8.5 if len(rows) <= 16 else 6)
@@ -167,7 +167,7 @@ def _draw_weights(figure: "Figure", weights: tuple[Weight, ...], before: str) ->
 
 def _draw_levels(figure: "Figure", levels: tuple[float, ...], counts: list[int]) -> None:
     axes = figure.subplots()
-    bars = axes.bar(range(len(levels)), counts, color=[GREY if level == 0 else BLUE for level in levels])
+    bars = axes.bar(range(len(levels)), counts, color=[GREY if level == 0 else MAIN for level in levels])
     axes.bar_label(bars, [str(count or "") for count in counts])
     named = range(0, len(levels), 1 + len(levels) // 12)
     axes.set_xticks(named, [number(levels[index]) for index in named])

@@ -8,7 +8,7 @@ import numpy as np
 from scorecard_app.cards.items import Item
 from scorecard_app.methods.registry import NORMS
 from scorecard_app.reports.card.wording import item_title
-from scorecard_app.reports.document.charts import BLUE, GREY, ORANGE, Chart
+from scorecard_app.reports.document.charts import GREY, MAIN, ORANGE, Chart
 from scorecard_app.reports.document.table import NONE, Table
 from scorecard_app.words import listing, number, percent
 
@@ -119,7 +119,7 @@ def _draw_accuracy(
 ) -> None:
     axes = figure.subplots()
     right, on = 100 * np.array(shares)
-    bars = axes.bar(names, right, 0.55, color=BLUE, label="Own side")
+    bars = axes.bar(names, right, 0.55, color=MAIN, label="Own side")
     if on.any():
         axes.bar(names, on, 0.55, bottom=right, color=GREY, label="On the plane")
     for bar, share in zip(bars, right, strict=True):

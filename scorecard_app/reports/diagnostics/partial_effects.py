@@ -6,7 +6,7 @@ import numpy as np
 
 from scorecard_app.methods.bedside.partial_effects import PartialEffect, PartialEffects
 from scorecard_app.reports.card.wording import item_title
-from scorecard_app.reports.document.charts import BLUE, ORANGE, Chart, shortened
+from scorecard_app.reports.document.charts import MAIN, ORANGE, Chart, shortened
 from scorecard_app.reports.document.table import NONE, Table
 from scorecard_app.words import number, percent
 
@@ -46,7 +46,7 @@ def _draw_number(figure: "Figure", curve: PartialEffect) -> None:
     axes, item = figure.subplots(), curve.item
     room = 0.04 * (curve.values[-1] - curve.values[0])
     edges = [curve.values[0] - room, *item.cuts, curve.values[-1] + room]
-    axes.stairs(item.points, edges, baseline=None, color=BLUE, linewidth=2.2, label="On the card")
+    axes.stairs(item.points, edges, baseline=None, color=MAIN, linewidth=2.2, label="On the card")
     axes.plot(curve.values, curve.curve, color=ORANGE, linestyle="--", label="Smooth model")
     axes.set(xlim=(edges[0], edges[-1]), xlabel=shortened(item_title(item), 44), ylabel="Points")
     axes.locator_params(axis="x", nbins=6)
@@ -59,7 +59,7 @@ def _draw_categories(figure: "Figure", curve: PartialEffect) -> None:
     commonest = np.sort(np.argsort(np.negative(curve.patients), kind="stable")[:_MAX_NAMED])
     shown = sorted(commonest.tolist(), key=lambda index: item.band_points[index])
     rows = range(len(shown))
-    axes.plot([item.band_points[index] for index in shown], rows, "s", color=BLUE, label="On the card")
+    axes.plot([item.band_points[index] for index in shown], rows, "s", color=MAIN, label="On the card")
     smooth = [curve.curve[index] for index in shown]
     axes.plot(smooth, rows, "o", color=ORANGE, markerfacecolor="none", markeredgewidth=1.5, label="Smooth model")
     axes.set_yticks(rows, [shortened(names[index], 22) for index in shown], fontsize=8.5 if len(shown) <= 8 else 6.5)

@@ -122,10 +122,16 @@ class CardView(QWidget):
                 self.risk_table.show_table(table)
         self._side_width = max(
             self.risk_table.least_width() + 44,
-            self.fontMetrics().horizontalAdvance("0" * (50 if card.further_risks else 45)),
+            self._result_width(card),
         )
         self._arrange()
         self._score()
+
+    def _result_width(self, card: Scorecard) -> int:
+        """Each of several risks gets one line, as far as the items can spare the room."""
+        advance = self.fontMetrics().horizontalAdvance
+        longest = max(map(advance, risk_sentences(card, 0))) + 48 if card.further_risks else 0
+        return min(max(longest, advance("0" * 45)), advance("0" * 58))
 
     def forget(self) -> None:
         """Start again for another study, in which no item has been confirmed."""

@@ -244,7 +244,7 @@ def test_a_checklists_workbook_asks_each_line_as_yes_or_no():
         (None, "not known", 1),
     ]
     assert line in [row[0] for row in book["Score"].values]
-    assert [each.type for each in book["Score"].data_validations.dataValidation] == ["list"] * 3
+    assert [each.type for each in book["Score"].data_validations.dataValidation] == ["list"] * 4
 
 
 def test_patients_kept_from_the_same_table_never_make_a_card_externally_tested():
