@@ -120,6 +120,8 @@ class MainWindow(QMainWindow):
             self._workspace_made.wait(2)
             self.jobs.workers.warm()
             import_module("scorecard_app.sheets.reading")
+            import_module("scorecard_app.sheets.preparing")
+            import_module("scorecard_app.sheets.cells.names").names_outcome("any column")
             import_module("scorecard_app.reports.document.pages").template("card.html")
             gc.freeze()
 

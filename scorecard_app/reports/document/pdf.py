@@ -68,7 +68,8 @@ def paint_fitted(painter: QPainter, html: str, area: QRectF) -> None:
 
     scale = 1.0
     while not fits(scale):
-        scale *= 0.96
+        # Smaller type saves height at most with its square, so the scales in between need not be tried.
+        scale = min(0.96 * scale, (scale * area.height() / document.size().height()) ** 0.5)
     paint_document(painter, document, area, scale)
 
 

@@ -5,7 +5,7 @@ import dataclasses
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QVBoxLayout
 
 from scorecard_app.bundled import example_named
@@ -230,12 +230,17 @@ class SidePanel(QFrame):
         self.build_button.setEnabled(self._session.sheet is not None and JobKind.READ not in running)
         self.choose.setEnabled(self.build_button.isEnabled() and self._session.study.data_version.outcome is not None)
         self.stop_button.setEnabled(bool(running))
-        if not running:
-            self.bar.setRange(0, 1)
-            self.bar.reset()
+        if not running and self.status.text():
             self.status.setText("")
+            # Resetting the bar paints at once whatever else is waiting to be painted, so it gets a turn of its own.
+            QTimer.singleShot(0, self, self._empty_bar)
         if JobKind.BUILD not in running:
             self.figures.setText("")
+
+    def _empty_bar(self) -> None:
+        if not self.status.text():
+            self.bar.setRange(0, 1)
+            self.bar.reset()
 
     def _show_progress(self, kind: JobKind, progress: Progress) -> None:
         running = self._session.jobs.running
