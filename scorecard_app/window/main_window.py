@@ -252,7 +252,7 @@ class MainWindow(QMainWindow):
             self.session.use_data(Path(name))
 
     def _recover(self, path: Path) -> None:
-        self.session.open_study(path, recovered=True)
+        self.session.recover(path)
         self.recovery.take_over(path)
 
     def _discard(self, path: Path) -> None:

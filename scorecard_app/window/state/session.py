@@ -90,9 +90,15 @@ class Session(QObject):
 
         self._read(path, Reading(), begin)
 
-    def open_study(self, path: Path, *, recovered: bool = False) -> None:
-        """Show a saved study at once, and then read its data if they can be found."""
-        stamp, study = _stamp(path), load_study(path)
+    def open_study(self, path: Path) -> None:
+        """Show a saved study as soon as it is loaded, and then read its data if they can be found."""
+        self.jobs.start(JobKind.READ, lambda _: load_study(path), partial(self._show_study, path, _stamp(path)))
+
+    def recover(self, path: Path) -> None:
+        """Show the copy of unsaved work. It is loaded at once, as its file is then taken over."""
+        self._show_study(path, None, load_study(path), recovered=True)
+
+    def _show_study(self, path: Path, stamp: tuple[int, int] | None, study: Study, *, recovered: bool = False) -> None:
         self._study_stamp = stamp
         self._begin(study, None if recovered else path, None, saved=not recovered)
         if (data := study.find_data(path.parent)) is not None:
