@@ -18,8 +18,8 @@ analysis = Analysis(
     binaries=[(str(cbc), str(cbc.parent.relative_to(site_packages)))],
     datas=[*collect_data_files("scorecard_app.resources"), *copy_metadata("pulp")],
     hiddenimports=[*collect_submodules("scorecard_app"), *collect_submodules("solvers")],
-    # PuLP reaches CBC by a path through this package's folder, which must therefore exist.
-    module_collection_mode={"pulp.apis": "py"},
+    # PuLP reaches CBC, and python-docx its templates, by paths through these folders, which must therefore exist.
+    module_collection_mode={"pulp.apis": "py", "docx.parts": "py"},
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     excludes=["tkinter", "setuptools", "PySide6.QtNetwork", "PySide6.QtDBus", "lxml.objectify", "PIL._avif", "PIL._webp"],
 )
