@@ -26,7 +26,8 @@ class Workspace(QWidget):
         self.session, self._actions = session, actions
         self.builder = Builder(session)
         self.side = SidePanel(self.builder)
-        self.results = Results(self.builder, actions)
+        # A widget that gets its parent late is styled again, with everything in it.
+        self.results = Results(self.builder, actions, self)
         self.card_actions = CardActions(self.builder, preferences, window)
         self.results.accuracy.hide_small_counts(bool(preferences.small_counts))
         layout = QHBoxLayout(self)

@@ -26,14 +26,14 @@ from solvers.control import Control, Progress
 class Results(QWidget):
     """A tab is brought up to date only while it is in front, and only if what it shows has changed."""
 
-    def __init__(self, builder: Builder, actions: dict[str, QAction]) -> None:
-        super().__init__()
+    def __init__(self, builder: Builder, actions: dict[str, QAction], parent: QWidget) -> None:
+        super().__init__(parent)
         self._builder, self._session = builder, builder.session
         self.banner = plain_label(role="warning")
         self.rebuild = button("Build it again", lambda: builder.build(self._shown_settings()), "primary")
         self.data, self.scorecard = DataTab(), ScorecardTab(actions)
         self.accuracy, self.diagnostics, self.compare = AccuracyTab(), DiagnosticsTab(), CompareTab(builder)
-        self.tabs = named(QTabWidget(), "Results")
+        self.tabs = named(QTabWidget(self), "Results")
         self.tabs.tabBar().setAccessibleName("Results")
         self._shows = {
             self.data: ("Data", self._show_data),
