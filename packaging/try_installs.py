@@ -47,7 +47,7 @@ def try_install(python: str, source: str, folder: Path) -> float:
     )
     if not (folder / "card.pdf").read_bytes().startswith(b"%PDF"):
         sys.exit("No PDF was written.")
-    run(programs / "pip", "install", "-q", f"scorecard-app[sklearn] @ {source}")
+    run(programs / "pip", "install", "-q", "scorecard-app[sklearn]")
     run(programs / "python", "-c", _FIT)
     return result["validation"]["card"]["auc"]
 
