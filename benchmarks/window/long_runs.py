@@ -27,7 +27,7 @@ def solving_cbc(parent=None):
     """The CBC processes that are at work on a model. CBC is restarted now and then, so any may end while we look."""
     found = []
     for child in (parent or psutil.Process()).children(recursive=True):
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError):
             found += [child] if "-import" in child.cmdline() else []
     return found
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 
@@ -49,11 +50,16 @@ class Recovery:
 
     def _write(self, study: Study | None) -> None:
         # A full disk is reported when the user saves. Here it must not interrupt the work.
-        with contextlib.suppress(InputError, OSError):
-            if study is None:
-                self._path.unlink(missing_ok=True)
-            else:
-                study.save(self._path, overwrite=True)
+        for _ in range(5):
+            try:
+                if study is None:
+                    self._path.unlink(missing_ok=True)
+                else:
+                    study.save(self._path, overwrite=True)
+                return
+            except (InputError, OSError):
+                # Windows cannot replace or remove a file while another program, such as a virus scanner, reads it.
+                time.sleep(0.1)
 
 
 class _Heading(msgspec.Struct):

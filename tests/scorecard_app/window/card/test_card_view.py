@@ -96,7 +96,8 @@ def test_five_items_fit_and_twelve_scroll_only_downwards(view, qtbot):
     assert (page.horizontalScrollBar().maximum(), view.width()) == (0, 1000)
 
 
-def test_the_printer_gets_the_same_page(view, tmp_path):
+def test_the_printer_gets_the_same_page(view, tmp_path, monkeypatch):
+    monkeypatch.setattr(printing, "_DIALOG_OFFERS_PDF", True)
     dialog = PrintDialog(view.card, "A4", view)
     dialog.open()
     dialog.print_button.click()

@@ -99,8 +99,9 @@ def test_a_follow_up_column_suggests_a_time_to_the_event(show, column, kind):
 
 
 def test_two_dates_with_horizons_and_a_competing_event(show):
-    began = np.datetime64("2015-01-13") + np.arange(60) * 7
-    dates = {"Born": began - 20_000, "Operated": began, "Last follow-up": began + np.arange(20, 1820, 30)}
+    day = np.timedelta64(1, "D")
+    began = np.datetime64("2015-01-13") + np.arange(60) * 7 * day
+    dates = {"Born": began - 20_000 * day, "Operated": began, "Last follow-up": began + np.arange(20, 1820, 30) * day}
     picker = show(
         Reading(columns={"Last follow-up": ColumnReading(label="Last seen")}),
         Died=["Alive", "Cancer", "Alive", "Other"],
