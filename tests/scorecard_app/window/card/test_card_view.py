@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pypdfium2
 import pytest
 from msgspec.structs import replace
@@ -86,6 +89,9 @@ def test_only_a_built_card_asks_whether_an_item_is_known(view, qtbot):
     assert view.refusals == {}
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32" and os.environ["QT_QPA_PLATFORM"] == "offscreen", reason="that platform has no system font"
+)
 def test_five_items_fit_and_twelve_scroll_only_downwards(view, qtbot):
     page = next(each for each in view.findChildren(QScrollArea) if each.accessibleName() == "The card")
     view.show_card(card_of(AGE, LACTATE, SMOKER, TEMPERATURE, replace(AGE, column="<b>x</b>")))
