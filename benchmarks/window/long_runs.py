@@ -18,7 +18,7 @@ def descendants():
         try:
             if "resource_tracker" not in " ".join(child.cmdline()):
                 found.add(child)
-        except psutil.Error:
+        except (psutil.Error, OSError):
             continue
     return found
 
