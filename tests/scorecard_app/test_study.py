@@ -26,6 +26,19 @@ def test_the_present_format_has_its_file():
     assert load_study(FORMATS / f"study-{STUDY_FORMAT}.scorecard").build.validation.useful
 
 
+def test_timed_and_ordered_cards_of_format_2_open_whole_and_print():
+    path = FORMATS / "study-2-outcomes.scorecard"
+    builds = load_study(path).builds
+    assert [build.card.outcome.kind for build in builds] == ["timed", "ordered"]
+    for build, saved in zip(builds, json.loads(path.read_bytes())["builds"], strict=True):
+        tables = saved["card"]["risks"], *saved["card"]["further_risks"]
+        risks = [[row["risk"] for row in table["rows"]] for table in tables]
+        assert [[row.risk for row in table.rows] for table in build.card.all_risks] == risks
+        assert len(build.validation.further) == len(risks) - 1 > 0
+        assert build.validation.discrimination.value == saved["card"]["validation"]["c_index"][0]
+        assert report_pdf(build.card, build.validation).startswith(b"%PDF")
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
