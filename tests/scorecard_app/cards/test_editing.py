@@ -162,3 +162,14 @@ def test_a_published_cut_off_is_never_laid_on_another_unit():
         entered_fields(CURB, {urea: Match(Predictor("Urea", np.array([20.0, 60.0]), unit="mg/dL"))})
     (item,) = entered_fields(CURB, {age: Match(Predictor("Age", np.array([500.0, 900.0]), unit="months"))})["items"]
     assert item.cuts == (780,)
+
+
+def test_the_editors_cohort_keeps_a_rare_category_that_was_given_an_order():
+    table = TABLE.assign(Colour=np.resize(["green", "amber"], len(TABLE)).astype(object))
+    table.loc[:1, "Colour"] = "purple"
+
+    def colours(settings):
+        return set(cohort_for(table, Outcome(column="Died"), settings.for_guards()).predictor("Colour").categories)
+
+    assert colours(Settings()) == {"green", "amber"}
+    assert colours(Settings(orders={"Colour": ("green", "amber", "purple")})) == {"green", "amber", "purple"}
