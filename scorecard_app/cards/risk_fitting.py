@@ -18,10 +18,10 @@ _SLOPE_PRIOR = 3.0
 """Prior standard deviation of the log-odds per standard deviation of the total: it keeps separated groups finite."""
 _USUAL_SCATTER = 0.15
 """Totals are rounded sums, so their log-odds stray about this far from a line even where the counts cannot show it."""
-
-
 _TAIL_SCATTER = 0.05
+"""How far the log-odds may stray from a bent curve, for each squared standard deviation from the middle total."""
 _STRATA = 5
+"""Censoring is weighted within this many equal groups of the total."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +88,10 @@ def _effective_counts(endpoint: Endpoint, places: Integers, patients: Integers) 
     """Weighted counts, scaled down by the design effect. An answer that nobody has gets half a patient."""
     counts = endpoint.counts(places, len(patients))
     counts += ~counts.any(axis=1, keepdims=True) * patients / (2 * len(places))
+    if endpoint.unweighted:
+        return counts
     squares = endpoint.weights * (endpoint.events - counts[1].sum() / counts.sum()) ** 2
-    return counts if endpoint.unweighted else counts * squares.sum() / (squares @ endpoint.weights)
+    return np.asarray(counts * squares.sum() / (squares @ endpoint.weights))
 
 
 def fit_risks(

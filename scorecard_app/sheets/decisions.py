@@ -16,6 +16,8 @@ Rows = Literal["first", "last", "each"]
 Function = Literal["years", "days", "bmi", "ratio", "difference", "count", "first", "second", "group"]
 Comparison = Literal[">=", ">", "<=", "<"]
 COMPARISONS: dict[Comparison, str] = {">=": "{} or more", ">": "over {}", "<=": "{} or less", "<": "under {}"}
+TIME_UNITS = ("hours", "days", "weeks", "months", "years")
+"""Those that a follow-up can be in."""
 
 
 FUNCTIONS: dict[Function, str] = {

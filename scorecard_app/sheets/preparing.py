@@ -14,6 +14,7 @@ from scorecard_app.sheets.cohort import FURTHER_ROW, Cohort, Predictor
 from scorecard_app.sheets.cohorts import repeats
 from scorecard_app.sheets.cohorts.events import Events, events_of, resolve_outcome
 from scorecard_app.sheets.cohorts.held_out import split_rows
+from scorecard_app.sheets.cohorts.links import first_linked
 from scorecard_app.sheets.cohorts.patients import closing_rows, find_patients
 from scorecard_app.sheets.cohorts.screening import Screening
 from scorecard_app.sheets.columns.column import Column
@@ -164,7 +165,10 @@ def _with_copies(patient_ids: Integers | None, predictors: Sequence[Predictor]) 
     originals[firsts] = firsts[found]
     copies = count(int((originals != rows).sum()), "row repeats", "rows repeat")
     note = f"{copies} an earlier row in every predictor. Such rows count as one patient's in validation."
-    return originals if patient_ids is None else repeats.joined(patient_ids, originals), note
+    if patient_ids is None:
+        return originals, note
+    _, starts, patients = np.unique(patient_ids, return_index=True, return_inverse=True)
+    return first_linked(np.tile(rows, 2), np.concatenate([starts[patients], originals]), len(rows)), note
 
 
 def _copies_shift_risk(originals: Integers, target: Target) -> bool:

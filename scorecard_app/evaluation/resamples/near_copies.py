@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorecard_app.sheets.cohort import Cohort, Predictor
+from scorecard_app.sheets.cohorts.links import first_linked
 from solvers.arrays import Floats, Integers
 
 _FAR = 12
@@ -53,7 +54,7 @@ def with_near_copies(cohort: Cohort) -> Cohort:
     order = np.argsort(distances / (distances[:, -1:] + 1e-3), axis=None, kind="stable")
     first, second = order // _FAR, neighbours.ravel()[order]
     links = int(np.argmax(np.cumsum(far / 2 - (outcomes[first] != outcomes[second])))) + 1
-    while np.bincount(numbers := _components(first[:links], second[:links], len(rows))).max() > 3 * _FAR:
+    while np.bincount(numbers := first_linked(first[:links], second[:links], len(rows))).max() > 3 * _FAR:
         links = links * 9 // 10
     return dataclasses.replace(cohort, patient_ids=numbers) if (numbers != rows).mean() > _NEGLIGIBLE else cohort
 
@@ -83,13 +84,3 @@ def _nearest(points: NDArray[np.floating[Any]], rows: Integers) -> tuple[Integer
         found.append(nearest)
         apart.append(np.take_along_axis(distances, nearest, 1))
     return np.vstack(found), np.vstack(apart).clip(min=0)
-
-
-def _components(first: Integers, second: Integers, size: int) -> Integers:
-    """For each row, the first that it is linked to, directly or through others."""
-    labels, before = np.arange(size), np.zeros(0, dtype=np.intp)
-    while not np.array_equal(labels, before):
-        before = labels.copy()
-        np.minimum.at(labels, first, before[second])
-        np.minimum.at(labels, second, before[first])
-    return labels

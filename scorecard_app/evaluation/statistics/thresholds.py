@@ -215,12 +215,12 @@ def at_rules(validation: Validation, rules: Mapping[float, Rule], acts_at: float
 
 def _at_rows(validation: Validation, firsts: list[Integers], rows: dict[float, Integers], acts_at: float) -> Validation:
     resampled, (card, *others) = validation.kind == "resampled", (_Flagging(m, validation) for m in validation.models)
-    own = card.validated(firsts[0])
+    own, own_training = card.validated(firsts[0]), card.training(firsts[0])
     models = [_with_figures(card, firsts[0], own, resampled)]
     for other, first in zip(others, firsts[1:], strict=True):
         shares, counts = other.validated(first), other.counts
         by_card = counts.card_rows >= firsts[0][counts.resamples]
-        gains = (shares - counts.shares(by_card, counts.whole) - (own - card.training(firsts[0]))) * (-1, 1)
+        gains = (shares - counts.shares(by_card, counts.whole) - (own - own_training)) * (-1, 1)
         discordant = counts.shares(other.flagged(first) != by_card, ~counts.whole if resampled else counts.whole)
         differences = _differences(gains, np.fmax(discordant, np.abs(gains)), other.model.effective, *other.rate)
         model = _with_figures(other, first, shares, resampled)
@@ -231,19 +231,15 @@ def _at_rows(validation: Validation, firsts: list[Integers], rows: dict[float, I
     # Half of the patients between two thresholds stay there, however the two corrections differ.
     by_row = (_in_order(validated - trained / 2, [*rows], acts_at) + trained / 2).clip(0, 1)
     thresholds = tuple(
-        replace(
-            row,
-            estimates=card.figures(shares),
-            training=_values(card.figures(card.training(rows[row.total]))) if resampled else {},
-        )
-        for row, shares in zip(validation.thresholds, by_row, strict=True)
+        replace(row, estimates=card.figures(shares), training=_values(card.figures(training)) if resampled else {})
+        for row, shares, training in zip(validation.thresholds, by_row, trained, strict=True)
     )
     if resampled and len(by_row):
         # The curve is that of the printed thresholds, so that each of them lies on it.
         curve = np.interp(np.linspace(0, 1, ROC_POINTS) + 1e-12, *np.vstack([[0, 0], by_row[::-1], [1, 1]]).T)
         models[0] = replace(models[0], roc=tuple(curve.round(4).tolist()))
     # Each subgroup keeps the same share of its correct calls as the whole cohort does.
-    correct, in_training = np.abs(np.array([own, card.training(firsts[0])]) - [1, 0])
+    correct, in_training = np.abs(np.array([own, own_training]) - [1, 0])
     kept = np.divide(correct, in_training, out=np.ones(2), where=in_training > 0)
     breakdowns = tuple(_within_groups(each, card.model, firsts[0], kept) for each in validation.breakdowns)
     completeness = validation.completeness and _within_groups(validation.completeness, card.model, firsts[0], kept)

@@ -10,7 +10,7 @@ from scorecard_app.outcomes.target import Target
 from scorecard_app.outcomes.timed import MIN_REACHING, Horizon, Timed
 from scorecard_app.sheets.cells.units import conversion
 from scorecard_app.sheets.columns.column import Column
-from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.decisions import TIME_UNITS, Outcome
 from scorecard_app.sheets.notes import OpenQuestion
 from scorecard_app.words import count, listing, number, percent, significant
 from solvers.arrays import Floats
@@ -21,7 +21,8 @@ _MIN_FOLLOWED = 0.05
 MAX_STUDY_YEARS = 45
 """In years. A unit that would make the follow-up longer than this is not the column's."""
 _MAX_OVERSHOOT = 3
-_UNITS = ("days", "weeks", "months", "years")
+_UNITS = TIME_UNITS[1:]
+"""Hours must be stated, and are never guessed from the numbers."""
 _ROUND_SPANS = (
     *("10 years", "5 years", "3 years", "2 years", "1 year", "6 months"),
     *("90 days", "60 days", "30 days", "28 days", "14 days", "7 days", "3 days", "24 hours"),
@@ -88,7 +89,7 @@ def with_follow_up(outcome: Outcome, follow_up: Column, start: Column | None) ->
 def unit_in_name(name: str) -> str:
     """The unit of a follow-up column such as "os_months", or nothing."""
     words = re.findall(r"[A-Z]?[^\W\d_A-Z]{3,}|[A-Z]{3,}", name)
-    return next((unit for unit in ("hours", *_UNITS) for word in words if conversion(word, unit) == 1), "")
+    return next((unit for unit in TIME_UNITS for word in words if conversion(word, unit) == 1), "")
 
 
 def _unit_of(follow_up: Column, spans: tuple[float | str, ...]) -> str:

@@ -58,17 +58,3 @@ def originals(columns: Sequence[Floats]) -> Integers | None:
     found = np.arange(size)
     found[rows] = rows[firsts][places]
     return found
-
-
-def joined(first: Integers, second: Integers) -> Integers:
-    """Equal for rows that either numbering links, directly or through other rows."""
-    labels = np.arange(len(first))
-    while True:
-        before = labels
-        for numbers in (first, second):
-            lowest = np.full(numbers.max() + 1, len(labels))
-            np.minimum.at(lowest, numbers, labels)
-            labels = lowest[numbers]
-        labels = labels[labels]
-        if np.array_equal(labels, before):
-            return labels

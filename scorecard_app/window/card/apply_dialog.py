@@ -29,6 +29,7 @@ from scorecard_app.reports.accuracy.sentences import verdict
 from scorecard_app.reports.accuracy.tables import comparison_table
 from scorecard_app.reports.card.wording import item_title
 from scorecard_app.reports.exports import SHEET_FORMATS
+from scorecard_app.sheets.decisions import TIME_UNITS
 from scorecard_app.sheets.notes import Answer, Note
 from scorecard_app.window.card.item_match import ItemMatch, fill_names, name_box
 from scorecard_app.window.data.filter_dialog import FilterDialog
@@ -56,7 +57,7 @@ from solvers.control import Control
 if TYPE_CHECKING:
     from scorecard_app.sheets.reading import Sheet
 
-_TIME_UNITS = ("", "hours", "days", "weeks", "months", "years")
+_TIME_UNITS = ("", *TIME_UNITS)
 
 
 class ApplyDialog(Dialog):

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from scorecard_app.errors import InputError
 from scorecard_app.sheets.cells.spellings import key_of, text_of, yes_or_no
-from scorecard_app.sheets.decisions import Outcome
+from scorecard_app.sheets.decisions import TIME_UNITS, Outcome
 from scorecard_app.window.data.dialog import by_label, choice_box, fill_choices, required_number
 from scorecard_app.window.data.filter_dialog import COMPARISON_WORDS
 from scorecard_app.window.widgets.basics import Page, button, named, plain_label, row
@@ -37,7 +37,6 @@ _TIMED_MEANINGS = {
 }
 """Each with the field of `Outcome` that lists such values."""
 _STILL_FOLLOWED = re.compile(r"^(?:alive|censored|lost|ongoing|event.free|no event)\b", re.IGNORECASE)
-_UNITS = ("hours", "days", "weeks", "months", "years")
 _VALUE = Qt.ItemDataRole.UserRole
 
 
@@ -133,7 +132,7 @@ class FollowUpForm(QWidget):
         times = {label: each.name for label, each in others if each.kind in ("number", "date")}
         self.follow_up = choice_box("Time or date of the event or of the last contact", times, outcome.follow_up)
         self.start = choice_box("Date when follow-up began", self._dates, outcome.start)
-        units = {"As the column suggests": ""} | {unit: unit for unit in (*_UNITS, outcome.time_unit) if unit}
+        units = {"As the column suggests": ""} | {unit: unit for unit in (*TIME_UNITS, outcome.time_unit) if unit}
         self.unit = choice_box("Unit of the follow-up time", units, outcome.time_unit)
         self.spans = [named(QLineEdit(), name) for name in ("Main time span", "Second time span", "Third time span")]
         for entry, hint in zip(self.spans, ("such as 5 years", "another, if wanted", "and a third"), strict=True):
